@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.22)
+project(kiln VERSION 0.1.0 DESCRIPTION "A fast light baker for real-time renderers" LANGUAGES C CXX)
+
+option(KILN_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_WARNINGS_AS_ERRORS "Stop at the first compiler warning" OFF)
+set(KILN_SANITIZE "" CACHE STRING "A list for -fsanitize=, such as address,undefined")
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# No contraction: the same bytes whichever vector width the machine picks.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow -Wvla -Wformat=2
+  -Wno-missing-field-initializers
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+  "$<$<BOOL:${KILN_WARNINGS_AS_ERRORS}>:-Werror>")
+add_compile_definitions(_GNU_SOURCE KILN_VERSION="${PROJECT_VERSION}")
+add_link_options(-Wl,--as-needed)
+if(KILN_SANITIZE)
+  add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${KILN_SANITIZE})
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
+include(cmake/libraries.cmake)
+
+if(KILN_BUILD_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()

@@ -1,0 +1,26 @@
+# Two sets: what a game needs to read artifacts, and what baking needs besides.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(OpenCL REQUIRED)
+find_package(embree REQUIRED)
+
+pkg_check_modules(READ_PACKAGES REQUIRED IMPORTED_TARGET jansson nettle)
+set(KILN_READ_DEPENDENCIES PkgConfig::READ_PACKAGES m)
+
+pkg_check_modules(BAKE_PACKAGES REQUIRED IMPORTED_TARGET
+  freetype2
+  harfbuzz
+  libjpeg
+  libpng
+  libtiff-4
+  libwebp
+  libzstd
+  OpenEXR
+  stb
+  tomlplusplus)
+set(KILN_BAKE_DEPENDENCIES PkgConfig::BAKE_PACKAGES embree OpenCL::OpenCL OpenMP::OpenMP_C Threads::Threads)
+foreach(name draco mcpp meshoptimizer osdCPU)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  list(APPEND KILN_BAKE_DEPENDENCIES ${${name}_LIBRARY})
+endforeach()

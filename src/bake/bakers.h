@@ -1,0 +1,12 @@
+/* Each baker makes all of the recipe's artifacts of its kind, and succeeds at once when there are none. */
+#pragma once
+
+#include "bake/run.h"
+
+bool bake_probes(bake_run *run, kiln_error *err);
+bool bake_props(bake_run *run, kiln_error *err);
+bool bake_reflections(bake_run *run, kiln_error *err);
+bool bake_lightmap(bake_run *run, kiln_error *err);
+bool bake_textures(bake_run *run, kiln_error *err);
+bool bake_plates(bake_run *run, kiln_error *err);
+bool bake_detail(bake_run *run, kiln_error *err);

@@ -1,0 +1,30 @@
+/* One `kiln bake`: what every baker is given, and the services that they share. */
+#pragma once
+
+#include "device/tracer.h"
+
+#include <kiln/bake.h>
+
+struct recipe;
+
+typedef struct bake_run {
+    arena memory; /* lasts the run */
+    const kiln_bake_desc *desc;
+    const kiln_callbacks *callbacks;
+    const struct recipe *recipe; /* with the desc's anchors and samples applied */
+    const char *out;
+    /* Made on first use, by the functions below. */
+    world *scene;
+    device *hardware;
+    tracer *scene_tracer;
+} bake_run;
+
+/* These three return what the run owns, or NULL on failure. Ask for a device or tracer only when there is work. */
+const world *run_world(bake_run *run, kiln_error *err);
+device *run_device(bake_run *run, kiln_error *err);
+tracer *run_tracer(bake_run *run, kiln_error *err);
+
+/* Begins an artifact's key with the engine's version and the kind of artifact. */
+hasher run_key(const char *kind);
+/* Tells the caller about a finished or unchanged artifact. */
+void run_announce(const bake_run *run, kiln_bake_result result);

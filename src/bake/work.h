@@ -1,0 +1,30 @@
+/* A bake as a list of units, each a pure function of the inputs and its number.
+ * Progress, cancelling, resuming and sharding all rest on that. */
+#pragma once
+
+#include "bake/run.h"
+
+typedef struct work_list {
+    const char *task; /* shown with the progress */
+    digest key;       /* of all that the results depend on */
+    uint32_t unit_count;
+    size_t result_bytes; /* of each unit: plain data, zeroed beforehand */
+    void *context;
+    /* Optional. Called once, before the first unit that must be computed: light, shared bounces and the like. */
+    bool (*prepare)(void *context, kiln_error *err);
+    bool (*compute)(void *context, uint32_t unit, void *result, kiln_error *err);
+    /* Called for every unit in order, whether it was computed now or kept from an earlier run. */
+    bool (*collect)(void *context, uint32_t unit, const void *result, kiln_error *err);
+} work_list;
+
+typedef enum work_outcome {
+    WORK_FAILED,
+    WORK_DONE,
+    WORK_SHARED /* this shard did its part and nothing was collected: succeed without writing the artifact */
+} work_outcome;
+
+work_outcome work_run(bake_run *run, const work_list *list, kiln_error *err);
+
+/* How many paths a unit should hold on the run's device: enough to fill it, and a few seconds' work at most.
+ * Results must not depend on it. Call run_tracer() or tracer_open() first, which settles the device. */
+uint64_t work_unit_paths(const bake_run *run);

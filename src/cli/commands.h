@@ -1,0 +1,10 @@
+/* The subcommands, in the order of the help. Each X(name) is a `const command name_command` in cli/name.c. */
+#pragma once
+
+#include "cli/command.h"
+
+#define COMMANDS(X) X(devices)
+
+#define DECLARE_COMMAND(name) extern const command name##_command;
+COMMANDS(DECLARE_COMMAND)
+#undef DECLARE_COMMAND

@@ -1,0 +1,87 @@
+/* What a baker asks of the integrator: where paths start, and which sums come back. */
+#pragma once
+
+#include "base/vec3.h"
+
+/* Anchors, with the emitter layer if there is one, that one path can carry. */
+#define K_MAX_CHANNELS 64
+
+enum k_source_kind {
+    K_SOURCE_PROBE,   /* all directions from `origin` */
+    K_SOURCE_SURFACE, /* the hemisphere about the unit `axis`, from a patch that is already lifted off its surface */
+    K_SOURCE_PIXEL    /* from `origin` along `axis`, which need not be of unit length */
+};
+
+/* Each sample shifts a surface's origin, or a pixel's axis, by a * du + b * dv with a and b in (-1/2, 1/2). */
+typedef struct k_source {
+    vec3 origin; /* relative to world.origin */
+    uint32_t id; /* picks the random sequence: the same for an element however the work is cut */
+    vec3 axis, du, dv;
+} k_source;
+
+enum k_job_flag {
+    K_JOB_HARMONICS = 1 << 0,     /* probes and surfaces: add the directional sums */
+    K_JOB_DIRECT_SUN = 1 << 1,    /* surfaces: include the sun's direct light */
+    K_JOB_SUN_LAYERS = 1 << 2,    /* pixels: add the sun and transfer sums */
+    K_JOB_NO_BACKDROP = 1 << 3,   /* pixels: a ray that meets nothing adds nothing */
+    K_JOB_OPAQUE_SHADOWS = 1 << 4 /* glass stops shadow rays */
+};
+
+typedef struct k_job {
+    uint32_t kind, flags, seed;
+    uint32_t first_sample, sample_count; /* calls that continue each other continue one low-discrepancy sequence */
+    float clamp_indirect, filter_glossy; /* 0 is off */
+    float occlusion_distance;            /* surfaces: a nearer hit counts against K_SURFACE_OPEN */
+} k_job;
+
+/* A source's sums are floats: k_channel_floats() for each channel in turn, then k_shared_floats().
+ * They are sums over the job's samples; divided by the sample count they are the quantities below. */
+enum k_probe_sum {
+    K_PROBE_LOBES = 0,     /* 6 x RGB irradiance about +X, -X, +Y, -Y, +Z, -Z, without the sun's direct light */
+    K_PROBE_HARMONICS = 18 /* 9 x RGB: radiance integrated against 1, y, z, x, xy, yz, 3zz - 1, xz, xx - yy */
+};
+enum k_surface_sum {
+    K_SURFACE_IRRADIANCE = 0, /* RGB */
+    K_SURFACE_MOMENTS = 3,    /* 3 x RGB: radiance times cosine integrated against the direction's x, y and z */
+    K_SURFACE_OPEN = 0,       /* shared: the cosine-weighted share of rays with no hit within occlusion_distance */
+    K_SURFACE_BACKFACES = 1   /* shared: the share that first meets the back of a triangle */
+};
+enum k_pixel_sum {
+    K_PIXEL_COLOR = 0,    /* RGB radiance */
+    K_PIXEL_SQUARES = 3,  /* (R + G + B) squared */
+    K_PIXEL_SUN = 4,      /* RGB: the part of the colour that is the sun's direct light at the first hit */
+    K_PIXEL_TRANSFER = 7, /* RGB: the same with nothing casting a shadow */
+    K_PIXEL_COVERAGE = 0, /* shared: the share of rays that hit */
+    K_PIXEL_NORMAL = 1,   /* shared: the first hit's shading normal, facing the eye */
+    K_PIXEL_ALBEDO = 4    /* shared: RGB base colour at the first hit */
+};
+
+K_INLINE uint32_t k_channel_floats(uint32_t kind, uint32_t flags) {
+    if (kind == K_SOURCE_PROBE)
+        return flags & K_JOB_HARMONICS ? 45 : 18;
+    if (kind == K_SOURCE_SURFACE)
+        return flags & K_JOB_HARMONICS ? 12 : 3;
+    return flags & K_JOB_SUN_LAYERS ? 10 : 4;
+}
+
+K_INLINE uint32_t k_shared_floats(uint32_t kind) {
+    return kind == K_SOURCE_PROBE ? 0 : kind == K_SOURCE_SURFACE ? 2 : 7;
+}
+
+K_INLINE uint32_t k_sum_floats(uint32_t kind, uint32_t flags, uint32_t channels) {
+    return channels * k_channel_floats(kind, flags) + k_shared_floats(kind);
+}
+
+/* A plain geometric query. Cut-outs, clip planes and one-sided surfaces apply; glass is solid. */
+typedef struct k_cast {
+    vec3 origin; /* relative to world.origin */
+    float reach;
+    vec3 direction; /* unit */
+} k_cast;
+
+typedef struct k_cast_hit {
+    float distance;                       /* INFINITY for a miss, and then `part` is K_NONE */
+    uint32_t part, triangle;              /* in world.parts, and in that part's mesh */
+    uint32_t backface;                    /* 1 where the ray meets the clockwise side, after any mirroring is undone */
+    uint32_t face_normal, shading_normal; /* octahedral_pack()ed, facing the ray's origin; no bumps */
+} k_cast_hit;

@@ -1,0 +1,185 @@
+#include "scene/world.h"
+
+#include "scene/mesh_set.h"
+
+#include <float.h>
+
+static const uint64_t MOST_PLACED_TRIANGLES = 1ull << 40;
+static const double FARTHEST_COORDINATE = 1e15; /* squares of distances must fit a float */
+
+world *world_create(kiln_error *err) {
+    arena memory = {0};
+    world *w = ARENA_NEW(&memory, world, 1, err);
+    if (w)
+        w->memory = memory;
+    return w;
+}
+
+void world_free(world *w) {
+    if (!w)
+        return;
+    for (uint32_t i = 0; i < w->model_count; i++)
+        model_free(w->models[i]);
+    arena_release(&w->memory);
+}
+
+typedef struct extent {
+    double min[3], max[3];
+} extent;
+
+static const extent EMPTY_EXTENT = {{DBL_MAX, DBL_MAX, DBL_MAX}, {-DBL_MAX, -DBL_MAX, -DBL_MAX}};
+
+static void extent_add(extent *box, dvec3 point) {
+    const double p[3] = {point.x, point.y, point.z};
+    for (int axis = 0; axis < 3; axis++) {
+        box->min[axis] = MIN(p[axis], box->min[axis]);
+        box->max[axis] = MAX(p[axis], box->max[axis]);
+    }
+}
+
+static extent exact_extent(const mesh *geometry, const transform *placement) {
+    extent box = EMPTY_EXTENT;
+    for (size_t i = 0; i < (size_t)geometry->triangle_count * 3; i++)
+        extent_add(&box, transform_point(placement, geometry->positions[geometry->indices[i]]));
+    return box;
+}
+
+static extent placed_extent(const extent *local, const transform *placement) {
+    extent box = EMPTY_EXTENT;
+    for (int corner = 0; corner < 8; corner++)
+        extent_add(&box, transform_point(placement, v3((float)(corner & 1 ? local->max : local->min)[0],
+                                                       (float)(corner & 2 ? local->max : local->min)[1],
+                                                       (float)(corner & 4 ? local->max : local->min)[2])));
+    return box;
+}
+
+static bool extent_covers(const extent *outer, const extent *inner) {
+    for (int axis = 0; axis < 3; axis++)
+        if (inner->min[axis] < outer->min[axis] || inner->max[axis] > outer->max[axis])
+            return false;
+    return true;
+}
+
+static bool keeps_axes(const transform *t) {
+    for (int row = 0; row < 3; row++)
+        if ((t->m[row][0] != 0) + (t->m[row][1] != 0) + (t->m[row][2] != 0) > 1)
+            return false;
+    return true;
+}
+
+typedef struct mesh_facts {
+    extent box;
+    digest hash;
+} mesh_facts;
+
+static mesh_facts study_mesh(const mesh *geometry) {
+    hasher h = hasher_start();
+    hash_array(&h, geometry->positions, geometry->vertex_count, sizeof(vec3));
+    hash_array(&h, geometry->normals, geometry->vertex_count, sizeof(vec3));
+    hash_array(&h, geometry->uvs[0], geometry->vertex_count, sizeof(vec2));
+    hash_array(&h, geometry->uvs[1], geometry->vertex_count, sizeof(vec2));
+    hash_array(&h, geometry->colors, geometry->vertex_count, 4 * sizeof(float));
+    hash_array(&h, geometry->indices, geometry->triangle_count, 3 * sizeof(uint32_t));
+    transform identity = transform_identity();
+    return (mesh_facts){exact_extent(geometry, &identity), hasher_finish(&h)};
+}
+
+/* The origin is the triangles' mean place, rounded so that a scene built around zero is traced as it stands. */
+static dvec3 choose_origin(const double weighted_sum[3], uint64_t triangles, const extent *all, double part_size) {
+    double size = part_size, at[3];
+    for (int axis = 0; axis < 3; axis++)
+        size = fmax(size, 1e-4 * (all->max[axis] - all->min[axis]));
+    double step = size > 0 ? exp2(ceil(log2(size))) * 4 : 1;
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = round(weighted_sum[axis] / (double)triangles / step) * step;
+    return (dvec3){at[0], at[1], at[2]};
+}
+
+static bool measure(world *w, const mesh_set *meshes, const mesh_facts *facts, kiln_error *err) {
+    extent all = EMPTY_EXTENT;
+    double weighted_sum[3] = {0}, weighted_size = 0;
+    for (uint32_t i = 0; i < w->part_count; i++) {
+        const world_part *part = &w->parts[i];
+        uint32_t triangles = part->geometry->triangle_count;
+        if (!triangles)
+            continue;
+        extent box = placed_extent(&facts[meshes->of_part[i]].box, &part->placement);
+        for (int axis = 0; axis < 3; axis++) {
+            if (!(box.min[axis] > -FARTHEST_COORDINATE && box.max[axis] < FARTHEST_COORDINATE &&
+                  box.min[axis] <= box.max[axis]))
+                return fail_in(err, part->source ? part->source->path : NULL,
+                               "\"%s\" lies more than %g from the origin; check its transform", part->name,
+                               FARTHEST_COORDINATE);
+            weighted_sum[axis] += 0.5 * (box.min[axis] + box.max[axis]) * triangles;
+            weighted_size += (box.max[axis] - box.min[axis]) * triangles;
+        }
+        w->triangle_count += triangles;
+        if (extent_covers(&all, &box))
+            continue;
+        if (!keeps_axes(&part->placement))
+            box = exact_extent(part->geometry, &part->placement);
+        extent_add(&all, (dvec3){box.min[0], box.min[1], box.min[2]});
+        extent_add(&all, (dvec3){box.max[0], box.max[1], box.max[2]});
+    }
+    if (w->triangle_count > MOST_PLACED_TRIANGLES)
+        return fail(err, KILN_BAD_INPUT, "the scene places %.3g triangles; the limit is %.3g",
+                    (double)w->triangle_count, (double)MOST_PLACED_TRIANGLES);
+    if (w->triangle_count) {
+        w->min = (dvec3){all.min[0], all.min[1], all.min[2]};
+        w->max = (dvec3){all.max[0], all.max[1], all.max[2]};
+        w->origin = choose_origin(weighted_sum, w->triangle_count, &all, weighted_size / (double)w->triangle_count);
+    }
+    return true;
+}
+
+static digest hash_world(const world *w, const mesh_set *meshes, const mesh_facts *facts) {
+    hasher h = hasher_start();
+    for (uint32_t i = 0; i < w->part_count; i++) {
+        bool joins_previous = i > 0 && w->parts[i].object == w->parts[i - 1].object;
+        HASH_VALUE(&h, facts[meshes->of_part[i]].hash);
+        HASH_VALUE(&h, w->parts[i].placement);
+        HASH_VALUE(&h, w->parts[i].material);
+        HASH_VALUE(&h, joins_previous);
+    }
+    hash_array(&h, w->materials, w->material_count, sizeof *w->materials);
+    hash_array(&h, w->lamps, w->lamp_count, sizeof *w->lamps);
+    for (uint32_t i = 0; i < w->texture_count; i++) {
+        const texture *image = &w->textures[i];
+        const uint32_t sampling[] = {image->wrap_u, image->wrap_v, image->nearest};
+        HASH_VALUE(&h, sampling);
+        hash_array(&h, image->encoded.data, image->encoded.size, 1);
+    }
+    return hasher_finish(&h);
+}
+
+bool world_finish(world *w, kiln_error *err) {
+    arena scratch = {0};
+    mesh_set meshes;
+    mesh_facts *facts =
+        mesh_set_of(w, &scratch, &meshes, err) ? ARENA_NEW(&scratch, mesh_facts, meshes.count, err) : NULL;
+    bool ok = facts != NULL;
+    if (ok) {
+#pragma omp parallel for schedule(dynamic) if (meshes.count > 16)
+        for (uint32_t i = 0; i < meshes.count; i++)
+            facts[i] = study_mesh(meshes.meshes[i]);
+        w->hash = hash_world(w, &meshes, facts);
+        ok = measure(w, &meshes, facts, err);
+    }
+    for (uint32_t i = 0; ok && i < w->lamp_count; i++)
+        w->lamps[i].position = world_relative(w, dvec3_from(w->lamps[i].position));
+    arena_release(&scratch);
+    return ok;
+}
+
+void lighting_hash(hasher *h, const lighting *light) {
+    for (uint32_t i = 0; i < light->channel_count; i++) {
+        const light_channel *c = &light->channels[i];
+        const vec3 vectors[] = {c->sun_direction, c->sun_irradiance, c->sky_tint};
+        const uint32_t settings[] = {float_bits(c->sun_radius), c->sun_disc, c->sky_map, c->bounced_only};
+        HASH_VALUE(h, vectors);
+        HASH_VALUE(h, settings);
+    }
+    HASH_VALUE(h, light->sky_width);
+    hash_array(h, light->sky_maps, (size_t)light->sky_map_count * light->sky_width * light->sky_height, sizeof(vec3));
+    hash_array(h, light->emitter_scales, (size_t)light->emitter_group_count * light->channel_count, sizeof(float));
+}

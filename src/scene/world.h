@@ -1,0 +1,64 @@
+/* What is traced, whichever file described it: geometry and materials, and apart from them the light at each hour. */
+#pragma once
+
+#include "base/hash.h"
+#include "import/model.h"
+
+/* One mesh in one place. Parts that share a mesh share its memory in the tracer too. */
+typedef struct world_part {
+    const mesh *geometry;
+    transform placement;
+    uint32_t material;
+    uint32_t object;  /* parts of one placed node share this number, and are neighbours in the list */
+    const char *name; /* the node's, or its mesh's when the node has none */
+    /* Where it came from; `source` is NULL for generated geometry. */
+    const model *source;
+    uint32_t node, primitive; /* in source->nodes, and in that node's group */
+    uint32_t copy;            /* which GPU instance or pose of the node this is */
+} world_part;
+
+typedef struct world {
+    arena memory;
+    uint32_t part_count, material_count, texture_count, lamp_count, model_count;
+    world_part *parts;
+    k_material *materials; /* their textures index `textures` */
+    texture *textures;
+    k_lamp *lamps;  /* positions relative to `origin` once the world is finished */
+    model **models; /* owned */
+    /* Set by world_finish(). */
+    dvec3 origin; /* tracing happens relative to this point, where floats are densest */
+    dvec3 min, max;
+    uint64_t triangle_count;
+    digest hash; /* of all that changes the light; names and extras are left out */
+} world;
+
+/* Append to the arrays with ARENA_APPEND(&w->memory, ...), then finish the world once. NULL on failure. */
+world *world_create(kiln_error *err);
+bool world_finish(world *w, kiln_error *err);
+void world_free(world *w);
+
+static inline vec3 world_relative(const world *w, dvec3 position) { return dvec3_relative(position, w->origin); }
+
+/* The light of one anchor, or of the emitter layer. */
+typedef struct light_channel {
+    vec3 sun_direction;  /* unit, toward the sun */
+    vec3 sun_irradiance; /* on a surface that faces it */
+    float sun_radius;    /* radians; spreads shadow rays over a cone */
+    bool sun_disc;       /* camera rays see the risen sun */
+    uint32_t sky_map;    /* in lighting.sky_maps; K_NONE for a sky of `sky_tint` in every direction */
+    vec3 sky_tint;
+    bool bounced_only; /* leaves out emission that arrives at a probe without scattering */
+} light_channel;
+
+typedef struct lighting {
+    uint32_t channel_count; /* 1 to K_MAX_CHANNELS */
+    light_channel *channels;
+    /* Equirectangular maps of one size, one after the other, already turned; finite and not negative. */
+    uint32_t sky_map_count, sky_width, sky_height;
+    const vec3 *sky_maps;
+    /* [group * channel_count + channel]. Group 0 is ordinary emissive materials and lamps. NULL: all are 1. */
+    uint32_t emitter_group_count;
+    const float *emitter_scales;
+} lighting;
+
+void lighting_hash(hasher *h, const lighting *light);
