@@ -1,0 +1,68 @@
+/* A bake.toml, read and checked.
+ *
+ * A baker's table lives in recipe/<kind>_table.{h,c}, which exports its struct and its schema. It joins the recipe
+ * by one member below and one row of recipe_fields in recipe.c, under the key that the recipe uses. Its schema's
+ * checks get the recipe as context->owner, with the folders, anchors, samples, seed and library already settled. */
+#pragma once
+
+#include "kernel/job.h"
+#include "recipe/composition_table.h"
+#include "recipe/sky_table.h"
+#include "recipe/sun_table.h"
+#include "recipe/volume_table.h"
+
+#include <kiln/bake.h>
+
+/* One channel of a path is kept for the emitter layer. */
+enum { MOST_ANCHORS = K_MAX_CHANNELS - 1 };
+
+typedef struct recipe {
+    const toml_value *source;
+    const char *path, *folder; /* bake.toml, and the folder that holds it */
+    const char *assets;        /* the folder of the files that it names, which nothing may leave */
+
+    const char *scene; /* ready to open; NULL only when the recipe bakes plates alone */
+    const char *app, *assets_env;
+    float_list anchors;
+    uint32_t samples, seed;
+    bool anchors_replaced, samples_replaced; /* by the kiln_bake_desc */
+    bool share_bounces;
+
+    float day, latitude, heading, reference_hour;
+    sun_table sun;
+    clock_table clock;
+    sky_table sky;
+
+    const char *materials, *fallback;
+    const material_library *library; /* or NULL */
+    LIST_OF(vec3) tint;              /* keyed by library name */
+
+    LIST_OF(file_table) file;
+    LIST_OF(pose_table) pose;
+    LIST_OF(emitter_table) emitter;
+    emitter_layer_table emitter_layer;
+    text_list shadow_only_nodes, shadow_only_materials;
+    bool drop_degenerate;
+    float light_scale;
+
+    /* What to bake. */
+    LIST_OF(volume_table) volumes;
+} recipe;
+
+extern const schema recipe_schema;
+
+/* Reads <desc->scene>/bake.toml and its material library, and applies the desc's assets, anchors and samples.
+ * The recipe lives in `memory`. Returns NULL on failure. */
+const recipe *recipe_load(arena *memory, const kiln_bake_desc *desc, kiln_error *err);
+
+/* The rest of the row of a float_list of hours. Add `.not_empty = true` where an empty list is an error. */
+#define HOURS_FIELD .type = FIELD_F32, .list = true, RANGE(0, 24), .increasing = true, .most = MOST_ANCHORS
+
+/* Checks for rows of FIELD_TEXT. Each confines the path to the assets folder and makes it ready to open; the file
+ * need not exist yet. The second also wants a .gltf or .glb. */
+schema_check check_asset_path, check_model_path;
+
+/* A check for a table's own hours, as a float_list: the emitters' scales must be able to follow them. */
+schema_check check_own_anchors;
+/* A table's own hours, or the recipe's when it gives none. */
+static inline float_list recipe_hours(const recipe *r, float_list own) { return own.count ? own : r->anchors; }

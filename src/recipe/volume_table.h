@@ -1,0 +1,15 @@
+/* A recipe's [[volumes]]. */
+#pragma once
+
+#include "base/vec3.h"
+#include "recipe/schema.h"
+
+typedef struct volume_table {
+    const toml_value *source;
+    const char *name;
+    vec3 min, max;
+    float spacing;
+    uint32_t dims[3]; /* probes along each axis; their product fits 32 bits */
+} volume_table;
+
+extern const schema volume_schema;
