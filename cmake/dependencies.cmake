@@ -10,6 +10,7 @@ set(KILN_READ_DEPENDENCIES PkgConfig::READ_PACKAGES m)
 
 pkg_check_modules(BAKE_PACKAGES REQUIRED IMPORTED_TARGET
   freetype2
+  fribidi
   harfbuzz
   libjpeg
   libpng
