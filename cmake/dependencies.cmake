@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(OpenCL REQUIRED)
-find_package(embree REQUIRED)
+find_package(embree 3 REQUIRED)
 
 pkg_check_modules(READ_PACKAGES REQUIRED IMPORTED_TARGET jansson nettle)
 set(KILN_READ_DEPENDENCIES PkgConfig::READ_PACKAGES m)

@@ -20,11 +20,12 @@ typedef struct k_source {
 } k_source;
 
 enum k_job_flag {
-    K_JOB_HARMONICS = 1 << 0,     /* probes and surfaces: add the directional sums */
-    K_JOB_DIRECT_SUN = 1 << 1,    /* surfaces: include the sun's direct light */
-    K_JOB_SUN_LAYERS = 1 << 2,    /* pixels: add the sun and transfer sums */
-    K_JOB_NO_BACKDROP = 1 << 3,   /* pixels: a ray that meets nothing adds nothing */
-    K_JOB_OPAQUE_SHADOWS = 1 << 4 /* glass stops shadow rays */
+    K_JOB_HARMONICS = 1 << 0,      /* probes and surfaces: add the directional sums */
+    K_JOB_DIRECT_SUN = 1 << 1,     /* surfaces: include the sun's direct light */
+    K_JOB_SUN_LAYERS = 1 << 2,     /* pixels: add the sun and transfer sums */
+    K_JOB_NO_BACKDROP = 1 << 3,    /* pixels: a ray that meets nothing adds nothing */
+    K_JOB_OPAQUE_SHADOWS = 1 << 4, /* glass stops shadow rays */
+    K_JOB_BOUNCE_RECORDS = 1 << 5  /* surfaces: only what a diffuse bounce from here would bring back, with no jitter */
 };
 
 typedef struct k_job {
@@ -38,6 +39,7 @@ typedef struct k_job {
  * They are sums over the job's samples; divided by the sample count they are the quantities below. */
 enum k_probe_sum {
     K_PROBE_LOBES = 0,     /* 6 x RGB irradiance about +X, -X, +Y, -Y, +Z, -Z, without the sun's direct light */
+    K_PROBE_WEIGHTS = 0,   /* shared: the 6 lobes of a sky of 1, to divide out what the sampling misses of pi */
     K_PROBE_HARMONICS = 18 /* 9 x RGB: radiance integrated against 1, y, z, x, xy, yz, 3zz - 1, xz, xx - yy */
 };
 enum k_surface_sum {
@@ -65,7 +67,7 @@ K_INLINE uint32_t k_channel_floats(uint32_t kind, uint32_t flags) {
 }
 
 K_INLINE uint32_t k_shared_floats(uint32_t kind) {
-    return kind == K_SOURCE_PROBE ? 0 : kind == K_SOURCE_SURFACE ? 2 : 7;
+    return kind == K_SOURCE_PROBE ? 6 : kind == K_SOURCE_SURFACE ? 2 : 7;
 }
 
 K_INLINE uint32_t k_sum_floats(uint32_t kind, uint32_t flags, uint32_t channels) {
