@@ -1,0 +1,8 @@
+/* Opening and sampling artifacts. Link with libkiln-read, which needs only Jansson and Nettle. */
+#ifndef KILN_READ_H
+#define KILN_READ_H
+
+#include <kiln/read/probes.h>
+#include <kiln/read/source.h>
+
+#endif

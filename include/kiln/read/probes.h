@@ -1,0 +1,83 @@
+/* Probe volumes: diffuse light at any point, normal and hour. */
+#ifndef KILN_READ_PROBES_H
+#define KILN_READ_PROBES_H
+
+#include <kiln/read/source.h>
+
+enum { KILN_MOST_LOCAL_VOLUMES = 4, KILN_DISTANCE_MAP_SIDE = 8 };
+
+/* Probe (x, y, z) belongs at min + spacing * (x, y, z), and has the index (z * dims[1] + y) * dims[0] + x. */
+typedef struct kiln_probe_grid {
+    float min[3], max[3], spacing;
+    uint32_t dims[3], count;
+} kiln_probe_grid;
+
+/* What geometry alone says about a probe. Lengths are in grid spacings; sixes run +X, -X, +Y, -Y, +Z, -Z. */
+typedef struct kiln_probe {
+    float offset[3];       /* from its place on the grid */
+    uint32_t distance_map; /* its place in distance_maps */
+    float mean_distance[6], mean_square_distance[6];
+    uint16_t backfaces; /* how many of 24 rays meet the inside of a solid */
+    bool enabled;
+} kiln_probe;
+
+/* A point r, in spacings from the probe, lies (normal . r) / 127 - distance / 85 behind the surface. */
+typedef struct kiln_surface_plane {
+    int8_t normal[3];
+    uint8_t distance;
+} kiln_surface_plane;
+
+/* The first surface in each direction, as [face][row][column] of a cube whose outer samples lie on its edges. */
+typedef struct kiln_distance_map {
+    kiln_surface_plane planes[6][KILN_DISTANCE_MAP_SIDE][KILN_DISTANCE_MAP_SIDE];
+} kiln_distance_map;
+
+/* Irradiance about each axis as linear RGB and a zero, without the sun's direct light. */
+typedef struct kiln_probe_lobes {
+    float rgb[6][4];
+} kiln_probe_lobes;
+
+/* Radiance as real spherical harmonics, in the order 1, y, z, x, xy, yz, 3zz - 1, xz, xx - yy. */
+typedef struct kiln_probe_harmonics {
+    float rgb[9][3];
+} kiln_probe_harmonics;
+
+/* A volume, checked and decoded. It is read-only, so any number of threads may sample it. */
+typedef struct kiln_probes {
+    uint32_t schema, sample_count, seed;
+    kiln_probe_grid grid;
+    uint32_t anchor_count;
+    const float *anchors;                  /* hours */
+    const kiln_probe *probes;              /* [probe] */
+    const kiln_probe_lobes *lobes;         /* [anchor * grid.count + probe] */
+    const kiln_probe_harmonics *harmonics; /* the same, or NULL */
+    /* NULL without an emitter layer. */
+    const kiln_probe_lobes *emitter_lobes; /* [probe] */
+    const float *emitter_scales;           /* [anchor]: how much of the layer `lobes` hold */
+    bool emitters_direct;
+    /* NULL without distances.bin. */
+    const kiln_distance_map *distance_maps;
+    uint32_t distance_map_count;
+} kiln_probes;
+
+/* Reads schema 1 or 2 and checks every byte. Keeps nothing of `source`. On failure, returns NULL and fills `err`. */
+KILN_API kiln_probes *kiln_probes_open(const kiln_source *source, kiln_error *err);
+KILN_API void kiln_probes_free(kiln_probes *volume);
+
+/* What lights a scene. Only `volume` is required; the volumes are borrowed. */
+typedef struct kiln_probe_lighting {
+    const kiln_probes *volume;
+    const kiln_probes *locals[KILN_MOST_LOCAL_VOLUMES]; /* finer volumes, up to the first NULL; earlier ones win */
+    float emitter_scale;                                /* of an emitter layer: 0 is off, 1 as the recipe states them */
+    float fallback[3];                                  /* the answer where the probes have none */
+} kiln_probe_lighting;
+
+/* Call once before sampling: says why the volumes cannot be used together. */
+KILN_API bool kiln_probe_lighting_check(const kiln_probe_lighting *lighting, kiln_error *err);
+
+/* Writes the irradiance on a surface whose normal need not be of unit length. Returns false, and writes the fallback,
+ * outside the volumes, where no probe sees the point, and for a zero normal or input that is not finite. */
+KILN_API bool kiln_probes_sample(const kiln_probe_lighting *lighting, const float position[3], const float normal[3],
+                                 float hour, float irradiance[3]);
+
+#endif

@@ -1,0 +1,36 @@
+/* The kinds of artifact: what the store and the verifier know about each format. */
+#pragma once
+
+#include "artifact/manifest.h"
+
+typedef struct artifact_kind {
+    const char *name;      /* as in kiln_bake_result */
+    const char *format;    /* how the manifest's "format" begins */
+    const char *key_field; /* the top-level field that holds the hash of the inputs */
+    /* The names of its own files and subfolders besides the manifest's two, where # is a run of digits. Whatever
+     * else lies in its folder outlives it, unless its manifest lists it. */
+    const char *files[12];
+    bool bare_checksum;       /* the checksum file is written without a newline */
+    bool replaces_when_stale; /* a different or damaged result is replaced without --force */
+    bool shares_folder;       /* it may be written into a folder that already holds other things */
+    /* The real reader, on an open manifest. Keeps nothing. */
+    bool (*verify)(manifest *m);
+    /* Optional: recognises a manifest that has no "format". */
+    bool (*recognises)(const json_t *root);
+} artifact_kind;
+
+/* Each X(name) is a `const artifact_kind name_kind`, defined beside its reader. */
+// clang-format off
+#define ARTIFACT_KINDS(X) \
+    X(probes) \
+    /* end of the list */
+// clang-format on
+
+#define DECLARE_KIND(name) extern const artifact_kind name##_kind;
+ARTIFACT_KINDS(DECLARE_KIND)
+#undef DECLARE_KIND
+
+/* NULL for a manifest that is none of ours. */
+const artifact_kind *artifact_kind_of(const json_t *root);
+/* Whether an entry of an artifact's folder is part of the artifact. `root` is its manifest, or NULL. */
+bool artifact_owns(const artifact_kind *kind, json_t *root, const char *name);
