@@ -5,10 +5,10 @@
 #include "kernel/material.h"
 
 /* The means that thresholded patterns fade to, which differ from their value at the noise's mean. */
-#define K_GRIME_MEAN 0.415f
+#define K_GRIME_MEAN 0.381f
 #define K_RING_MEAN 0.25f
-#define K_SCRATCH_LINE_MEAN 0.085f
-#define K_SMUDGE_MEAN 0.185f
+#define K_SCRATCH_LINE_MEAN 0.088f
+#define K_SMUDGE_MEAN 0.163f
 #define K_SPECK_SHARE 0.0015f
 #define K_SEAM_WIDTH 0.006f
 #define K_RELIEF_STEP 0.00012f
@@ -23,6 +23,9 @@ K_INLINE k_layer_effect k_tint_effect(float tint) {
     k_layer_effect effect = {v3_all(tint), v3_all(0.0f), 1.0f};
     return effect;
 }
+
+/* A seed shifts the position. Large seeds wrap, since they would leave the position no digits. */
+K_INLINE float k_short_seed(K_GLOBAL const k_layer *layer) { return (float)(layer->seed % 65521u); }
 
 K_INLINE float k_fibre_shade(K_GLOBAL const float *p, k_spot spot) {
     float streak = k_noise(v3_mul(spot.at, v3(p[0], p[1], p[0])), k_spot_kept(spot, maxf(fabsf(p[0]), fabsf(p[1]))));
@@ -66,7 +69,7 @@ K_INLINE float k_worn_roughness(float roughness, float wear, float gain, float l
 K_INLINE void k_scratch(K_GLOBAL const k_layer *layer, k_spot spot, k_look *look) {
     K_GLOBAL const float *p = layer->params;
     vec3 q = v3_mul(spot.at, v3(0.02f * p[0], p[0], 0.02f * p[0]));
-    q.x += (float)(layer->seed & 0xffffu); /* a larger shift would leave no digits for the position */
+    q.x += k_short_seed(layer);
     float contour = 1.0f - smooth_step(0.0f, 0.045f, fabsf(k_noise(q, 1.0f) - 0.5f));
     float line = mixf(K_SCRATCH_LINE_MEAN, contour, k_spot_kept(spot, 2.0f * p[0]));
     float blotch = smooth_step(0.52f, 0.78f, 0.65f * k_noise_at(spot, p[1]) + 0.35f * k_noise_at(spot, p[2]));
@@ -161,7 +164,7 @@ K_INLINE void k_apply_layers(K_GLOBAL const k_material *material, vec3 world_pos
         K_GLOBAL const k_layer *layer = &material->layers[i];
         if (layer->amplitude == 0.0f)
             continue;
-        float shift = 0.001f * (float)layer->seed;
+        float shift = 0.001f * k_short_seed(layer);
         k_spot spot = {v3_add(world_position, v3(shift, shift, 0.0f)), footprint};
         if (layer->kind == K_LAYER_SCRATCH) {
             k_scratch(layer, spot, look);
