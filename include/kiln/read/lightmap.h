@@ -1,0 +1,55 @@
+/* Lightmaps: diffuse light on a model's surfaces, found through TEXCOORD_1. */
+#ifndef KILN_READ_LIGHTMAP_H
+#define KILN_READ_LIGHTMAP_H
+
+#include <kiln/read/source.h>
+
+/* Where a node of the lightmap's GLB finds its light: at TEXCOORD_1 * scale + offset in one page, for all of its
+ * primitives. Scale and offset are 1 and 0 unless the model's own TEXCOORD_1 was kept. */
+typedef struct kiln_lightmap_binding {
+    const char *name;
+    uint32_t node; /* in the GLB's "nodes" */
+    uint32_t page;
+    float scale[2], offset[2];
+} kiln_lightmap_binding;
+
+/* Every image is size x size RGBA half floats, ready to upload. Its first row is at v = 0, as in glTF. */
+typedef const uint16_t *kiln_lightmap_image;
+
+/* A lightmap, checked. It is read-only, so any number of threads may sample it. */
+typedef struct kiln_lightmap {
+    uint32_t size, page_count, sample_count, seed;
+    float texels_per_metre;
+    bool direct_sun; /* whether the images hold the sun's direct light */
+    uint32_t anchor_count;
+    const float *anchors; /* hours */
+    /* [anchor * page_count + page]: irradiance about the smooth normal, so a sky of 1 gives pi. Alpha is 1. */
+    const kiln_lightmap_image *irradiance;
+    /* [(anchor * page_count + page) * 3 + colour], or NULL: first-order spherical harmonics of red, green and blue.
+     * That colour's irradiance about a unit world normal n is max(0, dot(texel.xyz, n) + texel.w). */
+    const kiln_lightmap_image *directional;
+    /* [page], or NULL: grey, the cosine-weighted share of the hemisphere that is clear for occlusion_distance. */
+    const kiln_lightmap_image *occlusion;
+    float occlusion_distance;
+    uint32_t binding_count;
+    const kiln_lightmap_binding *bindings; /* in order of node; other nodes have no lightmap */
+    const void *glb;                       /* the model with its TEXCOORD_1, images included */
+    size_t glb_size;
+} kiln_lightmap;
+
+/* Checks every byte. Keeps nothing of `source`. On failure, returns NULL and fills `err`. */
+KILN_API kiln_lightmap *kiln_lightmap_open(const kiln_source *source, kiln_error *err);
+KILN_API void kiln_lightmap_free(kiln_lightmap *map);
+
+/* A node's binding, or NULL when it has no lightmap. */
+KILN_API const kiln_lightmap_binding *kiln_lightmap_find(const kiln_lightmap *map, uint32_t node);
+
+/* Writes the irradiance at a TEXCOORD_1, filtered bilinearly and blended between anchors. `normal` is a unit world
+ * normal for the directional layer; it is ignored without that layer, and may be NULL. */
+KILN_API void kiln_lightmap_sample(const kiln_lightmap *map, const kiln_lightmap_binding *binding, const float uv[2],
+                                   const float normal[3], float hour, float irradiance[3]);
+/* From 0, closed in, to 1, open; 1 without an occlusion layer. */
+KILN_API float kiln_lightmap_occlusion(const kiln_lightmap *map, const kiln_lightmap_binding *binding,
+                                       const float uv[2]);
+
+#endif
