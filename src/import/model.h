@@ -12,7 +12,7 @@ struct json_t;
 typedef struct mesh {
     uint32_t vertex_count, triangle_count;
     const vec3 *positions;
-    const vec3 *normals; /* NULL for flat shading */
+    const vec3 *normals; /* NULL for flat shading; of the length that the file gives */
     const vec2 *uvs[2];  /* either may be NULL */
     const float *colors; /* linear RGBA, or NULL */
     const uint32_t *indices;
@@ -37,8 +37,10 @@ typedef struct model_material {
 
 typedef struct model_primitive {
     mesh geometry;
-    uint32_t material;     /* K_NONE for none */
+    uint32_t material;     /* K_NONE for none; materials, lamps and cameras keep the file's numbers */
     uint32_t source_index; /* among the primitives of its mesh in the file, where points and lines count too */
+    /* Vertex i is element source_vertices[i] of the file's accessors; NULL when it is element i. */
+    const uint32_t *source_vertices;
 } model_primitive;
 
 /* A glTF mesh. A node with its own morph weights or a skin has its own copy. */
@@ -71,7 +73,8 @@ typedef struct model_node {
 typedef struct model {
     arena memory;
     const char *path;
-    struct json_t *document;
+    struct json_t *document; /* as the file has it */
+    struct gltf *source;     /* see model_source.h */
     uint32_t node_count, group_count, material_count, texture_count, lamp_count, camera_count;
     model_node *nodes; /* the default scene, depth first */
     model_group *groups;

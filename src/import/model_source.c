@@ -1,0 +1,49 @@
+#include "import/model_source.h"
+
+#include "import/gltf.h"
+
+static gltf *resume(const model *from, const char *list, uint32_t index, kiln_error *err) {
+    gltf *g = from->source;
+    g->err = err;
+    g->failed = false;
+    return gltf_check_index(g, NULL, NULL, index, list) ? g : NULL;
+}
+
+static const gltf_accessor *find_in_draco(gltf *g, const json_t *primitive, uint32_t accessor) {
+    if (gltf_integer(g, primitive, "indices", K_NONE) == accessor)
+        return gltf_draco_accessor(g, primitive, NULL);
+    json_t *attributes = gltf_object(g, primitive, "attributes"), *index;
+    const char *name;
+    json_object_foreach(attributes, name, index) {
+        if (json_number_value(index) == accessor)
+            return gltf_draco_accessor(g, primitive, name);
+    }
+    return NULL;
+}
+
+bool model_read_accessor(const model *from, const json_t *primitive, uint32_t accessor, accessor_data *data,
+                         kiln_error *err) {
+    gltf *g = resume(from, "accessors", accessor, err);
+    if (!g)
+        return false;
+    const gltf_accessor *a = find_in_draco(g, primitive, accessor);
+    if (!a)
+        a = gltf_accessor_at(g, accessor);
+    if (a)
+        *data = (accessor_data){a->data,       a->stride,         gltf_element_bytes(a), a->count,
+                                a->components, a->component_type, a->normalized};
+    return !g->failed;
+}
+
+bool model_read_view(const model *from, uint32_t view, byte_span *bytes, kiln_error *err) {
+    gltf *g = resume(from, "bufferViews", view, err);
+    const gltf_view *found = g ? gltf_view_at(g, view) : NULL;
+    if (found)
+        *bytes = found->bytes;
+    return found != NULL;
+}
+
+bool model_read_image(const model *from, uint32_t image, byte_span *bytes, kiln_error *err) {
+    gltf *g = resume(from, "images", image, err);
+    return g && gltf_read_image(g, image, bytes);
+}

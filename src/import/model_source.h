@@ -1,0 +1,22 @@
+/* The data behind model.document, for code that writes the file out again. What the load did not need is read on
+ * demand, so one thread at a time may call these on a model. Results last as long as the model. */
+#pragma once
+
+#include "import/model.h"
+
+/* Sparse values, Draco and meshopt are undone; the components keep their type. */
+typedef struct accessor_data {
+    const uint8_t *data; /* of any alignment */
+    size_t stride, element_bytes;
+    uint32_t count, components;
+    uint32_t component_type; /* glTF's number */
+    bool normalized;
+} accessor_data;
+
+/* `primitive` is the JSON that names the accessor, since its data may be in that one's Draco; it may be NULL. */
+bool model_read_accessor(const model *from, const struct json_t *primitive, uint32_t accessor, accessor_data *data,
+                         kiln_error *err);
+/* With meshopt undone. */
+bool model_read_view(const model *from, uint32_t view, byte_span *bytes, kiln_error *err);
+/* Still encoded, in whatever format. */
+bool model_read_image(const model *from, uint32_t image, byte_span *bytes, kiln_error *err);
