@@ -15,6 +15,8 @@
 
 /* One channel of a path is kept for the emitter layer. */
 enum { MOST_ANCHORS = K_MAX_CHANNELS - 1 };
+/* Of any radiance or irradiance, so that sums over paths stay finite. */
+#define MOST_LIGHT 1e18
 
 typedef struct recipe {
     const toml_value *source;
@@ -61,8 +63,14 @@ const recipe *recipe_load(arena *memory, const kiln_bake_desc *desc, kiln_error 
 /* Checks for rows of FIELD_TEXT. Each confines the path to the assets folder and makes it ready to open; the file
  * need not exist yet. The second also wants a .gltf or .glb. */
 schema_check check_asset_path, check_model_path;
+/* In any case; `extension` begins with its dot. */
+bool has_extension(const char *path, const char *extension);
+/* Refuses a path at which there is nothing, and suggests the nearest name in its folder. */
+bool require_file(const char *path, location where, kiln_error *err);
 
-/* A check for a table's own hours, as a float_list: the emitters' scales must be able to follow them. */
+/* Refuses a number of hours that the emitters' scales do not have. */
+bool recipe_scales_fit(const recipe *r, uint32_t hour_count, kiln_error *err);
+/* The same, as the check of a table's own float_list of hours. */
 schema_check check_own_anchors;
 /* A table's own hours, or the recipe's when it gives none. */
 static inline float_list recipe_hours(const recipe *r, float_list own) { return own.count ? own : r->anchors; }

@@ -222,9 +222,15 @@ static bool read_many(const schema_field *field, const toml_value *value, any_li
     *list = (any_list){value, value->count, arena_alloc(memory, value->count, item_size(field), err)};
     if (!list->items)
         return false;
-    for (uint32_t i = 0; i < value->count; i++)
-        if (!read_item(field, &value->items[i], list->items + i * item_size(field), memory, err))
+    for (uint32_t i = 0; i < value->count; i++) {
+        const toml_value *item = &value->items[i];
+        if (field->keyed && item->type == TOML_TABLE && item->count && field->type != FIELD_TABLE &&
+            field->type != FIELD_RAW)
+            return fail_at(err, item->where, "a key with a dot needs quotes: \"%.80s.%.80s\"", item->name,
+                           item->items[0].name);
+        if (!read_item(field, item, list->items + i * item_size(field), memory, err))
             return false;
+    }
     return (!field->increasing || check_increasing(value, err)) &&
            (!field->unique || check_unique(value, field->unique, memory, err));
 }
@@ -284,8 +290,11 @@ static bool read_field(const schema_field *field, const toml_value *table, unsig
     const toml_value *alias = field->alias ? toml_find(table, field->alias) : NULL;
     if (alias && alias != value)
         return fail_at(err, alias->where, "means the same as \"%s\"; give only one of them", field->key);
-    return is_many(field) ? read_many(field, value, (any_list *)out, memory, err)
-                          : read_item(field, value, out, memory, err);
+    bool ok = is_many(field) ? read_many(field, value, (any_list *)out, memory, err)
+                             : read_item(field, value, out, memory, err);
+    if (!ok && err && field->text_hint && value->type == TOML_TEXT)
+        fail_at(err, value->where, "%s (%s)", err->message, field->text_hint);
+    return ok;
 }
 
 static bool read_table(const schema *layout, const toml_value *table, unsigned char *out, arena *memory,

@@ -68,6 +68,7 @@ typedef struct schema_field {
     const struct schema *table;
     schema_check *check; /* of the stored member, when the key was given */
     const char *help;
+    const char *text_hint; /* added to the error when the key holds text that is refused */
 } schema_field;
 
 /* Checks run once the whole file is read, in row order, on tables that were given: `settle`, each field's, `check`. */

@@ -14,6 +14,6 @@ world *compose_prop(const recipe *r, const char *node, const char *file, locatio
                     const kiln_callbacks *callbacks, kiln_error *err);
 
 /* One channel per hour, and one more at the end for the emitter layer. An emitter's scales go with the hours in
- * order when there are as many; otherwise they are interpolated between the recipe's anchors. */
+ * order, so there must be as many. */
 bool compose_lighting(const recipe *r, const float *hours, uint32_t count, bool with_emitter_layer, arena *memory,
                       lighting *light, kiln_error *err);
