@@ -53,6 +53,12 @@ class Geometry:
     def moved(self, offset: ArrayLike) -> "Geometry":
         return self.but(positions=self.positions + np.asarray(offset))
 
+    def only(self, chosen: Array) -> "Geometry":
+        """The triangles that a mask picks, and just their vertices."""
+        kept, triangles = np.unique(self.triangles[chosen].ravel(), return_inverse=True)
+        arrays = {name: getattr(self, name)[kept] for name in ATTRIBUTES if getattr(self, name) is not None}
+        return Geometry(triangles=triangles.reshape(-1, 3), **arrays)
+
     def flipped(self) -> "Geometry":
         return self.but(triangles=self.triangles[:, ::-1], normals=None if self.normals is None else -self.normals)
 
