@@ -34,3 +34,7 @@ ARTIFACT_KINDS(DECLARE_KIND)
 const artifact_kind *artifact_kind_of(const json_t *root);
 /* Whether an entry of an artifact's folder is part of the artifact. `root` is its manifest, or NULL. */
 bool artifact_owns(const artifact_kind *kind, json_t *root, const char *name);
+/* Parses a folder's manifest without checking it, to tell whose the folder is. NULL if that cannot be done. */
+json_t *artifact_peek(const char *folder);
+/* Runs the kind's reader on a folder; with a NULL kind, only finds the fault to report. `checked_bytes` may be NULL. */
+bool artifact_verify(const artifact_kind *kind, const char *folder, uint64_t *checked_bytes, kiln_error *err);

@@ -16,6 +16,8 @@
 /* For an expected size that the manifest's other fields do not fix. */
 #define ANY_SIZE UINT64_MAX
 
+enum { FILE_NAME_CAPACITY = 128, LARGEST_MANIFEST = 64 << 20 };
+
 typedef struct manifest {
     kiln_source source;
     json_t *root;
@@ -24,11 +26,13 @@ typedef struct manifest {
     uint64_t checked_bytes; /* of all files read so far */
     kiln_error *err;
     int folder; /* held open, so that a bake cannot replace the artifact between two of its files */
+    struct manifest *outer;
+    char prefix[FILE_NAME_CAPACITY + 1]; /* "subfolder/" inside an outer artifact */
 } manifest;
 
 /* Reads the manifest and checks it against its checksum. Call manifest_close() whether or not this succeeds. */
 bool manifest_open(manifest *m, const kiln_source *source, kiln_error *err);
-/* The same for an artifact in a subfolder of another's. Close it before the outer one. */
+/* The same for an artifact in a subfolder of another's. Closing it passes any fault to the outer one. */
 bool manifest_open_inside(manifest *m, manifest *outer, const char *subfolder);
 /* Returns whether there was no fault. Text from the fields ends here. */
 bool manifest_close(manifest *m);
@@ -70,11 +74,13 @@ uint32_t field_count(manifest_field f, uint32_t least, uint32_t most);
 const float *field_anchors(manifest_field f, arena *memory, uint32_t *count);
 
 typedef struct file_entry {
-    char name[128];
+    char name[FILE_NAME_CAPACITY];
     uint64_t bytes;
     digest sha256;
 } file_entry;
 
+/* Not empty, hidden or too long, and without a slash of either kind. */
+bool is_plain_file_name(const char *name);
 /* An object with "bytes", "sha256", and a plain file name under "path" or "name". */
 file_entry field_file(manifest_field f);
 /* The same, with the size and the name that the format calls for. */
@@ -85,8 +91,29 @@ uint8_t *manifest_load(manifest *m, const file_entry *file, arena *memory);
 /* Checks a listed file in constant memory. */
 bool manifest_check(manifest *m, const file_entry *file);
 
+/* A listed file that is read piece by piece. Its hash is known to be right only once listed_close() succeeds. */
+typedef struct listed_file {
+    manifest *owner;
+    file_entry entry;
+    hasher hash;
+    uint64_t left;
+    const uint8_t *supplied; /* by the source's callback */
+    int descriptor;
+} listed_file;
+
+/* Checks the length. Call listed_close() whether or not this succeeds, and before opening another file. */
+bool listed_open(listed_file *file, manifest *m, const file_entry *entry);
+/* A NULL `bytes` passes over them. */
+bool listed_read(listed_file *file, void *bytes, size_t size);
+/* Reads whatever is left, and checks the hash. */
+bool listed_close(listed_file *file);
+
 /* For writing manifests with json_pack() and its "o". They return NULL for a number that is not finite. */
 json_t *json_f32(float value); /* the fewest digits that read back as the same float, in any locale */
 json_t *json_floats(const float *values, size_t count);
 json_t *json_vec3(vec3 value);
 json_t *json_file_entry(const file_entry *file); /* with its name under "path" */
+/* Takes over both and returns the array, or NULL if either is NULL: so one failure anywhere fails the manifest. */
+json_t *json_appended(json_t *array, json_t *item);
+/* The same for a member of an object. */
+json_t *json_extended(json_t *object, const char *name, json_t *member);

@@ -38,10 +38,7 @@ typedef struct probe_volume_desc {
     bool emitters_direct;
 } probe_volume_desc;
 
-typedef struct probe_rounds {
-    uint32_t enabled, round_count;
-    const uint32_t *active; /* after each round */
-} probe_rounds;
+typedef kiln_probe_rounds probe_rounds;
 
 typedef struct probe_writer probe_writer;
 

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-#define COMMANDS(X) X(devices)
+#define COMMANDS(X) X(verify) X(sample) X(devices)
 
 #define DECLARE_COMMAND(name) extern const command name##_command;
 COMMANDS(DECLARE_COMMAND)

@@ -42,6 +42,12 @@ typedef struct kiln_probe_harmonics {
     float rgb[9][3];
 } kiln_probe_harmonics;
 
+/* How an anchor's bake went: the probes that were sampled, and how many of them went on after each round. */
+typedef struct kiln_probe_rounds {
+    uint32_t enabled, round_count;
+    const uint32_t *active;
+} kiln_probe_rounds;
+
 /* A volume, checked and decoded. It is read-only, so any number of threads may sample it. */
 typedef struct kiln_probes {
     uint32_t schema, sample_count, seed;
@@ -51,6 +57,7 @@ typedef struct kiln_probes {
     const kiln_probe *probes;              /* [probe] */
     const kiln_probe_lobes *lobes;         /* [anchor * grid.count + probe] */
     const kiln_probe_harmonics *harmonics; /* the same, or NULL */
+    const kiln_probe_rounds *rounds;       /* [anchor], or NULL */
     /* NULL without an emitter layer. */
     const kiln_probe_lobes *emitter_lobes; /* [probe] */
     const float *emitter_scales;           /* [anchor]: how much of the layer `lobes` hold */

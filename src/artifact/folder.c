@@ -1,0 +1,85 @@
+#include "artifact/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool read_names(arena *memory, DIR *folder, const char *path, name_list *list, kiln_error *err) {
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            return errno == 0 || fail_errno(err, path, "list the folder");
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        const char **name = ARENA_APPEND(memory, list->names, list->count, err);
+        if (!name)
+            return false;
+        *name = arena_text(memory, entry->d_name, err);
+        if (!*name)
+            return false;
+    }
+}
+
+bool folder_list(arena *memory, const char *path, name_list *list, kiln_error *err) {
+    *list = (name_list){0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return fail_errno(err, path, "open the folder");
+    bool ok = read_names(memory, folder, path, list, err);
+    closedir(folder);
+    if (ok && list->count)
+        qsort(list->names, list->count, sizeof *list->names, compare_names);
+    return ok;
+}
+
+bool path_is_folder(const char *path) {
+    struct stat facts;
+    return lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+bool folder_sync(const char *path, kiln_error *err) {
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(err, path, "open the folder");
+    /* EINVAL: this file system has nothing to sync for a folder. */
+    bool ok = fsync(descriptor) == 0 || errno == EINVAL || fail_errno(err, path, "sync the folder");
+    close(descriptor);
+    return ok;
+}
+
+int path_lock(const char *path, int flags, int kind) {
+    for (;;) {
+        int descriptor = open(path, flags | O_CLOEXEC, 0666);
+        if (descriptor < 0)
+            return -1;
+        struct stat held, current;
+        bool locked = flock(descriptor, kind) == 0 && fstat(descriptor, &held) == 0;
+        int reason = errno;
+        if (locked && stat(path, &current) == 0 && held.st_dev == current.st_dev && held.st_ino == current.st_ino)
+            return descriptor;
+        close(descriptor);
+        if (!locked && reason != EINTR) {
+            errno = reason;
+            return -1;
+        }
+    }
+}
+
+int folder_hold(const char *path, bool alone) {
+    return path_lock(path, O_RDONLY | O_DIRECTORY, alone ? LOCK_EX : LOCK_SH);
+}
+
+void lock_release(int descriptor) {
+    if (descriptor >= 0)
+        close(descriptor);
+}

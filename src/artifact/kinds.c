@@ -1,0 +1,71 @@
+#include "artifact/kinds.h"
+
+#define LIST_KIND(name) &name##_kind,
+static const artifact_kind *const kinds[] = {ARTIFACT_KINDS(LIST_KIND)};
+
+const artifact_kind *artifact_kind_of(const json_t *root) {
+    const char *format = json_string_value(json_object_get(root, "format"));
+    for (size_t i = 0; root && i < COUNT_OF(kinds); i++) {
+        const artifact_kind *kind = kinds[i];
+        if (format ? strncmp(format, kind->format, strlen(kind->format)) == 0
+                   : kind->recognises && kind->recognises(root))
+            return kind;
+    }
+    return NULL;
+}
+
+static bool matches(const char *pattern, const char *name) {
+    for (; *pattern; pattern++) {
+        size_t length = *pattern == '#' ? strspn(name, "0123456789") : *pattern == *name;
+        if (!length)
+            return false;
+        name += length;
+    }
+    return !*name;
+}
+
+static bool lists_file(json_t *value, const char *name) {
+    if (json_object_get(value, "sha256")) {
+        const json_t *path = json_object_get(value, "path");
+        const char *listed = json_string_value(path ? path : json_object_get(value, "name"));
+        return listed && strcmp(listed, name) == 0;
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (lists_file(json_array_get(value, i), name))
+            return true;
+    for (void *member = json_object_iter(value); member; member = json_object_iter_next(value, member))
+        if (lists_file(json_object_iter_value(member), name))
+            return true;
+    return false;
+}
+
+bool artifact_owns(const artifact_kind *kind, json_t *root, const char *name) {
+    if (strcmp(name, MANIFEST_NAME) == 0 || strcmp(name, CHECKSUM_NAME) == 0)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(kind->files) && kind->files[i]; i++)
+        if (matches(kind->files[i], name))
+            return true;
+    return lists_file(root, name);
+}
+
+json_t *artifact_peek(const char *folder) {
+    arena scratch = {0};
+    byte_span text;
+    const char *path = path_join(&scratch, folder, MANIFEST_NAME, NULL);
+    json_t *root = path && file_read(&scratch, path, LARGEST_MANIFEST, &text, NULL)
+                       ? json_loadb((const char *)text.data, text.size, 0, NULL)
+                       : NULL;
+    arena_release(&scratch);
+    return root;
+}
+
+bool artifact_verify(const artifact_kind *kind, const char *folder, uint64_t *checked_bytes, kiln_error *err) {
+    manifest m;
+    bool opened = manifest_open(&m, &(kiln_source){.folder = folder}, err);
+    if (opened && !kind)
+        field_refuse(manifest_get(&m, "format"), "not a format that this version of Kiln reads");
+    bool ok = opened && kind && kind->verify(&m);
+    if (checked_bytes)
+        *checked_bytes = m.checked_bytes;
+    return manifest_close(&m) && ok;
+}

@@ -1,0 +1,303 @@
+#include "artifact/probe_format.h"
+
+enum { BYTES_AT_ONCE = 32 << 10, HALF_INFINITY = 0x7c00, HALF_SIGN = 0x8000, HALF_ONE_HALF = 0x3800 };
+
+typedef struct loaded_probes {
+    kiln_probes volume; /* first, so that kiln_probes_free() finds the rest */
+    arena memory;
+} loaded_probes;
+
+typedef struct probe_reader {
+    manifest *manifest;
+    arena *memory;
+    bool keep; /* otherwise the files are only checked, in constant memory */
+    kiln_probes *volume;
+} probe_reader;
+
+/* Where a file's records go; all NULL when they are only checked. */
+typedef struct destination {
+    kiln_probe_lobes *lobes;
+    kiln_probe *probes;
+    kiln_probe_harmonics *harmonics;
+} destination;
+
+/* Returns what is wrong with a record, or NULL. */
+typedef const char *record_reader(const kiln_probes *volume, const uint8_t *bytes, size_t index, destination to);
+
+static void *reserve(probe_reader *r, size_t count, size_t size) {
+    if (!r->keep || r->manifest->failed)
+        return NULL;
+    void *memory = arena_alloc(r->memory, count, size, r->manifest->err);
+    r->manifest->failed = !memory;
+    return memory;
+}
+
+static bool same_floats(const float a[3], const float b[3]) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
+
+static bool read_header(listed_file *file, const char *magic, uint32_t version, const kiln_probe_grid *grid) {
+    probe_header found, wanted = probe_header_of(magic, version, grid);
+    const char *name = file->entry.name;
+    if (!listed_read(file, &found, sizeof found))
+        return false;
+    if (memcmp(found.magic, wanted.magic, sizeof found.magic) != 0)
+        return manifest_refuse(file->owner, name, "the file does not begin with %s", magic);
+    if (found.version != version)
+        return manifest_refuse(file->owner, name, "the file is of version %u, not %u", found.version, version);
+    if (memcmp(found.dims, wanted.dims, sizeof found.dims) != 0 || !same_floats(found.min, wanted.min) ||
+        !same_floats(found.max, wanted.max) || found.spacing != wanted.spacing)
+        return manifest_refuse(file->owner, name, "the file's grid is not the manifest's");
+    return memcmp(found.zeros, wanted.zeros, sizeof found.zeros) == 0 ||
+           manifest_refuse(file->owner, name, "the header's last 12 bytes are not zero");
+}
+
+static void read_records(const probe_reader *r, listed_file *file, size_t record_bytes, record_reader *read,
+                         destination to) {
+    uint8_t bytes[BYTES_AT_ONCE];
+    size_t count = r->volume->grid.count, at_once = sizeof bytes / record_bytes;
+    for (size_t first = 0; first < count; first += at_once) {
+        size_t batch = MIN(count - first, at_once);
+        if (!listed_read(file, bytes, batch * record_bytes))
+            return;
+        for (size_t i = 0; i < batch; i++) {
+            const char *fault = read(r->volume, bytes + i * record_bytes, first + i, to);
+            if (fault)
+                manifest_refuse(r->manifest, file->entry.name, "probe %zu has %s", first + i, fault);
+        }
+    }
+}
+
+/* Finite and not below zero; a negative zero passes. */
+static bool is_amount(uint16_t half) { return (half < HALF_INFINITY) | (half == HALF_SIGN); }
+
+static const char *fault_of(const probe_record *record) {
+    static const bool is_pad[24] = {[3] = 1, [7] = 1, [11] = 1, [15] = 1, [19] = 1, [23] = 1};
+    const probe_geometry *g = &record->geometry;
+    uint16_t halves[24], lobes = 1, moments = 1, offsets = 1;
+    memcpy(halves, record->lobes, sizeof halves);
+    for (int i = 0; i < 24; i++)
+        lobes &= is_amount(halves[i]) | is_pad[i];
+    for (int face = 0; face < 6; face++)
+        moments &= is_amount(g->mean_distance[face]) & is_amount(g->mean_square_distance[face]);
+    for (int axis = 0; axis < 3; axis++)
+        offsets &= (g->offset[axis] & ~HALF_SIGN) <= HALF_ONE_HALF;
+    return !lobes     ? "a lobe that is negative or not finite"
+           : !moments ? "a distance that is negative or not finite"
+           : !offsets ? "an offset of more than half the spacing"
+                      : NULL;
+}
+
+static kiln_probe decode_geometry(const probe_geometry *g, float distance_unit) {
+    kiln_probe probe = {.enabled = probe_enabled(g), .backfaces = g->flags >> PROBE_BACKFACE_SHIFT};
+    for (int axis = 0; axis < 3; axis++)
+        probe.offset[axis] = half_to_float(g->offset[axis]);
+    for (int face = 0; face < 6; face++) {
+        probe.mean_distance[face] = half_to_float(g->mean_distance[face]) / distance_unit;
+        probe.mean_square_distance[face] = half_to_float(g->mean_square_distance[face]);
+    }
+    return probe;
+}
+
+static const char *read_probe(const kiln_probes *volume, const uint8_t *bytes, size_t index, destination to) {
+    probe_record record = {.geometry.flags = PROBE_ENABLED};
+    if (volume->schema == 1)
+        memcpy(&record, bytes, PROBE_RECORD_BYTES_1);
+    else
+        memcpy(&record, bytes, sizeof record);
+    for (int k = 0; to.lobes && k < 18; k++)
+        to.lobes[index].rgb[k / 3][k % 3] = half_to_float(record.lobes[k / 3][k % 3]);
+    if (to.probes)
+        to.probes[index] = decode_geometry(&record.geometry, volume->schema == 1 ? volume->grid.spacing : 1);
+    return fault_of(&record);
+}
+
+static const char *read_harmonic(const kiln_probes *volume, const uint8_t *bytes, size_t index, destination to) {
+    (void)volume;
+    uint16_t halves[27], finite = 1;
+    memcpy(halves, bytes, sizeof halves);
+    for (int k = 0; k < 27; k++)
+        finite &= (halves[k] & HALF_INFINITY) != HALF_INFINITY;
+    for (int k = 0; to.harmonics && k < 27; k++)
+        to.harmonics[index].rgb[k / 3][k % 3] = half_to_float(halves[k]);
+    return finite ? NULL : "a coefficient that is not finite";
+}
+
+static const char *read_map_number(const kiln_probes *volume, const uint8_t *bytes, size_t index, destination to) {
+    uint32_t number;
+    memcpy(&number, bytes, sizeof number);
+    if (to.probes)
+        to.probes[index].distance_map = number;
+    return number < volume->distance_map_count ? NULL : "a distance map that the file does not hold";
+}
+
+static size_t record_bytes(const kiln_probes *volume) {
+    return volume->schema == 1 ? PROBE_RECORD_BYTES_1 : sizeof(probe_record);
+}
+
+static uint64_t file_bytes(const kiln_probes *volume, size_t per_probe) {
+    return sizeof(probe_header) + (uint64_t)volume->grid.count * per_probe;
+}
+
+/* Returns the probes, which are taken from the first anchor: geometry is the same at every hour. Memory is reserved
+ * only once a file has shown that it is as long as the manifest says. */
+static kiln_probe *read_anchors(probe_reader *r, manifest_field files) {
+    kiln_probes *v = r->volume;
+    kiln_probe *probes = NULL;
+    kiln_probe_lobes *lobes = NULL;
+    for (uint32_t i = 0; i < field_count(files, v->anchor_count, v->anchor_count); i++) {
+        file_entry entry = field_file_named(field_item(files, i), file_bytes(v, record_bytes(v)), PROBE_FILE, i);
+        listed_file file;
+        if (listed_open(&file, r->manifest, &entry) && i == 0) {
+            v->probes = probes = reserve(r, v->grid.count, sizeof *probes);
+            v->lobes = lobes = reserve(r, (size_t)v->anchor_count * v->grid.count, sizeof *lobes);
+        }
+        destination to = {.lobes = lobes ? lobes + (size_t)i * v->grid.count : NULL, .probes = i ? NULL : probes};
+        if (read_header(&file, PROBE_MAGIC, v->schema, &v->grid))
+            read_records(r, &file, record_bytes(v), read_probe, to);
+        listed_close(&file);
+    }
+    return probes;
+}
+
+static void read_emitters(probe_reader *r, manifest_field emitters) {
+    kiln_probes *v = r->volume;
+    manifest_field listed_scales = field_get(emitters, "scales");
+    float *scales = reserve(r, v->anchor_count, sizeof *scales);
+    for (uint32_t i = 0; i < field_count(listed_scales, v->anchor_count, v->anchor_count); i++) {
+        float scale = field_f32(field_item(listed_scales, i));
+        if (scale < 0)
+            field_refuse(field_item(listed_scales, i), "a scale cannot be negative");
+        if (scales)
+            scales[i] = scale;
+    }
+    v->emitter_scales = scales;
+    v->emitters_direct = field_bool(field_get(emitters, "direct"));
+    file_entry entry = field_file_named(field_get(emitters, "file"), file_bytes(v, record_bytes(v)), EMITTERS_FILE);
+    destination to = {.lobes = reserve(r, v->grid.count, sizeof *to.lobes)};
+    v->emitter_lobes = to.lobes;
+    listed_file file;
+    if (listed_open(&file, r->manifest, &entry) && read_header(&file, PROBE_MAGIC, v->schema, &v->grid))
+        read_records(r, &file, record_bytes(v), read_probe, to);
+    listed_close(&file);
+}
+
+static void read_harmonics(probe_reader *r, manifest_field listing) {
+    kiln_probes *v = r->volume;
+    field_expect(field_get(listing, "format"), HARMONICS_FORMAT);
+    manifest_field files = field_get(listing, "files");
+    kiln_probe_harmonics *harmonics = reserve(r, (size_t)v->anchor_count * v->grid.count, sizeof *harmonics);
+    v->harmonics = harmonics;
+    for (uint32_t i = 0; i < field_count(files, v->anchor_count, v->anchor_count); i++) {
+        file_entry entry =
+            field_file_named(field_item(files, i), file_bytes(v, sizeof(harmonics_record)), HARMONICS_FILE, i);
+        destination to = {.harmonics = harmonics ? harmonics + (size_t)i * v->grid.count : NULL};
+        listed_file file;
+        if (listed_open(&file, r->manifest, &entry) && read_header(&file, HARMONICS_MAGIC, 1, &v->grid))
+            read_records(r, &file, sizeof(harmonics_record), read_harmonic, to);
+        listed_close(&file);
+    }
+}
+
+static void read_distances(probe_reader *r, manifest_field listing, kiln_probe *probes) {
+    kiln_probes *v = r->volume;
+    field_expect(field_get(listing, "format"), DISTANCES_FORMAT);
+    v->distance_map_count = field_u32(field_get(listing, "maps"), 1, UINT32_MAX);
+    file_entry entry = field_file_named(field_get(listing, "file"),
+                                        distances_bytes(v->grid.count, v->distance_map_count), DISTANCES_FILE);
+    listed_file file;
+    if (listed_open(&file, r->manifest, &entry) && read_header(&file, DISTANCES_MAGIC, 1, &v->grid)) {
+        kiln_distance_map *maps = reserve(r, v->distance_map_count, sizeof *maps);
+        v->distance_maps = maps;
+        listed_read(&file, maps, v->distance_map_count * sizeof *maps);
+        read_records(r, &file, sizeof(uint32_t), read_map_number, (destination){.probes = probes});
+    }
+    listed_close(&file);
+}
+
+static void read_grid(manifest *m, kiln_probe_grid *grid) {
+    manifest_field bounds = manifest_get(m, "grid"), dimensions = manifest_get(m, "dimensions");
+    vec3 min = field_vec3(field_get(bounds, "min")), max = field_vec3(field_get(bounds, "max"));
+    kiln_error fault;
+    if (!probe_grid_make(min, max, field_f32(field_get(bounds, "spacing")), grid, &fault))
+        field_refuse(bounds, "%s", fault.message);
+    for (uint32_t axis = 0; axis < field_count(dimensions, 3, 3); axis++)
+        field_u32(field_item(dimensions, axis), grid->dims[axis], grid->dims[axis]);
+}
+
+static void read_rounds(probe_reader *r, manifest_field listing) {
+    kiln_probes *v = r->volume;
+    kiln_probe_rounds *rounds = reserve(r, v->anchor_count, sizeof *rounds);
+    v->rounds = rounds;
+    for (uint32_t i = 0; i < field_count(listing, v->anchor_count, v->anchor_count); i++) {
+        manifest_field counts = field_get(field_item(listing, i), "active");
+        uint32_t enabled = field_u32(field_get(field_item(listing, i), "enabled"), 0, UINT32_MAX);
+        uint32_t round_count = field_count(counts, 0, UINT32_MAX), *active = reserve(r, round_count, sizeof *active);
+        for (uint32_t round = 0; round < round_count; round++) {
+            uint32_t count = field_u32(field_item(counts, round), 0, UINT32_MAX);
+            if (active)
+                active[round] = count;
+        }
+        if (rounds)
+            rounds[i] = (kiln_probe_rounds){enabled, round_count, active};
+    }
+}
+
+static bool read_volume(probe_reader *r) {
+    manifest *m = r->manifest;
+    kiln_probes *v = r->volume;
+    const artifact_kind *kind = artifact_kind_of(m->root);
+    if (kind && kind != &probes_kind)
+        return manifest_refuse(m, MANIFEST_NAME, "this is a %s artifact, not a probe volume", kind->name);
+    v->schema = field_u32(manifest_get(m, "schema_version"), 1, 2);
+    field_expect(manifest_get(m, "format"), v->schema == 1 ? PROBE_FORMAT_1 : PROBE_FORMAT_2);
+    field_expect(manifest_get(m, "color_space"), PROBE_COLOR_SPACE);
+    field_expect(manifest_get(m, "coordinates"), PROBE_COORDINATES);
+    field_text(manifest_get(m, "scene_hash"));
+    v->anchors = field_anchors(manifest_get(m, "anchors"), r->memory, &v->anchor_count);
+    v->sample_count = field_u32(manifest_get(m, "sample_count"), 1, UINT32_MAX);
+    v->seed = field_u32(manifest_get(m, "seed"), 0, UINT32_MAX);
+    read_grid(m, &v->grid);
+    if (field_present(manifest_get(m, "rounds")))
+        read_rounds(r, manifest_get(m, "rounds"));
+    kiln_probe *probes = read_anchors(r, manifest_get(m, "files"));
+    if (field_present(manifest_get(m, "emitters")))
+        read_emitters(r, manifest_get(m, "emitters"));
+    if (field_present(manifest_get(m, "harmonics")))
+        read_harmonics(r, manifest_get(m, "harmonics"));
+    if (field_present(manifest_get(m, "distances")))
+        read_distances(r, manifest_get(m, "distances"), probes);
+    return !m->failed;
+}
+
+kiln_probes *kiln_probes_open(const kiln_source *source, kiln_error *err) {
+    arena memory = {0};
+    loaded_probes *loaded = ARENA_NEW(&memory, loaded_probes, 1, err);
+    if (!loaded)
+        return NULL;
+    manifest m;
+    if (manifest_open(&m, source, err))
+        read_volume(&(probe_reader){&m, &memory, true, &loaded->volume});
+    loaded->memory = memory;
+    if (manifest_close(&m))
+        return &loaded->volume;
+    arena_release(&memory);
+    return NULL;
+}
+
+void kiln_probes_free(kiln_probes *volume) {
+    if (volume)
+        arena_release(&((loaded_probes *)volume)->memory);
+}
+
+static bool verify_probes(manifest *m) {
+    arena scratch = {0};
+    bool ok = read_volume(&(probe_reader){m, &scratch, false, &(kiln_probes){0}});
+    arena_release(&scratch);
+    return ok;
+}
+
+const artifact_kind probes_kind = {.name = "probes",
+                                   .format = "ambient_cube_",
+                                   .key_field = "scene_hash",
+                                   .files = {"probe-#.bin", "harmonics-#.bin", EMITTERS_FILE, DISTANCES_FILE},
+                                   .shares_folder = true,
+                                   .verify = verify_probes};

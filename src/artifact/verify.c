@@ -1,0 +1,62 @@
+#include "artifact/folder.h"
+#include "artifact/kinds.h"
+
+typedef struct survey {
+    void (*found)(void *user, const kiln_verified *artifact);
+    void *user;
+    uint32_t artifacts, faults;
+    kiln_error *first_fault;
+} survey;
+
+static void note_fault(survey *s, const kiln_error *fault) {
+    if (s->faults++ == 0 && s->first_fault)
+        *s->first_fault = *fault;
+}
+
+static void check_artifact(survey *s, const artifact_kind *kind, const char *folder) {
+    kiln_error fault = {0};
+    kiln_verified result = {.folder = folder, .kind = kind ? kind->name : NULL};
+    if (!artifact_verify(kind, folder, &result.bytes, &fault)) {
+        result.error = &fault;
+        note_fault(s, &fault);
+    }
+    s->artifacts++;
+    if (s->found)
+        s->found(s->user, &result);
+}
+
+/* A manifest.json alone may be anyone's, such as a web page's. */
+static bool looks_like_an_artifact(const name_list *entries) {
+    for (uint32_t i = 0; i < entries->count; i++)
+        if (strcmp(entries->names[i], CHECKSUM_NAME) == 0)
+            return true;
+    return false;
+}
+
+static void survey_folder(survey *s, const char *folder) {
+    arena scratch = {0};
+    kiln_error fault = {0};
+    name_list entries;
+    bool ok = folder_list(&scratch, folder, &entries, &fault);
+    json_t *root = artifact_peek(folder);
+    const artifact_kind *kind = artifact_kind_of(root);
+    if (ok && (kind || looks_like_an_artifact(&entries)))
+        check_artifact(s, kind, folder);
+    for (uint32_t i = 0; ok && i < entries.count; i++) {
+        const char *name = entries.names[i], *path = path_join(&scratch, folder, name, &fault);
+        ok = path != NULL;
+        if (ok && name[0] != '.' && path_is_folder(path) && !(kind && artifact_owns(kind, root, name)))
+            survey_folder(s, path);
+    }
+    if (!ok)
+        note_fault(s, &fault);
+    json_decref(root);
+    arena_release(&scratch);
+}
+
+bool kiln_verify(const char *folder, void (*found)(void *user, const kiln_verified *artifact), void *user,
+                 kiln_error *err) {
+    survey s = {.found = found, .user = user, .first_fault = err};
+    survey_folder(&s, folder);
+    return !s.faults && (s.artifacts || fail_in(err, folder, "no artifact in or under this folder"));
+}
