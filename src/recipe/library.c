@@ -97,7 +97,7 @@ static bool check_material_name(void *value, const schema_context *context, kiln
 #define NUMBER(name, value) FIELD(name), .type = FIELD_F32, .preset = (value)
 static const schema_field material_fields[] = {
     {NUMBER(base, 0.5), .count = 3},
-    {NUMBER(emission, 0), .count = 3},
+    {NUMBER(emission, 0), .count = 3, RANGE(-MOST_LIGHT, MOST_LIGHT)},
     {NUMBER(roughness, 0.5)},
     {NUMBER(metalness, 0)},
     {NUMBER(specular, 0.04)},

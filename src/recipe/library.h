@@ -4,6 +4,9 @@
 #include "kernel/material.h"
 #include "recipe/schema.h"
 
+/* Of any radiance or irradiance, so that sums over paths stay finite. */
+#define MOST_LIGHT 1e18
+
 typedef struct library_material {
     const char *name;
     const toml_value *source; /* its table, for the place of an error and for its "id" */

@@ -15,8 +15,6 @@
 
 /* One channel of a path is kept for the emitter layer. */
 enum { MOST_ANCHORS = K_MAX_CHANNELS - 1 };
-/* Of any radiance or irradiance, so that sums over paths stay finite. */
-#define MOST_LIGHT 1e18
 
 typedef struct recipe {
     const toml_value *source;

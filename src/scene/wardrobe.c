@@ -51,7 +51,7 @@ static k_material tinted_surface(const recipe *r, const library_material *entry)
     return surface;
 }
 
-static void keep_cut_out(k_material *surface, const k_material *own) {
+void wardrobe_keep_cut_out(k_material *surface, const k_material *own) {
     surface->flags |= K_BASE_ALPHA_ONLY | (own->flags & K_VERTEX_COLORS);
     surface->alpha_mode = own->alpha_mode;
     surface->alpha = own->alpha;
@@ -59,20 +59,26 @@ static void keep_cut_out(k_material *surface, const k_material *own) {
     surface->textures[K_SLOT_BASE] = own->textures[K_SLOT_BASE];
 }
 
-static uint32_t add_material(world *w, model_wardrobe *clothes, k_material surface, kiln_error *err) {
+bool wardrobe_adopt_textures(world *w, model_wardrobe *clothes, k_material *surface, kiln_error *err) {
     for (int slot = 0; slot < K_SLOT_COUNT; slot++) {
-        uint32_t used = surface.textures[slot].texture;
+        uint32_t used = surface->textures[slot].texture;
         if (used == K_NONE)
             continue;
         if (clothes->textures[used] == K_NONE) {
             texture *added = ARENA_APPEND(&w->memory, w->textures, w->texture_count, err);
             if (!added)
-                return K_NONE;
+                return false;
             *added = clothes->file->textures[used];
             clothes->textures[used] = w->texture_count - 1;
         }
-        surface.textures[slot].texture = clothes->textures[used];
+        surface->textures[slot].texture = clothes->textures[used];
     }
+    return true;
+}
+
+static uint32_t add_material(world *w, model_wardrobe *clothes, k_material surface, kiln_error *err) {
+    if (!wardrobe_adopt_textures(w, clothes, &surface, err))
+        return K_NONE;
     k_material *added = ARENA_APPEND(&w->memory, w->materials, w->material_count, err);
     if (!added)
         return K_NONE;
@@ -85,7 +91,7 @@ static k_material surface_for(const recipe *r, const k_material *own, const libr
         return *own;
     k_material surface = tinted_surface(r, entry);
     if (own)
-        keep_cut_out(&surface, own);
+        wardrobe_keep_cut_out(&surface, own);
     else
         surface.flags |= K_VERTEX_COLORS;
     return surface;

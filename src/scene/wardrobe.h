@@ -26,3 +26,8 @@ const char *wardrobe_name(const wardrobe *store, const model *file, uint32_t mat
 /* The world's material for a material of the file, or K_NONE. `pose` may be NULL. Returns K_NONE on failure. */
 uint32_t wardrobe_dress(wardrobe *store, model_wardrobe *clothes, uint32_t material, const pose_table *pose,
                         kiln_error *err);
+
+/* Gives a library's surface the alpha of the glTF material that it replaces. */
+void wardrobe_keep_cut_out(k_material *surface, const k_material *own);
+/* Turns the surface's textures from the file's into the world's, and adds those that are new. */
+bool wardrobe_adopt_textures(world *w, model_wardrobe *clothes, k_material *surface, kiln_error *err);
