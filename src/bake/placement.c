@@ -1,0 +1,169 @@
+#include "bake/placement.h"
+
+#include "bake/placement_footing.h"
+#include "bake/placement_survey.h"
+
+enum { BATCH = 512 }; /* probes whose rays are cast together */
+_Static_assert(PLACEMENT_RAYS == FOOTING_RAYS + SURVEY_RAYS, "");
+
+/* A probe that cannot stay on its grid point. */
+typedef struct stray {
+    uint32_t probe; /* in the batch */
+    footing at_home;
+} stray;
+
+struct placer {
+    arena memory;
+    tracer *tracer;
+    const world *world;
+    solids *solids;
+    survey_pattern pattern;
+    stray strays[BATCH];
+    k_cast rays[BATCH * SURVEY_RAYS];
+    k_cast_hit hits[BATCH * SURVEY_RAYS];
+};
+
+typedef struct batch {
+    const kiln_probe_grid *grid;
+    uint32_t first, count;
+    probe_site *sites;
+} batch;
+
+placer *placer_open(tracer *t, const world *w, kiln_error *err) {
+    arena memory = {0};
+    placer *p = ARENA_NEW(&memory, placer, 1, err);
+    if (!p)
+        return NULL;
+    p->memory = memory;
+    p->tracer = t;
+    p->world = w;
+    p->solids = solids_create(w, &p->memory, err);
+    survey_pattern_make(&p->pattern);
+    if (p->solids)
+        return p;
+    placer_close(p);
+    return NULL;
+}
+
+void placer_close(placer *p) {
+    if (p)
+        arena_release(&p->memory);
+}
+
+static vec3 origin_of(const placer *p, const batch *b, uint32_t probe) {
+    return world_relative(p->world, probe_position(b->grid, b->first + probe, &b->sites[probe].geometry));
+}
+
+static void set_offset(probe_geometry *geometry, vec3 offset) {
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        float along = clampf(v3_axis(offset, axis), -0.5f, 0.5f);
+        geometry->offset[axis] = half_from_float(fabsf(along) < 1e-4f ? 0 : along);
+    }
+}
+
+/* Readers of the file may take a count above the limit to mean disabled, so a probe stuck on a surface gets one. */
+static uint16_t flags_of(const footing *f) {
+    bool sound = footing_is_sound(f);
+    uint32_t backfaces = sound ? f->backfaces : MAX(f->backfaces, MOST_BACKFACES + 1u);
+    return (uint16_t)(backfaces << PROBE_BACKFACE_SHIFT | (sound ? PROBE_ENABLED : 0));
+}
+
+static bool leaves_volume(const kiln_probe_grid *grid, uint32_t index, vec3 move) {
+    for (uint32_t axis = 0; axis < 3; index /= grid->dims[axis++]) {
+        float along = (float)(index % grid->dims[axis]) + v3_axis(move, axis);
+        if (grid->dims[axis] > 1 && (along < -0.01f || along > (float)grid->dims[axis] - 0.99f))
+            return true;
+    }
+    return false;
+}
+
+/* Light is only looked up inside the volume, so that side of a wall is the one worth having. */
+static void prefer_moves_within(const kiln_probe_grid *grid, uint32_t index, footing *f) {
+    footing given = *f;
+    f->move_count = 0;
+    for (int leaving = 0; leaving < 2; leaving++)
+        for (uint32_t i = 0; i < given.move_count; i++)
+            if (leaves_volume(grid, index, given.moves[i]) == leaving)
+                f->moves[f->move_count++] = given.moves[i];
+}
+
+static bool judge(placer *p, const batch *b, size_t slot, footing *f, kiln_error *err) {
+    return footing_judge(p->solids, p->rays + slot * FOOTING_RAYS, p->hits + slot * FOOTING_RAYS, b->grid->spacing, f,
+                         err);
+}
+
+static bool find_strays(placer *p, const batch *b, uint32_t *stray_count, kiln_error *err) {
+    for (uint32_t i = 0; i < b->count; i++) {
+        b->sites[i].geometry = (probe_geometry){0};
+        footing_aim(origin_of(p, b, i), b->grid->spacing, p->rays + (size_t)i * FOOTING_RAYS);
+    }
+    if (!tracer_cast(p->tracer, p->rays, (size_t)b->count * FOOTING_RAYS, p->hits, err))
+        return false;
+    for (uint32_t i = 0; i < b->count; i++) {
+        footing f;
+        if (!judge(p, b, i, &f, err))
+            return false;
+        b->sites[i].geometry.flags = flags_of(&f);
+        if (f.move_count) {
+            prefer_moves_within(b->grid, b->first + i, &f);
+            p->strays[(*stray_count)++] = (stray){i, f};
+        }
+    }
+    return true;
+}
+
+/* Tries each stray's move number `attempt`, and keeps as strays those that fail and have another. */
+static bool try_moves(placer *p, const batch *b, uint32_t attempt, uint32_t *stray_count, kiln_error *err) {
+    uint32_t count = *stray_count;
+    for (uint32_t i = 0; i < count; i++) {
+        set_offset(&b->sites[p->strays[i].probe].geometry, p->strays[i].at_home.moves[attempt]);
+        footing_aim(origin_of(p, b, p->strays[i].probe), b->grid->spacing, p->rays + (size_t)i * FOOTING_RAYS);
+    }
+    if (!tracer_cast(p->tracer, p->rays, (size_t)count * FOOTING_RAYS, p->hits, err))
+        return false;
+    *stray_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        probe_geometry *geometry = &b->sites[p->strays[i].probe].geometry;
+        footing there;
+        if (!judge(p, b, i, &there, err))
+            return false;
+        if (footing_is_sound(&there)) {
+            geometry->flags = flags_of(&there);
+            continue;
+        }
+        set_offset(geometry, v3_all(0));
+        if (attempt + 1 < p->strays[i].at_home.move_count)
+            p->strays[(*stray_count)++] = p->strays[i];
+    }
+    return true;
+}
+
+static bool survey(placer *p, const batch *b, kiln_error *err) {
+#pragma omp parallel for if (b->count > 32)
+    for (uint32_t i = 0; i < b->count; i++)
+        survey_aim(&p->pattern, origin_of(p, b, i), b->grid->spacing, p->rays + (size_t)i * SURVEY_RAYS);
+    if (!tracer_cast(p->tracer, p->rays, (size_t)b->count * SURVEY_RAYS, p->hits, err))
+        return false;
+#pragma omp parallel for if (b->count > 32)
+    for (uint32_t i = 0; i < b->count; i++)
+        survey_record(&p->pattern, p->hits + (size_t)i * SURVEY_RAYS, b->grid->spacing, &b->sites[i]);
+    return true;
+}
+
+static bool place_batch(placer *p, const batch *b, kiln_error *err) {
+    uint32_t stray_count = 0;
+    bool ok = find_strays(p, b, &stray_count, err);
+    for (uint32_t attempt = 0; ok && stray_count; attempt++)
+        ok = try_moves(p, b, attempt, &stray_count, err);
+    return ok && survey(p, b, err);
+}
+
+bool placer_place(placer *p, const kiln_probe_grid *grid, uint32_t first, uint32_t count, probe_site *sites,
+                  kiln_error *err) {
+    for (size_t done = 0; done < count; done += BATCH) {
+        batch b = {grid, first + (uint32_t)done, (uint32_t)MIN(count - done, (size_t)BATCH), sites + done};
+        if (!place_batch(p, &b, err))
+            return false;
+    }
+    return true;
+}
