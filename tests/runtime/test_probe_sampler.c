@@ -1,0 +1,213 @@
+#include "artifact/distance_map.h"
+#include "support/volumes.h"
+
+#include <stdlib.h>
+
+static kiln_error err;
+static const vec3 UP = {0, 1, 0};
+
+/* The red channel, or -1 where there is no answer. */
+static float red(kiln_probe_lighting lighting, vec3 p, vec3 n, float hour) {
+    float rgb[3];
+    lighting.fallback[0] = -1;
+    bool answered = kiln_probes_sample(&lighting, (float[]){p.x, p.y, p.z}, (float[]){n.x, n.y, n.z}, hour, rgb);
+    assert_int_equal(answered, rgb[0] != -1);
+    return rgb[0];
+}
+
+static kiln_probes *uniform(probe_volume_desc desc, const float *levels) {
+    test_volume v = test_volume_make(desc);
+    for (uint32_t i = 0; i < desc.grid.count; i++)
+        for (uint32_t channel = 0; channel < v.desc.anchor_count + (desc.emitter_scales != NULL); channel++)
+            test_volume_fill(&v, i, channel, levels[channel]);
+    return test_volume_open(&v);
+}
+
+static probe_volume_desc cube(float half_side, float spacing) {
+    return (probe_volume_desc){test_grid(v3_all(-half_side), v3_all(half_side), spacing)};
+}
+
+static float random_in(unsigned *seed, float low, float high) {
+    return mixf(low, high, (float)rand_r(seed) / (float)RAND_MAX);
+}
+
+static vec3 random_vec3(unsigned *seed, float low, float high) {
+    float x = random_in(seed, low, high), y = random_in(seed, low, high);
+    return v3(x, y, random_in(seed, low, high));
+}
+
+static void lobes_mix_by_the_squared_normal(void **state) {
+    (void)state;
+    test_volume v = test_volume_make(cube(0, 1));
+    for (int k = 0; k < 18; k++)
+        v.light[k] = (float)(k + 1);
+    kiln_probes *volume = test_volume_open(&v);
+    float rgb[3];
+    assert_true(kiln_probes_sample(&(kiln_probe_lighting){volume}, (float[3]){0}, (float[]){2, -3, 6}, 12, rgb));
+    for (int c = 0; c < 3; c++)
+        assert_within(rgb[c], (4 * 1 + 9 * 10 + 36 * 13) / 49.0 + c, 1e-6);
+    kiln_probes_free(volume);
+}
+
+static void open_space_reproduces_a_linear_field(void **state) {
+    (void)state;
+    test_volume v = test_volume_make((probe_volume_desc){test_grid(v3(1, 2, 3), v3(2, 4, 6), 0.5f)});
+    for (uint32_t i = 0; i < v.desc.grid.count; i++) {
+        dvec3 p = probe_position(&v.desc.grid, i, NULL);
+        test_volume_fill(&v, i, 0, (float)(p.x + 2 * p.y + 4 * p.z));
+    }
+    kiln_probes *volume = test_volume_open(&v);
+    unsigned seed = 1;
+    for (int i = 0; i < 1000; i++) {
+        vec3 p = i ? v3_add(v3(1, 2, 3), v3_mul(v3(1, 2, 3), random_vec3(&seed, 0, 1))) : v3(2, 4, 6);
+        assert_within(red((kiln_probe_lighting){volume}, p, random_vec3(&seed, -1, 1), 12), p.x + 2 * p.y + 4 * p.z,
+                      1e-5);
+    }
+    kiln_probes_free(volume);
+}
+
+static void without_an_answer_the_fallback_is_used(void **state) {
+    (void)state;
+    kiln_probes *volume = uniform(cube(1, 1), (float[]){2});
+    kiln_probe_lighting lighting = {volume};
+    assert_near(red(lighting, v3(0, -1.005f, 0), UP, 12), 2, 1e-6); /* lifted into the box */
+    assert_near(red(lighting, v3(0, 1, 0), UP, 12), 2, 1e-6);
+    assert_near(red(lighting, v3(0, -1.007f, 0), UP, 12), -1, 0);
+    assert_near(red(lighting, v3_all(3e38f), UP, 12), -1, 0);
+    assert_near(red(lighting, v3(NAN, 0, 0), UP, 12), -1, 0);
+    assert_near(red(lighting, v3_all(0), v3_all(0), 12), -1, 0);
+    assert_near(red(lighting, v3_all(0), v3(INFINITY, 0, 0), 12), -1, 0);
+    assert_near(red(lighting, v3_all(0), UP, NAN), -1, 0);
+    kiln_probes_free(volume);
+}
+
+static void hours_blend_and_are_held_at_the_ends(void **state) {
+    (void)state;
+    kiln_probes *volume = uniform((probe_volume_desc){cube(1, 1).grid, 3, (float[]){8, 12, 20}}, (float[]){1, 5, 3});
+    static const float EXPECTED[][2] = {{0, 1}, {8, 1}, {9, 2}, {12, 5}, {18, 3.5f}, {20, 3}, {24, 3}};
+    for (size_t i = 0; i < COUNT_OF(EXPECTED); i++)
+        assert_near(red((kiln_probe_lighting){volume}, v3_all(0.3f), UP, EXPECTED[i][0]), EXPECTED[i][1], 1e-5);
+    kiln_probes_free(volume);
+}
+
+static void the_emitter_layer_rescales_each_anchor(void **state) {
+    (void)state;
+    probe_volume_desc desc = {cube(1, 1).grid, 2, (float[]){8, 20}, .emitter_scales = (float[]){0.5f, 2}};
+    kiln_probes *volume = uniform(desc, (float[]){5, 3, 2});
+    assert_near(red((kiln_probe_lighting){volume}, v3_all(0), UP, 8), 4, 1e-5);
+    assert_near(red((kiln_probe_lighting){volume}, v3_all(0), UP, 14), (4 + 0) / 2.0, 1e-5); /* 3 - 4 stops at 0 */
+    assert_near(red((kiln_probe_lighting){volume, .emitter_scale = 2}, v3_all(0), UP, 14), (8 + 3) / 2.0, 1e-5);
+    assert_refused(kiln_probe_lighting_check(&(kiln_probe_lighting){volume, .emitter_scale = -1}, &err), err, "scale");
+    assert_refused(kiln_probe_lighting_check(&(kiln_probe_lighting){volume, {volume}}, &err), err, "emitter layer");
+    kiln_probes_free(volume);
+}
+
+static void local_volumes_fade_in_and_the_first_wins(void **state) {
+    (void)state;
+    kiln_probes *coarse = uniform(cube(2, 1), (float[]){1}), *fine = uniform(cube(0.5f, 0.25f), (float[]){5});
+    kiln_probes *wide = uniform(cube(3, 0.5f), (float[]){9}), *thin = uniform(cube(0.5f, 1), (float[]){1});
+    kiln_probes *evening = uniform((probe_volume_desc){cube(1, 1).grid, 1, (float[]){20}}, (float[]){1});
+    kiln_probe_lighting both = {coarse, {fine, wide}};
+    assert_ok(kiln_probe_lighting_check(&both, &err), err);
+    assert_near(red(both, v3_all(0), UP, 12), 5, 1e-5);
+    assert_near(red(both, v3(0.4f, 0, 0), UP, 12), 1 + 4 * 0.4, 1e-5);
+    assert_near(red(both, v3(0, 0.394f, 0), UP, 12), 1 + 4 * 0.4, 1e-5);
+    assert_near(red(both, v3(1, 0, 0), UP, 12), 9, 1e-5);
+    assert_near(red(both, v3(2.9f, 0, 0), UP, 12), 9, 1e-5); /* the main volume has no answer to fade to */
+    assert_near(red((kiln_probe_lighting){coarse, {fine}}, v3(1, 0, 0), UP, 12), 1, 1e-5);
+    assert_refused(kiln_probe_lighting_check(&(kiln_probe_lighting){coarse, {fine, thin}}, &err), err,
+                   "2 needs at least 3");
+    assert_refused(kiln_probe_lighting_check(&(kiln_probe_lighting){coarse, {evening}}, &err), err, "other anchors");
+    kiln_probes *all[] = {coarse, fine, wide, thin, evening};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        kiln_probes_free(all[i]);
+}
+
+/* pfx's weight for one probe, plainly and in world units. */
+static double reference_weight(const kiln_probes *v, uint32_t index, vec3 p, vec3 n) {
+    const kiln_probe *probe = &v->probes[index];
+    double s = v->grid.spacing, weight = probe->enabled, r[3], q[3], facing = 0, mean = 0, square = 0, clear = 0;
+    for (uint32_t a = 0; a < 3; index /= v->grid.dims[a++]) {
+        double home = v->grid.min[a] + s * (index % v->grid.dims[a]), lifted = v3_axis(p, a) + 0.006 * v3_axis(n, a);
+        weight *= fmax(0, 1 - fabs(fmin(fmax(lifted, v->grid.min[a]), v->grid.max[a]) - home) / s);
+        r[a] = lifted - home - s * probe->offset[a];
+        q[a] = home + s * probe->offset[a] - v3_axis(p, a) + 0.0001 * v3_axis(n, a);
+    }
+    double length = hypot(hypot(r[0], r[1]), r[2]);
+    for (uint32_t a = 0; a < 3; a++) {
+        double share = pow(r[a] / length, 2), distance = s * probe->mean_distance[2 * a + (r[a] < 0)];
+        facing += v3_axis(n, a) * q[a] / hypot(hypot(q[0], q[1]), q[2]);
+        mean += share * distance;
+        square += share * s * s * probe->mean_square_distance[2 * a + (r[a] < 0)];
+        clear += share * fmin(fmax((distance + 0.25 * s - length) / s, 0), 1);
+    }
+    double variance = fmax(square - mean * mean, 0.01 * s * s), beyond = fmax(length - mean - 0.1 * s, 0);
+    return weight * pow((1 + facing) / 2, 3) *
+           (v->schema == 1 ? clear : pow(variance / (variance + beyond * beyond), 2));
+}
+
+static void without_maps_the_weights_are_those_of_pfx(void **state) {
+    (void)state;
+    test_volume v = test_volume_make(cube(0.5f, 0.5f));
+    unsigned seed = 2;
+    for (uint32_t i = 0; i < v.desc.grid.count; i++) {
+        probe_geometry *g = &v.sites[i].geometry;
+        test_volume_fill(&v, i, 0, random_in(&seed, 1, 9));
+        g->flags = i % 7 != 3;
+        for (int face = 0; face < 6; face++) {
+            float mean = random_in(&seed, 0.3f, 2);
+            g->mean_distance[face] = half_from_float(mean);
+            g->mean_square_distance[face] = half_from_float(mean * mean + random_in(&seed, 0, 0.05f));
+            g->offset[face / 2] = half_from_float(random_in(&seed, -0.3f, 0.3f));
+        }
+    }
+    kiln_probes *volume = test_volume_open(&v), plain = *volume;
+    plain.distance_maps = NULL;
+    for (int i = 0; i < 1000; i++) {
+        plain.schema = 1 + i % 2;
+        vec3 p = random_vec3(&seed, -0.5f, 0.5f), n = v3_unit(random_vec3(&seed, -1, 1));
+        double sum = 0, total = 0;
+        for (uint32_t k = 0; k < plain.grid.count; k++) {
+            total += reference_weight(&plain, k, p, n);
+            sum += reference_weight(&plain, k, p, n) * plain.lobes[k].rgb[0][0];
+        }
+        assert_within(red((kiln_probe_lighting){&plain}, p, n, 12), total > 1e-6 ? sum / total : -1, 1e-3);
+    }
+    kiln_probes_free(volume);
+}
+
+/* One sample of one probe's map holds a surface, so only points in that sample's direction lose the probe. */
+static void each_sample_of_a_map_guards_its_own_direction(void **state) {
+    (void)state;
+    test_volume v = test_volume_make(cube(1, 1));
+    test_volume_fill(&v, 13, 0, 1);
+    kiln_probes *volume = test_volume_open(&v), guarded = *volume;
+    for (uint32_t sample = 0; sample < 6 * 6 * 6; sample++) {
+        uint32_t face = sample / 36, row = 1 + sample / 6 % 6, column = 1 + sample % 6;
+        vec3 direction = v3_unit(distance_map_direction(face, column, row));
+        vec3 beside = v3_unit(distance_map_direction(face, column - 1, row));
+        kiln_distance_map map = {0};
+        map.planes[face][row][column] = surface_plane_through(v3_scale(direction, 0.3f), direction);
+        guarded.distance_maps = &map;
+        kiln_probe_lighting open = {volume}, walled = {&guarded};
+        assert_near(red(walled, v3_scale(direction, 0.5f), direction, 12), 0, 0);
+        assert_within(red(walled, v3_scale(direction, 0.2f), direction, 12),
+                      red(open, v3_scale(direction, 0.2f), UP, 12), 1e-5);
+        assert_within(red(walled, v3_scale(beside, 0.5f), beside, 12), red(open, v3_scale(beside, 0.5f), UP, 12), 1e-3);
+    }
+    kiln_probes_free(volume);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lobes_mix_by_the_squared_normal),
+        cmocka_unit_test(open_space_reproduces_a_linear_field),
+        cmocka_unit_test(without_an_answer_the_fallback_is_used),
+        cmocka_unit_test(hours_blend_and_are_held_at_the_ends),
+        cmocka_unit_test(the_emitter_layer_rescales_each_anchor),
+        cmocka_unit_test(local_volumes_fade_in_and_the_first_wins),
+        cmocka_unit_test(without_maps_the_weights_are_those_of_pfx),
+        cmocka_unit_test(each_sample_of_a_map_guards_its_own_direction),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
