@@ -18,7 +18,7 @@ static bool time_file(const char *path, kiln_error *err) {
     uint64_t triangles = 0;
     for (int i = 0; i < LOADS; i++) {
         double start = clock_seconds();
-        model *loaded = model_load(path, "/", NULL, err);
+        model *loaded = model_load(path, NULL, NULL, err);
         double seconds = clock_seconds() - start;
         if (!loaded)
             return false;

@@ -70,8 +70,8 @@ model *model_load(const char *path, const char *root, const kiln_callbacks *call
     *result = (model){.memory = memory, .source = g};
     *g = (gltf){.result = result, .callbacks = callbacks, .err = err, .file_numbers = json_object()};
     result->path = arena_text(&result->memory, path, err);
-    g->root = arena_text(&result->memory, root, err);
     g->folder = path_parent(&result->memory, path, err);
+    g->root = root ? arena_text(&result->memory, root, err) : g->folder;
     bool ok = result->path && g->root && g->folder && gltf_read_document(g) && make_tables(g) &&
               gltf_decode_meshopt(g) && gltf_read_materials(g) && gltf_read_nodes(g) && gltf_decode_draco(g) &&
               read_groups(g);

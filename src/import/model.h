@@ -84,6 +84,7 @@ typedef struct model {
     model_camera *cameras;
 } model;
 
-/* Loads a .gltf or .glb whose buffers and images must lie inside `root`. Returns NULL on failure. */
+/* Loads a .gltf or .glb whose buffers and images must lie inside `root`, or inside its own folder when that is NULL.
+ * Returns NULL on failure. */
 model *model_load(const char *path, const char *root, const kiln_callbacks *callbacks, kiln_error *err);
 void model_free(model *loaded);
