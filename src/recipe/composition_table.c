@@ -63,7 +63,7 @@ static bool check_emitter(void *value, const schema_context *context, kiln_error
                         : require_keys(emitter->source, KEYS("position", "radius"), "an emitter without a node", err)))
         return false;
     uint32_t written = toml_find(r->source, "anchors")->count;
-    if (emitter->scales.source && emitter->scales.count != written)
+    if (emitter->scales.count && emitter->scales.count != written)
         return fail_at(err, emitter->scales.source->where, "expected one scale for each of the %u anchors, found %u",
                        written, emitter->scales.count);
     if (!start_from_preset(emitter, context, err))

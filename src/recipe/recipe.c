@@ -59,6 +59,8 @@ static bool settle_library(recipe *r, arena *memory, kiln_error *err) {
                                                   : NULL;
         return !needy || fail_at(err, needy->where, "needs a library: materials = \"<library.toml>\"");
     }
+    if (r->keep_gltf_materials && r->fallback)
+        return fail_at(err, toml_where(r->source, "fallback"), "is never used with keep_gltf_materials; remove one");
     location where = toml_where(r->source, "materials");
     if (!has_extension(r->materials, ".toml"))
         return fail_at(err, where, "\"%s\" is not a library file; use materials = \"<library.toml>\" with fallback",
@@ -157,6 +159,7 @@ static const schema_field recipe_fields[] = {
 
     {FIELD(materials), .type = FIELD_TEXT},
     {FIELD(fallback), .type = FIELD_TEXT},
+    {FIELD(keep_gltf_materials), .type = FIELD_BOOL},
     {FIELD(tint), .type = FIELD_F32, .count = 3, .keyed = true, AT_LEAST(0)},
 
     {TABLE(file, file_schema), .list = true},

@@ -35,6 +35,7 @@ typedef struct recipe {
 
     const char *materials, *fallback;
     const material_library *library; /* or NULL */
+    bool keep_gltf_materials;        /* where the library has no entry */
     LIST_OF(vec3) tint;              /* keyed by library name */
 
     LIST_OF(file_table) file;

@@ -30,7 +30,7 @@ typedef enum field_type {
     struct {                                                                                                           \
         const toml_value *source;                                                                                      \
         uint32_t count;                                                                                                \
-        type *items;                                                                                                   \
+        __typeof__(type) *items;                                                                                       \
     }
 typedef LIST_OF(float) float_list;
 typedef LIST_OF(const char *) text_list;

@@ -86,8 +86,12 @@ static uint32_t add_material(world *w, model_wardrobe *clothes, k_material surfa
     return w->material_count - 1;
 }
 
+static bool is_replaced(const recipe *r, const library_material *entry) {
+    return entry || (r->library && !r->keep_gltf_materials);
+}
+
 static k_material surface_for(const recipe *r, const k_material *own, const library_material *entry) {
-    if (own && !r->library)
+    if (own && !is_replaced(r, entry))
         return *own;
     k_material surface = tinted_surface(r, entry);
     if (own)
@@ -102,7 +106,7 @@ uint32_t wardrobe_dress(wardrobe *store, model_wardrobe *clothes, uint32_t mater
     const recipe *r = store->recipe;
     const k_material *own = material == K_NONE ? NULL : &clothes->file->materials[material].surface;
     const library_material *entry = entry_for(r, wardrobe_name(store, clothes->file, material), pose);
-    if (r->library && (!own || own->alpha_mode == K_ALPHA_OPAQUE)) {
+    if (is_replaced(r, entry) && (!own || own->alpha_mode == K_ALPHA_OPAQUE)) {
         uint32_t *place = &store->of_entry[entry ? entry - r->library->materials : r->library->count];
         if (*place == K_NONE)
             *place = add_material(store->world, clothes, tinted_surface(r, entry), err);

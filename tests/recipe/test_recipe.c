@@ -105,6 +105,7 @@ static const refusal REFUSED_BODIES[] = {
     {"materials = \"/library.toml\"", "relative to the recipe's folder"},
     {"materials = \"libary.toml\"", "did you mean \"library.toml\"?"},
     {"fallback = \"grey\"", "fallback: needs a library"},
+    {LIBRARY "fallback = \"grey\"\nkeep_gltf_materials = true", "is never used with keep_gltf_materials"},
     {"[tint]\ngrey = [1, 1, 1]", "tint: needs a library"},
     {LIBRARY "fallback = \"gray\"", "is named \"gray\"; did you mean \"grey\"?"},
     {LIBRARY "[tint]\nplastre = [1, 1, 1]", ":7:1: tint.plastre: no material in"},

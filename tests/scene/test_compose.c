@@ -106,6 +106,16 @@ static void test_a_library_replaces_the_look_and_keeps_the_cut_out(void **state)
     world_free(w);
 }
 
+static void test_gltf_materials_can_stay_where_the_library_has_none(void **state) {
+    (void)state;
+    write_gltf("scene.gltf", "0, 1, 2", THREE_NODES);
+    world *w = world_of(LIBRARY "keep_gltf_materials = true");
+    assert_vec3(worn_by(w, 0)->base, 0.5f, 0.25f, 0.125f, 0);
+    assert_true(worn_by(w, 1)->base.x == 1 && !(worn_by(w, 1)->flags & K_BASE_ALPHA_ONLY) && w->texture_count == 1);
+    assert_true(worn_by(w, 2)->flags & K_VERTEX_COLORS);
+    world_free(w);
+}
+
 static void test_more_files_move_but_for_the_kept_prefix(void **state) {
     (void)state;
     write_gltf("scene.gltf", "0", "{'mesh': 0}");
@@ -318,6 +328,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_gltf_materials_without_a_library),
         cmocka_unit_test(test_a_library_replaces_the_look_and_keeps_the_cut_out),
+        cmocka_unit_test(test_gltf_materials_can_stay_where_the_library_has_none),
         cmocka_unit_test(test_more_files_move_but_for_the_kept_prefix),
         cmocka_unit_test(test_poses_replace_their_node),
         cmocka_unit_test(test_shadow_only_leaves_out_own_meshes),
