@@ -3,6 +3,7 @@
 #define KILN_READ_H
 
 #include <kiln/read/lightmap.h>
+#include <kiln/read/plate.h>
 #include <kiln/read/probes.h>
 #include <kiln/read/source.h>
 

@@ -7,6 +7,7 @@
 
 #include "kernel/job.h"
 #include "recipe/composition_table.h"
+#include "recipe/plates_table.h"
 #include "recipe/sky_table.h"
 #include "recipe/sun_table.h"
 #include "recipe/volume_table.h"
@@ -48,6 +49,7 @@ typedef struct recipe {
 
     /* What to bake. */
     LIST_OF(volume_table) volumes;
+    plates_table plates;
 } recipe;
 
 extern const schema recipe_schema;

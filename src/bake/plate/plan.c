@@ -1,0 +1,171 @@
+#include "bake/plate/plan.h"
+
+#include "bake/run.h"
+#include "scene/stage/stage_lighting.h"
+
+#include <stdlib.h>
+
+static int by_id(const void *a, const void *b) {
+    const kiln_plate_object *first = a, *second = b;
+    return first->id != second->id ? (first->id > second->id) - (first->id < second->id)
+                                   : strcmp(first->name, second->name);
+}
+
+static bool list_objects(plate_scene *scene, hasher *h, kiln_error *err) {
+    const stage_object *previous = NULL;
+    for (uint32_t i = 0; i < scene->world->part_count; i++) {
+        const stage_object *object = stage_object_of(scene->stage, &scene->world->parts[i]);
+        if (!object || object == previous)
+            continue;
+        previous = object;
+        if (object->pick > PLATE_LARGEST_ID && scene->table->wanted.has[PLATE_ID])
+            return fail_at(err, toml_where(object->table->source, "pick"),
+                           "\"%s\" has the id %u, but the id layer holds at most %d; give it a smaller pick, or leave "
+                           "\"id\" out of the plate's layers",
+                           object->name, object->pick, PLATE_LARGEST_ID);
+        kiln_plate_object *listed = ARENA_APPEND(&scene->memory, scene->objects, scene->object_count, err);
+        if (!listed)
+            return false;
+        *listed = (kiln_plate_object){object->pick, object->name};
+        HASH_VALUE(h, object->pick);
+        hash_text(h, object->name);
+    }
+    if (scene->object_count)
+        qsort(scene->objects, scene->object_count, sizeof *scene->objects, by_id);
+    return true;
+}
+
+static bool list_suns(plate_scene *scene, kiln_error *err) {
+    const float_list *hours = &scene->table->anchors;
+    scene->suns = ARENA_NEW(&scene->memory, kiln_plate_sun, hours->count, err);
+    for (uint32_t i = 0; scene->suns && i < hours->count; i++) {
+        stage_sunlight sun = stage_sun_at(&scene->stage->settings.sun, hours->items[i]);
+        scene->suns[i] = (kiln_plate_sun){{sun.direction.x, sun.direction.y, sun.direction.z},
+                                          {sun.color.x, sun.color.y, sun.color.z},
+                                          sun.intensity};
+    }
+    return scene->suns != NULL;
+}
+
+static k_job job_of(const plates_table *table, const stage_trace *trace) {
+    return (k_job){
+        .kind = K_SOURCE_PIXEL,
+        .flags = (table->wanted.has[PLATE_SUN] || table->denoise ? K_JOB_SUN_LAYERS : 0) |
+                 (trace->transmissive_shadows ? 0 : K_JOB_OPAQUE_SHADOWS),
+        .seed = table->sampling.seed,
+        .clamp_indirect = toml_find(table->source, "clamp_indirect") ? table->clamp_indirect : trace->clamp_indirect,
+        .filter_glossy = toml_find(table->source, "filter_glossy") ? table->filter_glossy : trace->filter_glossy};
+}
+
+static digest finish_hash(const plate_scene *scene, hasher *h) {
+    const plates_table *table = scene->table;
+    const bool switches[] = {table->denoise, scene->shares_bounces, table->key != NULL};
+    HASH_VALUE(h, scene->world->hash);
+    lighting_hash(h, &scene->light);
+    hash_array(h, table->anchors.items, table->anchors.count, sizeof(float));
+    hash_array(h, scene->suns, table->anchors.count, sizeof *scene->suns);
+    HASH_VALUE(h, scene->job);
+    HASH_VALUE(h, table->size);
+    HASH_VALUE(h, table->overscan);
+    HASH_VALUE(h, table->scale);
+    HASH_VALUE(h, table->wanted.has);
+    HASH_VALUE(h, table->sampling);
+    HASH_VALUE(h, switches);
+    hash_text(h, table->key);
+    return hasher_finish(h);
+}
+
+bool plate_scene_load(plate_scene *scene, const recipe *r, const kiln_callbacks *callbacks, kiln_error *err) {
+    const plates_table *table = &r->plates;
+    *scene = (plate_scene){.table = table, .shares_bounces = r->share_bounces};
+    scene->stage =
+        stage_load(&scene->memory, table->scene, toml_where(table->source, "scene"), r->assets, callbacks, err);
+    if (!scene->stage)
+        return false;
+    const stage_camera *camera = &scene->stage->settings.camera;
+    if (camera->projection == PROJECTION_ORTHOGRAPHIC)
+        return fail_at(err, toml_where(camera->source, "projection"), "a plate needs a perspective camera");
+    scene->job = job_of(table, &scene->stage->settings.trace);
+    hasher h = hasher_start();
+    if (!(scene->world = stage_world(scene->stage, callbacks, err)) || !list_objects(scene, &h, err) ||
+        !stage_lighting(scene->stage, table->anchors.items, table->anchors.count, &scene->memory, &scene->light, err) ||
+        !list_suns(scene, err))
+        return false;
+    scene->hash = finish_hash(scene, &h);
+    return true;
+}
+
+void plate_scene_free(plate_scene *scene) {
+    world_free(scene->world);
+    arena_release(&scene->memory);
+}
+
+static void store_scaled(float out[3], dvec3 v, double factor) {
+    out[0] = (float)(v.x * factor) + 0.0f; /* -0 would show in the manifest */
+    out[1] = (float)(v.y * factor) + 0.0f;
+    out[2] = (float)(v.z * factor) + 0.0f;
+}
+
+/* The view's frame sits in the middle of a wider plate, whose texels span 1 / scale of its pixels. */
+static bool widen_camera(const stage_camera *view, const plates_table *table, kiln_plate_camera *camera,
+                         kiln_error *err) {
+    camera_axes axes;
+    if (!camera_find_axes(view, &axes, err))
+        return false;
+    double half_height = camera_half_height(view), half_width = half_height * table->size[0] / table->size[1];
+    if (!(half_height > 1e-7 && half_height < 1e4))
+        return fail_at(err, toml_where(view->source, view->focal > 0 ? "focal" : "fov"),
+                       "the field of view is too %s to trace", half_height < 1 ? "narrow" : "wide");
+    double wider = table->width / (table->size[0] * table->scale),
+           taller = table->height / (table->size[1] * table->scale);
+    *camera = (kiln_plate_camera){.origin = {view->at.x, view->at.y, view->at.z},
+                                  .shift = {(float)(view->shift[0] / wider), (float)(view->shift[1] / taller)},
+                                  .near_plane = view->near,
+                                  .far_plane = view->far};
+    store_scaled(camera->forward, axes.forward, 1);
+    store_scaled(camera->right, axes.right, half_width * wider);
+    store_scaled(camera->up, axes.up, half_height * taller);
+    return true;
+}
+
+static bool plan_rounds(const plate_sampling *s, arena *memory, plate_plan *plan, kiln_error *err) {
+    for (uint32_t samples = MAX(s->min_samples / 2, 1);;) {
+        uint32_t *round = ARENA_APPEND(memory, plan->round_samples, plan->round_count, err);
+        if (!round || (*round = samples) == s->max_samples)
+            return round != NULL;
+        double grown = fmax(ceilf(s->growth * (float)samples), MAX(samples + 1, s->min_samples));
+        samples = (uint32_t)fmin(grown, s->max_samples);
+    }
+}
+
+bool plate_plan_view(const plate_scene *scene, uint32_t view, arena *memory, plate_plan *plan, kiln_error *err) {
+    const plates_table *table = scene->table;
+    const stage_camera *own = &scene->stage->settings.camera;
+    const stage_camera camera = table->view.count ? camera_with_view(own, &table->view.items[view]) : *own;
+    *plan =
+        (plate_plan){scene, table->view.count ? camera.name : "main", .width = table->width, .height = table->height};
+    if (!widen_camera(&camera, table, &plan->camera, err) || !plan_rounds(&table->sampling, memory, plan, err))
+        return false;
+    plan->blocks_across = (plan->width + BLOCK_SIDE - 1) / BLOCK_SIDE;
+    plan->block_count = plan->blocks_across * ((plan->height + BLOCK_SIDE - 1) / BLOCK_SIDE);
+    plan->first_light_plane = (table->denoise ? PLANE_GUIDE_NORMAL : PLANE_ID) + 1;
+    plan->planes_per_anchor = table->wanted.has[PLATE_TRANSFER] ? 3 : scene->job.flags & K_JOB_SUN_LAYERS ? 2 : 1;
+    plan->plane_count = plan->first_light_plane + plan->planes_per_anchor * table->anchors.count;
+
+    hasher h = run_key("plate");
+    HASH_VALUE(&h, scene->hash);
+    hash_text(&h, plan->name);
+    hash_bytes(&h, &plan->camera, offsetof(kiln_plate_camera, far_plane) + sizeof(float)); /* not its padding */
+    plan->key = hasher_finish(&h);
+    return true;
+}
+
+k_source plate_source(const plate_plan *plan, uint32_t column, uint32_t row) {
+    const kiln_plate_camera *c = &plan->camera;
+    dvec3 ray = plate_ray(c, plan->width, plan->height, column + 0.5, row + 0.5);
+    return (k_source){.origin = world_relative(plan->scene->world, (dvec3){c->origin[0], c->origin[1], c->origin[2]}),
+                      .id = row * plan->width + column,
+                      .axis = dvec3_relative(ray, (dvec3){0}),
+                      .du = v3_scale(v3(c->right[0], c->right[1], c->right[2]), 2.0f / (float)plan->width),
+                      .dv = v3_scale(v3(c->up[0], c->up[1], c->up[2]), -2.0f / (float)plan->height)};
+}
