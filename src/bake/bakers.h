@@ -10,3 +10,6 @@ bool bake_lightmap(bake_run *run, kiln_error *err);
 bool bake_textures(bake_run *run, kiln_error *err);
 bool bake_plates(bake_run *run, kiln_error *err);
 bool bake_detail(bake_run *run, kiln_error *err);
+
+/* How many of them the recipe asks for. */
+uint32_t count_bakers(const struct recipe *r);

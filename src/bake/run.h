@@ -13,6 +13,7 @@ typedef struct bake_run {
     const kiln_callbacks *callbacks;
     const struct recipe *recipe; /* with the desc's anchors and samples applied */
     const char *out;
+    const char *work_folder; /* holds finished units until their artifacts are whole */
     /* Made on first use, by the functions below. */
     world *scene;
     device *hardware;
@@ -23,6 +24,9 @@ typedef struct bake_run {
 const world *run_world(bake_run *run, kiln_error *err);
 device *run_device(bake_run *run, kiln_error *err);
 tracer *run_tracer(bake_run *run, kiln_error *err);
+
+/* Frees all that the run owns. */
+void run_close(bake_run *run);
 
 /* Begins an artifact's key with the engine's version and the kind of artifact. */
 hasher run_key(const char *kind);

@@ -2,7 +2,6 @@
 #pragma once
 
 #ifdef __OPENCL_C_VERSION__
-#pragma OPENCL FP_CONTRACT OFF
 typedef uchar uint8_t;
 typedef ushort uint16_t;
 typedef short int16_t;

@@ -121,6 +121,19 @@ bool path_is_inside(const char *path, const char *folder) {
     return strncmp(path, folder, length) == 0 && (path[length] == 0 || path[length] == '/');
 }
 
+char *path_relative(arena *memory, const char *folder, const char *path, kiln_error *err) {
+    const char *up = "";
+    while (folder && up && !path_is_inside(path, folder)) {
+        folder = path_parent(memory, folder, err);
+        up = arena_format(memory, err, "%s../", up);
+    }
+    if (!folder || !up)
+        return NULL;
+    const char *down = path + strlen(folder);
+    down += *down == '/';
+    return arena_format(memory, err, "%s%s", up, *down || *up ? down : ".");
+}
+
 char *path_confine(arena *memory, const char *root, const char *base, const char *name, kiln_error *err) {
     if (name[0] == '/' || !name[0]) {
         fail(err, KILN_BAD_INPUT, "\"%s\" is not a relative path; name a file inside %s", name, root);

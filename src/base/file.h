@@ -26,5 +26,7 @@ char *path_parent(arena *memory, const char *path, kiln_error *err);
 char *path_resolve(arena *memory, const char *path, kiln_error *err);
 /* Whether a resolved `path` is the resolved `folder` or lies under it. */
 bool path_is_inside(const char *path, const char *folder);
+/* The way from the resolved `folder` to the resolved `path`, with ".." where needed. */
+char *path_relative(arena *memory, const char *folder, const char *path, kiln_error *err);
 /* Joins `name` to `base`. Refuses an absolute name, and one that leads out of `root` by ".." or a symbolic link. */
 char *path_confine(arena *memory, const char *root, const char *base, const char *name, kiln_error *err);

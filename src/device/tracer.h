@@ -6,12 +6,20 @@
 
 #include <kiln/bake.h>
 
+/* The integrator's text. An artifact's key takes it in, since it decides the light. */
+extern const char kernel_source[];
+
 typedef struct device device;
 typedef struct tracer tracer;
 
 /* `choice` is "auto", "cpu", "gpu" or a number from kiln_list_devices(). A GPU starts in the background. */
 device *device_open(const char *choice, const kiln_callbacks *callbacks, kiln_error *err);
 void device_close(device *d);
+/* Lets long work on shared bounces save its progress in `folder`, which is borrowed, and resume from it. */
+void device_keep_work_in(device *d, const char *folder);
+bool device_is_gpu(const device *d);
+/* Fills in the device's name and the GPU's times. */
+void device_summarise(const device *d, kiln_bake_summary *summary);
 
 /* Borrows the device and the finished world until tracer_close(). */
 tracer *tracer_open(device *d, const world *w, kiln_error *err);

@@ -58,16 +58,19 @@ enum k_pixel_sum {
     K_PIXEL_ALBEDO = 4    /* shared: RGB base colour at the first hit */
 };
 
+#define K_MOST_CHANNEL_FLOATS 45
+#define K_MOST_SHARED_FLOATS 7
+
 K_INLINE uint32_t k_channel_floats(uint32_t kind, uint32_t flags) {
     if (kind == K_SOURCE_PROBE)
-        return flags & K_JOB_HARMONICS ? 45 : 18;
+        return flags & K_JOB_HARMONICS ? K_MOST_CHANNEL_FLOATS : 18;
     if (kind == K_SOURCE_SURFACE)
         return flags & K_JOB_HARMONICS ? 12 : 3;
     return flags & K_JOB_SUN_LAYERS ? 10 : 4;
 }
 
 K_INLINE uint32_t k_shared_floats(uint32_t kind) {
-    return kind == K_SOURCE_PROBE ? 6 : kind == K_SOURCE_SURFACE ? 2 : 7;
+    return kind == K_SOURCE_PROBE ? 6 : kind == K_SOURCE_SURFACE ? 2 : K_MOST_SHARED_FLOATS;
 }
 
 K_INLINE uint32_t k_sum_floats(uint32_t kind, uint32_t flags, uint32_t channels) {

@@ -1,0 +1,9 @@
+/* Lighting the records of shared bounces, in passes that double in length. The first pass follows whole paths and
+ * later ones end on the records, so every pass holds all bounces and all of them can be averaged. */
+#pragma once
+
+#include "device/bounce_tree.h"
+#include "device/tracer_state.h"
+
+/* `job.sample_count` is a power of two. Turns sharing on in the tracer. */
+bool bounce_light_records(tracer *t, k_job job, const landing *records, uint32_t count, kiln_error *err);

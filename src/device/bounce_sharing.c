@@ -1,0 +1,145 @@
+/* Sharing the light after the first bounce between all the paths of a bake.
+ *
+ * Scouting rays show where the bake's paths land. Those places are grouped into records of about equal use, so the
+ * records are dense where they matter, at any scale. */
+#include "device/bounce_light.h"
+#include "kernel/start.h"
+
+#include <stdlib.h>
+
+static const uint64_t LEAST_PATHS = 1 << 18; /* below this there is too little to share */
+static const double SURVIVAL = 0.5;          /* of a scout at each bounce */
+enum { MOST_RECORDS = 1 << 19, SCOUTING_BOUNCES = 8 };
+static double tune(const char *name, double fallback) {
+    const char *v = getenv(name);
+    return v ? atof(v) : fallback;
+}
+#define LANDINGS_PER_RECORD ((uint32_t)tune("T_PER", 6))
+
+typedef struct budget {
+    uint32_t landings, samples; /* in all, and per record */
+} budget;
+
+/* A probe averages far more paths than a texel does, so the records' own error shows sooner in it. */
+static budget plan_budget(const k_job *job, uint64_t total_paths) {
+    double paths = (double)total_paths * (job->kind == K_SOURCE_PROBE ? tune("T_SHARE", 0.5) : tune("T_SHARE", 0.15));
+    double samples = exp2(round(log2(fmin(fmax(sqrt(paths) / tune("T_ROOT", 24), 32), 2048))));
+    double records = fmin(paths / samples, MOST_RECORDS);
+    return (budget){(uint32_t)(records * LANDINGS_PER_RECORD * 0.7), (uint32_t)samples};
+}
+
+typedef struct scouting {
+    tracer *t;
+    k_cast *rays;
+    k_cast_hit *hits;
+    bool *blurred; /* per ray: a path would by now be free to end on a record */
+    landing *landings;
+    uint32_t ray_count, landing_count, capacity, seed;
+} scouting;
+
+static void launch_scouts(scouting *s, const k_job *job, const k_source *sources, size_t count) {
+    k_job own = *job;
+    own.seed = s->seed;
+#pragma omp parallel for
+    for (uint32_t i = 0; i < s->ray_count; i++) {
+        k_path path;
+        k_start_path(&own, &sources[(uint64_t)i * count / s->ray_count], i, &path);
+        s->rays[i] = (k_cast){path.origin, INFINITY, path.direction};
+        s->blurred[i] = path.blurred;
+    }
+}
+
+/* Notes where a scout landed, and turns its ray into the next. False when it goes no further. */
+static bool follow_scout(scouting *s, uint32_t i, uint32_t bounce) {
+    const k_cast_hit *hit = &s->hits[i];
+    k_cast *ray = &s->rays[i];
+    const k_material *m = &s->t->source->materials[s->t->source->parts[hit->part].material];
+    k_sampler sampler = k_sampler_for(bounce, i, s->seed);
+    vec3 face = octahedral_unpack(hit->face_normal), normal = octahedral_unpack(hit->shading_normal);
+    vec3 position = v3_madd(ray->origin, ray->direction, hit->distance);
+    float lift = 0x1p-17f * (v3_largest(v3_abs(position)) + hit->distance);
+    ray->origin = v3_madd(position, face, lift);
+    if (m->transmission > k_unit_float(k_random_bits(sampler, 0))) {
+        ray->origin = v3_madd(position, face, -lift);
+        return true;
+    }
+    if (m->metalness >= 1 && m->roughness < 0.3f && m->textures[K_SLOT_METAL_ROUGH].texture == K_NONE) {
+        ray->direction = k_keep_above(v3_madd(ray->direction, normal, -2 * v3_dot(ray->direction, normal)), face);
+        return true;
+    }
+    bool counts = s->blurred[i];
+    if (counts && s->landing_count < s->capacity)
+        s->landings[s->landing_count++] =
+            (landing){{ray->origin.x, ray->origin.y, ray->origin.z, normal.x, normal.y, normal.z}, hit->face_normal};
+    s->blurred[i] = true;
+    vec2 u = v2(k_unit_float(k_random_bits(sampler, 1)), k_unit_float(k_random_bits(sampler, 2)));
+    ray->direction = k_keep_above(basis_to_world(basis_about(normal), k_sample_cosine(u)), face);
+    return !counts || k_unit_float(k_random_bits(sampler, 3)) < SURVIVAL;
+}
+
+static bool scout(scouting *s, kiln_error *err) {
+    for (uint32_t bounce = 0; bounce < SCOUTING_BOUNCES && s->ray_count; bounce++) {
+        if (!tracer_cast(s->t, s->rays, s->ray_count, s->hits, err))
+            return false;
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < s->ray_count; i++)
+            if (s->hits[i].part != K_NONE && follow_scout(s, i, bounce)) {
+                s->rays[kept] = s->rays[i];
+                s->blurred[kept++] = s->blurred[i];
+            }
+        s->ray_count = kept;
+    }
+    return true;
+}
+
+/* Each record gets a lookout in the open above it, from which the points that it stands in for must be seen. */
+static bool raise_records(scouting *s, const bounce_tree *tree, kiln_error *err) {
+    k_bounce_record *records = ARENA_NEW(&s->t->bounce_memory, k_bounce_record, tree->record_count, err);
+    for (uint32_t i = 0; i < tree->record_count; i++)
+        s->rays[i] =
+            (k_cast){landing_position(&s->landings[i]), s->landings[i].spacing, landing_normal(&s->landings[i])};
+    if (!records || !tracer_cast(s->t, s->rays, tree->record_count, s->hits, err))
+        return false;
+    for (uint32_t i = 0; i < tree->record_count; i++)
+        records[i] = (k_bounce_record){s->rays[i].origin, 0.5f * minf(s->hits[i].distance, s->rays[i].reach),
+                                       s->rays[i].direction};
+    PACKED_SET(&s->t->packed, bounce_nodes, tree->nodes, tree->node_count);
+    PACKED_SET(&s->t->packed, bounce_records, records, tree->record_count);
+    return true;
+}
+
+bool tracer_share_bounces(tracer *t, const k_job *job, const k_source *sources, size_t count, uint64_t total_paths,
+                          kiln_error *err) {
+    tracer_forget_bounces(t);
+    if (!count || total_paths < LEAST_PATHS)
+        return true;
+    budget plan = plan_budget(job, total_paths);
+    arena scratch = {0};
+    scouting s = {t,
+                  ARENA_NEW(&scratch, k_cast, plan.landings, err),
+                  ARENA_NEW(&scratch, k_cast_hit, plan.landings, err),
+                  ARENA_NEW(&scratch, bool, plan.landings, err),
+                  ARENA_NEW(&scratch, landing, plan.landings, err),
+                  .ray_count = (uint32_t)(plan.landings * (1 - SURVIVAL)),
+                  .capacity = plan.landings,
+                  .seed = k_hash_pair(job->seed, 1)};
+    bool ok = s.rays && s.hits && s.blurred && s.landings;
+    if (ok) {
+        launch_scouts(&s, job, sources, count);
+        ok = scout(&s, err);
+    }
+    if (ok && s.landing_count) {
+        k_job gathering = {.kind = K_SOURCE_SURFACE,
+                           .flags = K_JOB_BOUNCE_RECORDS | (job->flags & K_JOB_OPAQUE_SHADOWS),
+                           .seed = k_hash_pair(job->seed, 2),
+                           .sample_count = plan.samples,
+                           .filter_glossy = job->filter_glossy};
+        bounce_tree tree;
+        ok = bounce_tree_build(&t->bounce_memory, s.landings, s.landing_count, LANDINGS_PER_RECORD, &tree, err) &&
+             raise_records(&s, &tree, err) && bounce_light_records(t, gathering, s.landings, tree.record_count, err);
+    }
+    arena_release(&scratch);
+    if (!ok)
+        tracer_forget_bounces(t);
+    return ok;
+}

@@ -1,0 +1,23 @@
+/* Grouping the places where paths land into records of about equal use, and the tree that finds them. */
+#pragma once
+
+#include "base/arena.h"
+#include "kernel/scene.h"
+
+typedef struct landing {
+    float at[6]; /* the position, just off the surface, and then the shading normal */
+    uint32_t face_normal;
+    float spacing; /* of a chosen landing: roughly the distance to the next record */
+} landing;
+
+static inline vec3 landing_position(const landing *l) { return v3(l->at[0], l->at[1], l->at[2]); }
+static inline vec3 landing_normal(const landing *l) { return v3(l->at[3], l->at[4], l->at[5]); }
+
+typedef struct bounce_tree {
+    k_bounce_node *nodes;
+    uint32_t node_count, record_count;
+} bounce_tree;
+
+/* Leaves one chosen landing per record at the front of `landings`. `count` must not be 0. */
+bool bounce_tree_build(arena *memory, landing *landings, uint32_t count, uint32_t per_record, bounce_tree *tree,
+                       kiln_error *err);

@@ -1,0 +1,208 @@
+/* The integrator on an OpenCL device. */
+#include "device/backend.h"
+
+#include "device/bvh.h"
+#include "device/opencl_device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+static double tune(const char *name, double fallback) {
+    const char *v = getenv(name);
+    return v ? atof(v) : fallback;
+}
+
+#define CHUNK_SAMPLES ((uint32_t)tune("T_CHUNK", 4))
+enum { MOST_RAYS_AT_ONCE = 1 << 22 };
+static const size_t MOST_PARTIAL_BYTES = (size_t)512 << 20;
+
+enum { HIERARCHY = ARRAY_COUNT, LEAVES, SCENE_BUFFERS, INPUTS = SCENE_BUFFERS, PARTIAL, OUTPUTS, BUFFER_COUNT };
+
+typedef struct buffer {
+    cl_mem handle;
+    size_t capacity;
+} buffer;
+
+typedef struct opencl {
+    backend base;
+    opencl_device *device;
+    const packed_scene *packed;
+    buffer buffers[BUFFER_COUNT];
+    uint32_t revisions[ARRAY_COUNT];
+    uint32_t gather_sizes[3][2], total_size, cast_size; /* dispatch sizes; gathers by kind, and by sharing bounces */
+} opencl;
+
+static bool reserve(opencl *self, int which, size_t bytes, kiln_error *err) {
+    buffer *b = &self->buffers[which];
+    if (b->handle && b->capacity >= bytes)
+        return true;
+    if (b->handle)
+        clReleaseMemObject(b->handle);
+    cl_int code;
+    b->capacity = MAX(bytes, 64);
+    b->handle = clCreateBuffer(self->device->context, which < PARTIAL ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE,
+                               b->capacity, NULL, &code);
+    return opencl_check(code, "hold the scene", err);
+}
+
+static bool upload(opencl *self, int which, const void *data, size_t bytes, kiln_error *err) {
+    return reserve(self, which, bytes, err) &&
+           (!bytes || opencl_check(clEnqueueWriteBuffer(self->device->queue, self->buffers[which].handle, CL_TRUE, 0,
+                                                        bytes, data, 0, NULL, NULL),
+                                   "copy to the device", err));
+}
+
+static bool download(opencl *self, void *data, size_t bytes, kiln_error *err) {
+    return opencl_check(
+        clEnqueueReadBuffer(self->device->queue, self->buffers[OUTPUTS].handle, CL_TRUE, 0, bytes, data, 0, NULL, NULL),
+        "copy from the device", err);
+}
+
+static bool upload_changes(opencl *self, kiln_error *err) {
+    const packed_scene *packed = self->packed;
+#define ADDRESS_OF(type, name) packed->view.name,
+    const void *arrays[] = {K_ARRAYS(ADDRESS_OF)};
+#undef ADDRESS_OF
+    for (int i = 0; i < ARRAY_COUNT; i++) {
+        if (self->buffers[i].handle && self->revisions[i] == packed->revisions[i])
+            continue;
+        if (!upload(self, i, arrays[i], packed->bytes[i], err))
+            return false;
+        self->revisions[i] = packed->revisions[i];
+    }
+    return true;
+}
+
+/* `job` is NULL for casts. A GPU gets a kernel for just what the scene uses; a CPU's driver compiles too slowly. */
+static cl_kernel make_kernel(opencl *self, const char *name, const k_job *job, kiln_error *err) {
+    const k_facts *facts = &self->packed->view.facts;
+    uint32_t features = job ? facts->features : facts->features & (K_USES_INSTANCES | K_USES_FILTERS | K_USES_PAINT);
+    char options[sizeof(((opencl_program *)0)->options)];
+    int length = snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s %s", job ? " -DK_GATHERS" : "",
+                          getenv("T_OPTS") ? getenv("T_OPTS") : "");
+    if (self->device->info.is_gpu)
+        snprintf(
+            options + length, sizeof options - (size_t)length,
+            " -DK_FIXED_FEATURES=%u -DK_FIXED_INSTANCES=%u -DK_FIXED_LOBES=%u -DK_FIXED_CHANNELS=%u -DK_FIXED_KIND=%u",
+            features, features & K_USES_INSTANCES, job ? facts->lobes : 0, job ? facts->channel_count : 1,
+            job ? job->kind : 0);
+    cl_program program = opencl_program_for(self->device, options, err);
+    cl_int code;
+    cl_kernel kernel = program ? clCreateKernel(program, name, &code) : NULL;
+    return program && opencl_check(code, "make the kernel", err) ? kernel : NULL;
+}
+
+typedef struct argument {
+    size_t size;
+    const void *value;
+} argument;
+#define VALUE(value)                                                                                                   \
+    { sizeof(value), &(value) }
+#define BUFFER(which)                                                                                                  \
+    { sizeof(cl_mem), &self->buffers[which].handle }
+
+/* After the range come the scene, if the kernel takes it, and then `own`. */
+static bool set_arguments(const opencl *self, cl_kernel kernel, bool takes_scene, const argument *own, size_t count,
+                          kiln_error *err) {
+    cl_uint at = 2;
+    cl_int code = CL_SUCCESS;
+    for (int i = 0; takes_scene && code == CL_SUCCESS && i <= SCENE_BUFFERS; i++) {
+        argument a = i < SCENE_BUFFERS ? (argument)BUFFER(i) : (argument)VALUE(self->packed->view.facts);
+        code = clSetKernelArg(kernel, at++, a.size, a.value);
+    }
+    for (size_t i = 0; code == CL_SUCCESS && i < count; i++)
+        code = clSetKernelArg(kernel, at++, own[i].size, own[i].value);
+    return opencl_check(code, "set the kernel's arguments", err);
+}
+
+static bool opencl_gather(backend *base, const k_job *job, const k_source *sources, size_t count, float *sums,
+                          kiln_error *err) {
+    opencl *self = (opencl *)base;
+    const k_facts *facts = &self->packed->view.facts;
+    uint32_t floats = k_sum_floats(job->kind, job->flags, facts->channel_count), chunk_samples = CHUNK_SAMPLES;
+    uint32_t chunks = (job->sample_count + chunk_samples - 1) / chunk_samples;
+    size_t room = MIN(MOST_PARTIAL_BYTES, self->device->info.memory_bytes / 16);
+    size_t batch = MIN(MAX(room / (sizeof(float) * floats * chunks), 1), MOST_RAYS_AT_ONCE);
+    cl_kernel gather = make_kernel(self, "gather", job, err),
+              total = gather ? make_kernel(self, "total", job, err) : NULL;
+    bool ok = total && upload_changes(self, err);
+    for (size_t first = 0; ok && first < count; first += batch) {
+        uint32_t taken = (uint32_t)MIN(batch, count - first), items = taken * chunks;
+        const argument gathering[] = {VALUE(*job), BUFFER(INPUTS), VALUE(chunk_samples), VALUE(items), BUFFER(PARTIAL)};
+        const argument totalling[] = {BUFFER(PARTIAL), VALUE(chunks), VALUE(items), VALUE(floats), BUFFER(OUTPUTS)};
+        size_t sum_bytes = sizeof(float) * floats * taken;
+        ok = upload(self, INPUTS, sources + first, taken * sizeof *sources, err) &&
+             reserve(self, PARTIAL, sum_bytes * chunks, err) && reserve(self, OUTPUTS, sum_bytes, err) &&
+             set_arguments(self, gather, true, gathering, COUNT_OF(gathering), err) &&
+             set_arguments(self, total, false, totalling, COUNT_OF(totalling), err) &&
+             opencl_run(self->device, gather, items, &self->gather_sizes[job->kind][facts->shares_bounces], err) &&
+             opencl_run(self->device, total, taken * floats, &self->total_size, err) &&
+             download(self, sums + first * floats, sum_bytes, err);
+    }
+    if (gather)
+        clReleaseKernel(gather);
+    if (total)
+        clReleaseKernel(total);
+    return ok;
+}
+
+static bool opencl_cast(backend *base, const k_cast *rays, size_t count, k_cast_hit *hits, kiln_error *err) {
+    opencl *self = (opencl *)base;
+    cl_kernel cast = make_kernel(self, "cast", NULL, err);
+    bool ok = cast && upload_changes(self, err);
+    for (size_t first = 0; ok && first < count; first += MOST_RAYS_AT_ONCE) {
+        uint32_t taken = (uint32_t)MIN(MOST_RAYS_AT_ONCE, count - first);
+        const argument casting[] = {BUFFER(INPUTS), BUFFER(OUTPUTS)};
+        ok = upload(self, INPUTS, rays + first, taken * sizeof *rays, err) &&
+             reserve(self, OUTPUTS, taken * sizeof *hits, err) &&
+             set_arguments(self, cast, true, casting, COUNT_OF(casting), err) &&
+             opencl_run(self->device, cast, taken, &self->cast_size, err) &&
+             download(self, hits + first, taken * sizeof *hits, err);
+    }
+    if (cast)
+        clReleaseKernel(cast);
+    return ok;
+}
+
+static void opencl_close(backend *base) {
+    opencl *self = (opencl *)base;
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        if (self->buffers[i].handle)
+            clReleaseMemObject(self->buffers[i].handle);
+    free(self);
+}
+
+static bool check_room(const opencl *self, size_t node_bytes, size_t leaf_bytes, kiln_error *err) {
+    size_t total = node_bytes + leaf_bytes, largest = MAX(node_bytes, leaf_bytes);
+    for (int i = 0; i < ARRAY_COUNT; i++) {
+        total += self->packed->bytes[i];
+        largest = MAX(largest, self->packed->bytes[i]);
+    }
+    const opencl_device *d = self->device;
+    return (total <= d->info.memory_bytes / 4 * 3 && largest <= d->largest_buffer) ||
+           fail(err, KILN_OUT_OF_MEMORY,
+                "the scene needs %.2f GB, %.2f GB of it in one piece; %s offers %.2f GB and %.2f GB",
+                (double)total / 1e9, (double)largest / 1e9, d->info.name, (double)d->info.memory_bytes * 0.75e-9,
+                (double)d->largest_buffer / 1e9);
+}
+
+backend *opencl_backend(opencl_device *hardware, const packed_scene *scene, kiln_error *err) {
+    opencl *self = malloc(sizeof *self);
+    if (!self) {
+        fail(err, KILN_OUT_OF_MEMORY, "out of memory");
+        return NULL;
+    }
+    *self = (opencl){{opencl_gather, opencl_cast, opencl_close}, hardware, scene};
+    bvh tree = {0};
+    bool ok = bvh_build(scene, &tree, err) && hardware->wait_until_started(hardware->owner, err);
+    size_t node_bytes = tree.node_count * sizeof *tree.nodes, leaf_bytes = tree.leaf_count * sizeof *tree.leaves;
+    ok = ok && check_room(self, node_bytes, leaf_bytes, err) && upload(self, HIERARCHY, tree.nodes, node_bytes, err) &&
+         upload(self, LEAVES, tree.leaves, leaf_bytes, err) && upload_changes(self, err);
+    arena_release(&tree.memory);
+    cl_kernel trial = ok ? make_kernel(self, "cast", NULL, err) : NULL; /* while "auto" can still fall back */
+    if (trial) {
+        clReleaseKernel(trial);
+        return &self->base;
+    }
+    opencl_close(&self->base);
+    return NULL;
+}

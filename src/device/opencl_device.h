@@ -1,0 +1,39 @@
+/* One OpenCL device: its context, its compiled programs, and paced dispatches. */
+#pragma once
+
+#include "base/arena.h"
+#include "device/opencl_api.h"
+#include "device/pacer.h"
+
+typedef struct opencl_program {
+    char options[200];
+    cl_program handle;
+} opencl_program;
+
+typedef struct opencl_device {
+    arena memory;
+    const kiln_callbacks *callbacks;
+    cl_device_id id;
+    kiln_device_info info;
+    cl_context context;
+    cl_command_queue queue;
+    cl_uint compute_units;
+    cl_ulong largest_buffer;
+    pacer pace;
+    opencl_program *programs;
+    uint32_t program_count;
+    /* Set by whoever starts the device in the background; it returns once `context` can be used. */
+    bool (*wait_until_started)(void *owner, kiln_error *err);
+    void *owner;
+} opencl_device;
+
+/* Makes the context and queue for `id`. Stop the device afterwards, on failure too. */
+bool opencl_start(opencl_device *d, kiln_error *err);
+void opencl_stop(opencl_device *d);
+
+/* The integrator compiled with `options`, from memory, the user's cache or source. The device owns it. */
+cl_program opencl_program_for(opencl_device *d, const char *options, kiln_error *err);
+
+/* Runs items 0 to `count` and waits for them. The kernel's first two arguments take each dispatch's range.
+ * `size` keeps this kernel's dispatch size between calls, and starts at 0. */
+bool opencl_run(opencl_device *d, cl_kernel kernel, uint32_t count, uint32_t *size, kiln_error *err);

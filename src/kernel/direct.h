@@ -1,0 +1,152 @@
+/* Direct light: aiming at the suns, the sky and the lights, and finding what gets through. */
+#pragma once
+
+#include "kernel/bsdf.h"
+#include "kernel/light_tree.h"
+#include "kernel/look.h"
+#include "kernel/queries.h"
+#include "kernel/sky.h"
+
+enum k_target { K_TARGET_SUN, K_TARGET_SKY, K_TARGET_EMITTER };
+
+typedef struct k_connection {
+    uint32_t target;
+    uint32_t row;   /* the sun's channel, or the emitter's group */
+    vec3 direction; /* what the surface responds to */
+    vec3 light;     /* over the density, before any channel's own factor; black when there is nothing to add */
+    float density;  /* per steradian; 0 for a light that no bounce can meet */
+    vec3 aim;       /* of the shadow ray, which for a lamp with a radius differs from the direction */
+    float reach;    /* 0 for no shadow */
+    vec2 sky_place;
+} k_connection;
+
+K_INLINE void k_connect_lamp(K_GLOBAL const k_lamp *lamp, vec3 from, vec2 u, k_connection *link) {
+    vec3 toward = v3_sub(lamp->position, from);
+    float distance = v3_length(toward);
+    if (!(distance > 0.0f))
+        return;
+    link->direction = v3_scale(toward, 1.0f / distance);
+    float strength = 1.0f / squared(maxf(distance, lamp->radius));
+    if (lamp->range > 0.0f)
+        strength *= squared(saturate(1.0f - squared(squared(distance / lamp->range))));
+    if (lamp->cos_outer > -1.0f)
+        strength *= squared(saturate((-v3_dot(link->direction, lamp->direction) - lamp->cos_outer) /
+                                     maxf(lamp->cos_inner - lamp->cos_outer, 1e-3f)));
+    link->light = v3_scale(lamp->intensity, strength);
+    vec2 around = k_circle(u.y);
+    float out = lamp->radius * sqrtf(u.x);
+    toward = v3_add(toward, basis_to_world(basis_about(link->direction), v3(out * around.x, out * around.y, 0.0f)));
+    link->aim = v3_unit(toward);
+    link->reach = lamp->casts_shadow ? 0.9999f * v3_length(toward) : 0.0f;
+}
+
+K_INLINE void k_connect_triangle(const k_scene *scene, uint32_t triangle, vec3 from, vec2 u, uint32_t seed,
+                                 k_connection *link) {
+    float root = sqrtf(u.x);
+    k_hit spot = {0.0f, root * (1.0f - u.y), root * u.y, triangle, K_NONE};
+    k_point p = k_point_at(scene, spot);
+    vec3 toward = v3_sub(p.position, from);
+    float distance = v3_length(toward), depth = fabsf(v3_dot(toward, p.face_normal));
+    if (!(depth > 2.0f * p.clearance && p.area > 0.0f))
+        return;
+    link->aim = link->direction = v3_scale(toward, 1.0f / distance);
+    K_GLOBAL const k_part *part = &scene->parts[p.part];
+    k_ray ray = {from, link->direction, distance, K_RAY_PATH, seed};
+    if (K_USES(scene, K_USES_FILTERS) && part->traits & K_PART_FILTERED && k_meets(scene, &ray, spot) == K_CLEAR)
+        return;
+    link->density = distance * distance / p.area * (distance / depth);
+    link->light = v3_scale(k_look_at(scene, part, spot, &p).emission, 1.0f / link->density);
+    link->reach = distance * (0.99999f - 2.0f * p.clearance / depth);
+    link->row = scene->materials[part->material].emitter_group;
+}
+
+/* Connections are numbered: a sun for each channel, the directional lamps, the sky, and last the light tree. */
+K_INLINE uint32_t k_distant_light_count(const k_scene *scene) {
+    return K_CHANNELS(scene) + (K_USES(scene, K_USES_DIRECTIONAL_LAMPS) ? scene->facts.directional_count : 0);
+}
+
+K_INLINE uint32_t k_connection_count(const k_scene *scene) {
+    return k_distant_light_count(scene) + (K_USES(scene, K_USES_SKY_SAMPLING) ? 1 : 0) +
+           (K_USES(scene, K_USES_LIGHT_TREE) ? 1 : 0);
+}
+
+K_INLINE k_connection k_connect(const k_scene *scene, uint32_t number, k_receiver at, k_sampler sampler,
+                                uint32_t dimensions) {
+    k_connection link = {K_TARGET_EMITTER,   0,        {0.0f, 0.0f, 0.0f}, {0.0f, 0.0f, 0.0f}, 0.0f,
+                         {0.0f, 0.0f, 0.0f}, INFINITY, {0.0f, 0.0f}};
+    uint32_t distant = k_distant_light_count(scene);
+    if (number < K_CHANNELS(scene)) {
+        K_GLOBAL const k_channel *sun = &scene->channels[number];
+        link.target = K_TARGET_SUN;
+        link.row = number;
+        link.light = sun->sun_irradiance;
+        link.direction = sun->sun_direction;
+        if (sun->sun_spread > 0.0f)
+            link.direction = k_sample_cone(link.direction, sun->sun_spread, k_sobol(sampler, dimensions + K_DIM_SUN));
+        link.aim = link.direction;
+    } else if (K_USES(scene, K_USES_DIRECTIONAL_LAMPS) && number < distant) {
+        K_GLOBAL const k_lamp *lamp = &scene->lamps[number - K_CHANNELS(scene)];
+        link.light = lamp->intensity;
+        link.aim = link.direction = v3_neg(lamp->direction);
+        link.reach = lamp->casts_shadow ? INFINITY : 0.0f;
+    } else if (K_USES(scene, K_USES_SKY_SAMPLING) && number == distant) {
+        link.target = K_TARGET_SKY;
+        link.aim = link.direction =
+            k_sample_sky(scene, k_sobol(sampler, dimensions + K_DIM_SKY), &link.sky_place, &link.density);
+        link.light = v3_all(link.density > 0.0f ? 1.0f / link.density : 0.0f);
+    } else if (K_USES(scene, K_USES_LIGHT_TREE)) {
+        float chance;
+        K_GLOBAL const k_light_node *leaf =
+            k_choose_light(scene, at, k_sobol(sampler, dimensions + K_DIM_LIGHT_CHOICE).x, &chance);
+        vec2 u = k_sobol(sampler, dimensions + K_DIM_LIGHT);
+        if (leaf->link == K_LIGHT_LAMP)
+            k_connect_lamp(&scene->lamps[leaf->index], at.position, u, &link);
+        else
+            k_connect_triangle(scene, leaf->index, at.position, u, k_random_bits(sampler, dimensions + K_DIM_LIGHT),
+                               &link);
+        link.light = v3_scale(link.light, 1.0f / chance);
+        link.density *= chance;
+    }
+    return link;
+}
+
+/* What solid glass lets through over the stretch that ends at one of its back faces. */
+K_INLINE vec3 k_survival_inside(K_GLOBAL const k_material *m, const k_point *p, float distance) {
+    if (!p->backface || v3_largest(m->extinction) <= 0.0f)
+        return v3_all(1.0f);
+    return v3(expf(-m->extinction.x * distance), expf(-m->extinction.y * distance), expf(-m->extinction.z * distance));
+}
+
+/* Goes straight through glass, face by face. */
+K_INLINE vec3 k_through_glass(const k_scene *scene, k_ray ray) {
+    vec3 kept = v3_all(1.0f);
+    k_hit hit;
+    for (int faces = 0; k_closest(scene, &ray, &hit); faces++) {
+        k_point p = k_point_at(scene, hit);
+        k_face(&p, ray.direction);
+        K_GLOBAL const k_part *part = &scene->parts[p.part];
+        K_GLOBAL const k_material *m = &scene->materials[part->material];
+        k_look look = k_look_at(scene, part, hit, &p);
+        kept = v3_mul(v3_mul(kept, k_survival_inside(m, &p, hit.distance)),
+                      k_glass_shadow(m, &look, fabsf(v3_dot(p.normal, ray.direction)), !p.backface));
+        if (faces == 64 || !(v3_largest(kept) > 0.0f))
+            return v3_all(0.0f);
+        /* Moving the origin off the face, and the reach with it, keeps the ray from the light that it ends on. */
+        ray.origin = k_beside(&p, -1.0f);
+        ray.reach -= hit.distance + 64.0f * p.clearance;
+        if (!(ray.reach > 0.0f))
+            break;
+    }
+    return kept;
+}
+
+/* The share of a connection's light that arrives. */
+K_INLINE vec3 k_transmittance(const k_scene *scene, const k_job *job, vec3 from, const k_connection *link,
+                              uint32_t seed) {
+    k_ray ray = {from, link->aim, link->reach, job->flags & K_JOB_OPAQUE_SHADOWS ? K_RAY_SOLID_SHADOW : K_RAY_SHADOW,
+                 seed};
+    uint32_t obstacle = link->reach > 0.0f ? k_obstacle(scene, &ray) : K_CLEAR;
+    if (K_LOBES(scene) & K_LOBE_GLASS && obstacle == K_GLASS)
+        return k_through_glass(scene, ray);
+    return v3_all(obstacle == K_CLEAR ? 1.0f : 0.0f);
+}

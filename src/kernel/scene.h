@@ -1,0 +1,166 @@
+/* The flat arrays that the integrator reads, the same on every device. */
+#pragma once
+
+#include "kernel/job.h"
+#include "kernel/light.h"
+#include "kernel/material.h"
+
+#define K_FLAT 0x80008000u /* in place of a vertex normal: no unit vector packs to this */
+
+typedef struct K_ALIGNED k_vertex {
+    vec3 position;
+    uint32_t normal;
+} k_vertex;
+
+/* Kept apart from the vertices, since most rays and many scenes never need it. */
+typedef struct k_vertex_paint {
+    vec2 uv[2];
+    uint16_t color[4];
+} k_vertex_paint;
+
+typedef struct K_ALIGNED k_triangle {
+    uint32_t corner[3];
+    uint32_t part; /* unused in an instanced mesh, whose instance gives the part */
+} k_triangle;
+
+enum k_part_trait {
+    K_PART_PAINTED = 1 << 0,  /* reads textures or vertex colours, or has layers */
+    K_PART_FILTERED = 1 << 1, /* some rays pass through it: see k_meets() */
+    K_PART_EMITS = 1 << 2,
+    K_PART_MIRRORED = 1 << 3 /* an instance whose transform turns its winding round */
+};
+
+typedef struct K_ALIGNED k_part {
+    uint32_t material, traits, first_triangle;
+    uint32_t first_light; /* its triangles' place in `light_trails`; K_NONE when they are not sampled */
+} k_part;
+
+typedef struct K_ALIGNED k_instance {
+    float to_world[3][4], to_local[3][4];
+    uint32_t part, mesh, padding[2];
+} k_instance;
+
+enum k_wrap { K_WRAP_REPEAT, K_WRAP_CLAMP, K_WRAP_MIRROR };
+
+typedef struct K_ALIGNED k_texture {
+    uint32_t first_texel, width, height;
+    uint8_t wrap_u, wrap_v, nearest, padding;
+} k_texture;
+
+enum k_light_link { K_LIGHT_BRANCH, K_LIGHT_TRIANGLE, K_LIGHT_LAMP };
+
+typedef struct K_ALIGNED k_light_node {
+    vec3 centre;
+    float radius, power;
+    uint32_t link, index; /* a triangle, a lamp, or the first of two neighbouring nodes */
+    uint32_t padding;
+} k_light_node;
+
+typedef struct K_ALIGNED k_channel {
+    vec3 sun_direction;
+    float sun_spread; /* 1 - cos(radius) */
+    vec3 sun_irradiance;
+    uint32_t sun_disc;
+    vec3 sky_tint;
+    uint32_t sky_map, bounced_only, padding[3];
+} k_channel;
+
+/* A k-d tree over position (axes 0 to 2) and normal (3 to 5). A branch's low side is the next node. */
+#define K_BOUNCE_LEAF 7u
+typedef struct k_bounce_node {
+    float split;
+    uint32_t link; /* 8 * (the high side, or a leaf's record) + (the axis, or K_BOUNCE_LEAF) */
+} k_bounce_node;
+
+typedef struct K_ALIGNED k_bounce_record {
+    vec3 position;
+    float lookout; /* nothing lies between the position and this far along the normal */
+    vec3 normal;
+    float padding;
+} k_bounce_record;
+
+#define K_GEOMETRY_ARRAYS(X)                                                                                           \
+    X(k_vertex, vertices)                                                                                              \
+    X(k_vertex_paint, paint)                                                                                           \
+    X(k_triangle, triangles)                                                                                           \
+    X(k_part, parts)                                                                                                   \
+    X(k_instance, instances)                                                                                           \
+    X(k_material, materials)                                                                                           \
+    X(k_texture, textures)                                                                                             \
+    X(uint32_t, texels) /* RGBA8, red lowest */                                                                        \
+    X(float, srgb_table)                                                                                               \
+    X(k_lamp, lamps) /* the directional ones first */                                                                  \
+    X(k_light_node, light_nodes)                                                                                       \
+    X(uint32_t, light_trails) /* the turns from the root to each sampled triangle, first turn lowest */
+#define K_LIGHTING_ARRAYS(X)                                                                                           \
+    X(k_channel, channels)                                                                                             \
+    X(float, emitter_scales)                                                                                           \
+    X(vec3, sky_texels)                                                                                                \
+    X(float, sky_sums) /* running sums: sky_height + 1 over the rows, then sky_width + 1 along each row */
+#define K_BOUNCE_ARRAYS(X)                                                                                             \
+    X(k_bounce_node, bounce_nodes)                                                                                     \
+    X(k_bounce_record, bounce_records)                                                                                 \
+    X(vec3, bounce_radiance) /* [record * channels + channel] */
+#define K_ARRAYS(X) K_GEOMETRY_ARRAYS(X) K_LIGHTING_ARRAYS(X) K_BOUNCE_ARRAYS(X)
+
+/* What a scene uses. A GPU's kernel is compiled for the set, so that a scene pays for nothing else. */
+enum k_feature {
+    K_USES_INSTANCES = 1 << 0,
+    K_USES_FILTERS = 1 << 1,
+    K_USES_PAINT = 1 << 2,
+    K_USES_RARE_TEXTURES = 1 << 3, /* any slot but the base colour's */
+    K_USES_LAYERS = 1 << 4,
+    K_USES_EMISSION = 1 << 5,
+    K_USES_LIGHT_TREE = 1 << 6,
+    K_USES_SKY_MAP = 1 << 7,
+    K_USES_SKY_SAMPLING = 1 << 8,
+    K_USES_DIRECTIONAL_LAMPS = 1 << 9
+};
+
+typedef struct k_facts {
+    uint32_t features, lobes, channel_count, directional_count;
+    uint32_t sky_width, sky_height;
+    uint32_t shares_bounces;
+    vec3 origin; /* the world's, for procedural layers */
+} k_facts;
+
+typedef struct k_scene {
+#define K_DECLARE_ARRAY(type, name) K_GLOBAL const type *name;
+    K_ARRAYS(K_DECLARE_ARRAY)
+    K_GLOBAL const void *hierarchy, *leaves; /* the device's own, for k_closest() and k_obstacle() */
+    k_facts facts;
+} k_scene;
+
+#ifdef K_FIXED_FEATURES
+#define K_USES(scene, feature) ((K_FIXED_FEATURES & (feature)) != 0)
+#define K_LOBES(scene) K_FIXED_LOBES
+#define K_CHANNELS(scene) K_FIXED_CHANNELS
+#define K_CHANNEL_CAPACITY K_FIXED_CHANNELS
+#define K_KIND(job) K_FIXED_KIND
+#else
+#define K_USES(scene, feature) (((scene)->facts.features & (feature)) != 0)
+#define K_LOBES(scene) ((scene)->facts.lobes)
+#define K_CHANNELS(scene) ((scene)->facts.channel_count)
+#define K_CHANNEL_CAPACITY K_MAX_CHANNELS
+#define K_KIND(job) ((job)->kind)
+#endif
+
+enum k_ray_kind {
+    K_RAY_PATH,
+    K_RAY_SHADOW,       /* glass is noted and passed */
+    K_RAY_SOLID_SHADOW, /* glass stops it */
+    K_RAY_CONTACT       /* any surface that a path could meet, from either side, stops it */
+};
+
+typedef struct k_ray {
+    vec3 origin, direction;
+    float reach;
+    uint32_t kind, seed; /* the seed decides where a blended surface is there */
+} k_ray;
+
+typedef struct k_hit {
+    float distance, u, v;        /* u and v weigh corners 1 and 2 */
+    uint32_t triangle, instance; /* the instance is K_NONE outside any */
+} k_hit;
+
+enum k_obstacle_kind { K_CLEAR, K_GLASS, K_BLOCKED };

@@ -1,0 +1,54 @@
+/* A path's state, and how it starts from each kind of source. */
+#pragma once
+
+#include "kernel/light_tree.h"
+#include "kernel/sampler.h"
+
+#define K_ALL_COLOURS 3u
+
+typedef struct k_path {
+    k_sampler sampler;
+    vec3 origin, direction, throughput;
+    k_receiver scattered_at;     /* where lights were last aimed at */
+    float density;               /* of the direction taken there; 0 when no aimed ray could have found the same light */
+    uint32_t vertices, scatters; /* passing through glass is a vertex, and no scatter */
+    uint32_t colour;             /* the one that dispersion has left, or K_ALL_COLOURS */
+    bool blurred;                /* it has spread, so that nothing it meets is seen sharply */
+    bool diffused;
+    vec3 radiance[K_CHANNEL_CAPACITY];
+} k_path;
+
+/* A bent normal can send a direction under the face. Mirroring it back keeps the surface's energy. */
+K_INLINE vec3 k_keep_above(vec3 direction, vec3 face_normal) {
+    return v3_madd(direction, face_normal, -2.0f * minf(v3_dot(direction, face_normal), 0.0f));
+}
+
+/* The first ray of one of a source's samples. */
+K_INLINE void k_start_path(const k_job *job, K_GLOBAL const k_source *source, uint32_t sample, k_path *path) {
+    path->sampler = k_sampler_for(source->id, sample, job->seed);
+    path->origin = source->origin;
+    path->throughput = v3_all(1.0f);
+    path->scattered_at.normal = v3_all(0.0f);
+    path->vertices = path->scatters = 0;
+    path->colour = K_ALL_COLOURS;
+    path->blurred = path->diffused = K_KIND(job) != K_SOURCE_PIXEL;
+    vec2 u = k_sobol(path->sampler, K_DIM_DIRECTION);
+    if (K_KIND(job) == K_SOURCE_PROBE) {
+        path->direction = k_sample_sphere(u);
+        path->density = 0.25f / PI_F;
+    } else if (K_KIND(job) == K_SOURCE_PIXEL) {
+        path->direction = v3_unit(v3_madd(v3_madd(source->axis, source->du, u.x - 0.5f), source->dv, u.y - 0.5f));
+        path->density = 0.0f;
+    } else {
+        if (!(job->flags & K_JOB_BOUNCE_RECORDS)) {
+            vec2 shift = k_sobol(path->sampler, K_DIM_CHOICES);
+            path->origin = v3_madd(v3_madd(path->origin, source->du, shift.x - 0.5f), source->dv, shift.y - 0.5f);
+        }
+        vec3 local = k_sample_cosine(u), face = v3_unit(v3_cross(v3_unit(source->du), v3_unit(source->dv)));
+        path->direction = k_keep_above(basis_to_world(basis_about(source->axis), local),
+                                       v3_dot(face, source->axis) < 0.0f ? v3_neg(face) : face);
+        path->density = local.z * (1.0f / PI_F);
+        path->scattered_at.normal = source->axis;
+    }
+    path->scattered_at.position = path->origin;
+}

@@ -1,0 +1,134 @@
+/* The tree over emissive triangles and lamps that kernel/light_tree.h walks. */
+#include "scene/pack.h"
+
+#include "kernel/look.h"
+
+typedef struct light_item {
+    vec3 min, max;
+    float power;
+    uint32_t link, index, trail_slot;
+} light_item;
+
+typedef struct tree_builder {
+    light_item *items;
+    k_light_node *nodes;
+    uint32_t *trails;
+    uint32_t node_count;
+} tree_builder;
+
+static bool is_sampled(const packed_scene *packed, const k_part *part) {
+    const k_material *m = &packed->view.materials[part->material];
+    return v3_largest(m->emission) > 0 && !(m->flags & (K_NOT_SAMPLED | K_UNLIT | K_SHADOW_ONLY)) &&
+           part->first_triangle < packed->plain.count + packed->filtered.count;
+}
+
+static light_item triangle_item(const k_scene *scene, const k_part *part, uint32_t triangle) {
+    static const vec2 spots[] = {{0.33f, 0.33f}, {0.1f, 0.1f},  {0.8f, 0.1f},  {0.1f, 0.8f},
+                                 {0.45f, 0.1f},  {0.1f, 0.45f}, {0.45f, 0.45f}};
+    const k_material *m = &scene->materials[part->material];
+    k_hit hit = {.triangle = triangle, .instance = K_NONE};
+    k_point p = k_point_at(scene, hit);
+    float strength = v3_sum(m->emission);
+    if (m->textures[K_SLOT_EMISSION].texture != K_NONE) {
+        strength *= 0.002f; /* the spots may miss a bright texel, which must still be found */
+        for (size_t i = 0; i < COUNT_OF(spots); i++) {
+            hit.u = spots[i].x, hit.v = spots[i].y;
+            strength += v3_sum(k_look_at(scene, part, hit, &p).emission) / (float)COUNT_OF(spots);
+        }
+    }
+    vec3 low = v3_min(v3_all(0), v3_min(p.edge[0], p.edge[1])), high = v3_max(v3_all(0), v3_max(p.edge[0], p.edge[1]));
+    /* Half the area is what a triangle shows on average, which puts it on a lamp's scale. */
+    return (light_item){v3_add(p.position, low),
+                        v3_add(p.position, high),
+                        0.5f * p.area * strength,
+                        K_LIGHT_TRIANGLE,
+                        triangle,
+                        part->first_light + triangle - part->first_triangle};
+}
+
+static uint32_t partition_items(light_item *items, uint32_t count, uint32_t axis, float middle) {
+    uint32_t low = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (0.5f * v3_axis(v3_add(items[i].min, items[i].max), axis) < middle) {
+            light_item moved = items[i];
+            items[i] = items[low];
+            items[low++] = moved;
+        }
+    return low;
+}
+
+static void build_node(tree_builder *tree, uint32_t at, light_item *items, uint32_t count, uint32_t depth,
+                       uint32_t trail) {
+    vec3 min = items[0].min, max = items[0].max;
+    double power = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        min = v3_min(min, items[i].min);
+        max = v3_max(max, items[i].max);
+        power += items[i].power;
+    }
+    vec3 size = v3_sub(max, min);
+    k_light_node *node = &tree->nodes[at];
+    *node = (k_light_node){v3_mix(min, max, 0.5f), 0.5f * v3_length(size), (float)power, items[0].link, items[0].index};
+    if (count == 1) {
+        if (items[0].link == K_LIGHT_TRIANGLE)
+            tree->trails[items[0].trail_slot] = trail;
+        return;
+    }
+    uint32_t axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+    uint32_t low = partition_items(items, count, axis, v3_axis(node->centre, axis));
+    if (low == 0 || low == count || MAX(low, count - low) > 1ull << (31 - depth)) /* a trail has 32 turns */
+        low = count / 2;
+    node->link = K_LIGHT_BRANCH;
+    node->index = tree->node_count;
+    tree->node_count += 2;
+    build_node(tree, node->index, items, low, depth + 1, trail);
+    build_node(tree, node->index + 1, items + low, count - low, depth + 1, trail | 1u << depth);
+}
+
+static bool pack_lamps(const world *w, packed_scene *packed, uint32_t *count, kiln_error *err) {
+    k_lamp *lamps = ARENA_NEW(&packed->memory, k_lamp, w->lamp_count, err);
+    if (!lamps)
+        return false;
+    for (int directional = 1; directional >= 0; directional--) {
+        for (uint32_t i = 0; i < w->lamp_count; i++)
+            if ((w->lamps[i].kind == K_LAMP_DIRECTIONAL) == directional && v3_largest(w->lamps[i].intensity) > 0)
+                lamps[(*count)++] = w->lamps[i];
+        if (directional)
+            packed->view.facts.directional_count = *count;
+    }
+    packed->view.facts.features |= packed->view.facts.directional_count ? K_USES_DIRECTIONAL_LAMPS : 0;
+    PACKED_SET(packed, lamps, lamps, *count);
+    return true;
+}
+
+bool pack_light_tree(const world *w, packed_scene *packed, k_part *parts, kiln_error *err) {
+    uint32_t lamp_count = 0, triangle_count = 0, count = 0;
+    if (!pack_lamps(w, packed, &lamp_count, err))
+        return false;
+    for (uint32_t i = 0; i < w->part_count; i++)
+        if (is_sampled(packed, &parts[i])) {
+            parts[i].first_light = triangle_count;
+            triangle_count += w->parts[i].geometry->triangle_count;
+        }
+    size_t most = (size_t)triangle_count + lamp_count;
+    arena scratch = {0};
+    tree_builder tree = {ARENA_NEW(&scratch, light_item, most, err),
+                         ARENA_NEW(&packed->memory, k_light_node, 2 * most, err),
+                         ARENA_NEW(&packed->memory, uint32_t, triangle_count, err), 1};
+    bool ok = tree.items && tree.nodes && tree.trails;
+    for (uint32_t i = 0; ok && i < w->part_count; i++)
+        for (uint32_t t = 0; parts[i].first_light != K_NONE && t < w->parts[i].geometry->triangle_count; t++)
+            tree.items[count++] = triangle_item(&packed->view, &parts[i], parts[i].first_triangle + t);
+    for (uint32_t i = packed->view.facts.directional_count; ok && i < lamp_count; i++) {
+        const k_lamp *lamp = &packed->view.lamps[i];
+        tree.items[count++] = (light_item){lamp->position, lamp->position, v3_sum(lamp->intensity), K_LIGHT_LAMP, i};
+    }
+    if (count) {
+        build_node(&tree, 0, tree.items, count, 0, 0);
+        packed->view.facts.features |= K_USES_LIGHT_TREE;
+        PACKED_SET(packed, light_nodes, tree.nodes, tree.node_count);
+        PACKED_SET(packed, light_trails, tree.trails, triangle_count);
+    }
+    arena_release(&scratch);
+    return ok;
+}
