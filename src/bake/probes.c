@@ -131,7 +131,7 @@ static void report_anchor(const volume_bake *v, uint32_t anchor, uint32_t rounds
 
 static bool finish(volume_bake *v, double started, kiln_error *err) {
     uint32_t anchors = v->desc.anchor_count, active[K_MAX_CHANNELS][MOST_ROUNDS];
-    probe_rounds rounds[K_MAX_CHANNELS];
+    probe_rounds rounds[K_MAX_CHANNELS] = {0};
     for (uint32_t a = 0; a < anchors; a++) {
         rounds[a] = (probe_rounds){v->enabled, 0, active[a]};
         for (uint32_t left = v->enabled; left && rounds[a].round_count < MOST_ROUNDS;) {

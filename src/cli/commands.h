@@ -3,7 +3,14 @@
 
 #include "cli/command.h"
 
-#define COMMANDS(X) X(verify) X(sample) X(devices)
+// clang-format off
+#define COMMANDS(X) \
+    X(bake) \
+    X(check) \
+    X(verify) \
+    X(sample) \
+    X(devices)
+// clang-format on
 
 #define DECLARE_COMMAND(name) extern const command name##_command;
 COMMANDS(DECLARE_COMMAND)

@@ -174,28 +174,28 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, K_
         return false;
     vec2 u = k_sobol(path->sampler, dimensions + K_DIM_DIRECTION);
     float pick = choice.x / survival * total;
-    vec3 weight, local;
+    vec3 weight, upright;
     if (glass > 0.0f && pick >= diffuse + gloss) {
         path->throughput =
             v3_mul(path->throughput, v3_scale(k_cross_glass(job, path, m, p, s, u), total / (glass * survival)));
         return true;
     }
     if (gloss > 0.0f && pick >= diffuse) {
-        local = k_gloss_sample(&s->bsdf, u, choice.y);
-        weight = local.z > 0.0f ? k_gloss_eval(&s->bsdf, local, &path->density) : v3_all(0.0f);
-        if (!(local.z > 0.0f && path->density > 0.0f))
+        upright = k_gloss_sample(&s->bsdf, u, choice.y);
+        weight = upright.z > 0.0f ? k_gloss_eval(&s->bsdf, upright, &path->density) : v3_all(0.0f);
+        if (!(upright.z > 0.0f && path->density > 0.0f))
             return false;
         weight = v3_scale(weight, 1.0f / (path->density * gloss));
         path->blurred |= roughness >= 0.4f && path->density < 16.0f;
     } else {
-        local = k_sample_cosine(u);
-        path->density = local.z * (1.0f / PI_F);
+        upright = k_sample_cosine(u);
+        path->density = upright.z * (1.0f / PI_F);
         weight = v3_scale(s->bsdf.diffuse, 1.0f / diffuse);
         path->blurred = path->diffused = true;
     }
     path->throughput = v3_mul(path->throughput, v3_scale(weight, total / survival));
     path->origin = s->at.position;
-    path->direction = k_keep_above(basis_to_world(s->frame, local), s->face_normal);
+    path->direction = k_keep_above(basis_to_world(s->frame, upright), s->face_normal);
     path->scattered_at = s->at;
     path->scatters++;
     return true;

@@ -44,10 +44,10 @@ K_INLINE void k_start_path(const k_job *job, K_GLOBAL const k_source *source, ui
             vec2 shift = k_sobol(path->sampler, K_DIM_CHOICES);
             path->origin = v3_madd(v3_madd(path->origin, source->du, shift.x - 0.5f), source->dv, shift.y - 0.5f);
         }
-        vec3 local = k_sample_cosine(u), face = v3_unit(v3_cross(v3_unit(source->du), v3_unit(source->dv)));
-        path->direction = k_keep_above(basis_to_world(basis_about(source->axis), local),
+        vec3 upright = k_sample_cosine(u), face = v3_unit(v3_cross(v3_unit(source->du), v3_unit(source->dv)));
+        path->direction = k_keep_above(basis_to_world(basis_about(source->axis), upright),
                                        v3_dot(face, source->axis) < 0.0f ? v3_neg(face) : face);
-        path->density = local.z * (1.0f / PI_F);
+        path->density = upright.z * (1.0f / PI_F);
         path->scattered_at.normal = source->axis;
     }
     path->scattered_at.position = path->origin;
