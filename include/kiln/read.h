@@ -5,6 +5,8 @@
 #include <kiln/read/lightmap.h>
 #include <kiln/read/plate.h>
 #include <kiln/read/probes.h>
+#include <kiln/read/props.h>
+#include <kiln/read/reflections.h>
 #include <kiln/read/source.h>
 
 #endif

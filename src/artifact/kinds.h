@@ -24,6 +24,8 @@ typedef struct artifact_kind {
 #define ARTIFACT_KINDS(X) \
     X(probes) \
     X(plate) \
+    X(reflection) \
+    X(prop) \
     /* end of the list */
 // clang-format on
 

@@ -18,6 +18,8 @@ typedef struct baker {
 /* In the order that they run. */
 static const baker bakers[] = {
     {"volumes", bake_probes},
+    {"prop", bake_props},
+    {"reflection", bake_reflections},
 };
 
 static bool asks_for(const recipe *r, const baker *b) {

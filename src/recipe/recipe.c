@@ -173,6 +173,8 @@ static const schema_field recipe_fields[] = {
 
     {TABLE(volumes, volume_schema), .list = true, .unique = "name"},
     {TABLE(plates, plates_schema)},
+    {TABLE(reflection, reflection_schema), .list = true, .unique = "name"},
+    {TABLE(prop, prop_schema), .list = true, .unique = "name"},
 };
 #undef TABLE
 #undef FIELD

@@ -8,6 +8,8 @@
 #include "kernel/job.h"
 #include "recipe/composition_table.h"
 #include "recipe/plates_table.h"
+#include "recipe/prop_table.h"
+#include "recipe/reflection_table.h"
 #include "recipe/sky_table.h"
 #include "recipe/sun_table.h"
 #include "recipe/volume_table.h"
@@ -50,6 +52,8 @@ typedef struct recipe {
     /* What to bake. */
     LIST_OF(volume_table) volumes;
     plates_table plates;
+    LIST_OF(reflection_table) reflection;
+    LIST_OF(prop_table) prop;
 } recipe;
 
 extern const schema recipe_schema;

@@ -1,0 +1,238 @@
+#include "bake/capture.h"
+
+#include "base/half.h"
+#include "base/report.h"
+#include "scene/compose.h"
+
+enum { MOST_UNIT_BYTES = 16 << 20, SPREAD_TEXELS = 1 << 15 };
+
+/* Light, weighted by solid angle, and how much of it lay past the largest half float. */
+typedef struct clipping {
+    double light, lost;
+} clipping;
+
+typedef struct capture_work {
+    capture *capture;
+    lighting light;
+    k_job job;
+    uint32_t unit_texels;
+    clipping clipped[MOST_ANCHORS];
+} capture_work;
+
+/* A unit's result is each anchor's clipping, then the extras, then each anchor's radiance. */
+static size_t texel_bytes(const capture *c) { return c->extra_bytes + 4 * sizeof(uint16_t) * c->hours.count; }
+
+static texel_run run_in(const capture_work *work, uint32_t unit, const void *result) {
+    const capture *c = work->capture;
+    texel_run run = {.first = unit * work->unit_texels, .extras = (clipping *)result + c->hours.count};
+    run.count = MIN(work->unit_texels, c->texel_count - run.first);
+    uint16_t *radiance = (uint16_t *)((char *)run.extras + c->extra_bytes * work->unit_texels);
+    for (size_t anchor = 0; anchor < c->hours.count; anchor++)
+        run.radiance[anchor] = radiance + 4 * anchor * work->unit_texels;
+    return run;
+}
+
+static bool may_see(const capture *c, uint32_t texel) { return !c->may_see || c->may_see(c, texel); }
+
+static k_source source_of(const capture *c, uint32_t texel) {
+    k_source source = c->aim(c, texel);
+    source.id = texel;
+    return source;
+}
+
+static bool prepare(void *context, kiln_error *err) {
+    const capture_work *work = context;
+    capture *c = work->capture;
+    if (!tracer_set_lighting(c->tracer, &work->light, err))
+        return false;
+    if (!c->run->recipe->share_bounces)
+        return true;
+    k_source *sources = ARENA_NEW(&c->memory, k_source, SPREAD_TEXELS, err);
+    if (!sources)
+        return false;
+    uint32_t tried = MIN(c->texel_count, SPREAD_TEXELS), count = 0;
+    for (uint32_t i = 0; i < tried; i++) { /* an uneven step, or the texels would line up in columns */
+        uint32_t texel = (uint32_t)((i + fmod(i * 0.6180339887498949, 1)) * ((double)c->texel_count / tried));
+        if (may_see(c, texel))
+            sources[count++] = source_of(c, texel);
+    }
+    uint64_t paths = (uint64_t)c->texel_count * count / tried * work->job.sample_count;
+    return !count || tracer_share_bounces(c->tracer, &work->job, sources, count, paths, err);
+}
+
+float *capture_distances(const capture *c, const k_source *sources, uint32_t count, vec2 offset, arena *scratch,
+                         kiln_error *err) {
+    k_cast *rays = ARENA_NEW(scratch, k_cast, count, err);
+    k_cast_hit *hits = ARENA_NEW(scratch, k_cast_hit, count, err);
+    float *distances = ARENA_NEW(scratch, float, count, err);
+    if (!rays || !hits || !distances)
+        return NULL;
+#pragma omp parallel for
+    for (uint32_t i = 0; i < count; i++) {
+        const k_source *s = &sources[i];
+        rays[i] = (k_cast){s->origin, INFINITY, v3_unit(v3_madd(v3_madd(s->axis, s->du, offset.x), s->dv, offset.y))};
+    }
+    if (count && !tracer_cast(c->tracer, rays, count, hits, err))
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        distances[i] = hits[i].distance;
+    return distances;
+}
+
+static bool trace_run(const capture_work *work, const texel_run *run, traced_texels *traced, arena *scratch,
+                      kiln_error *err) {
+    const capture *c = work->capture;
+    uint32_t *places = ARENA_NEW(scratch, uint32_t, run->count, err), count = 0;
+    if (!places)
+        return false;
+    for (uint32_t i = 0; i < run->count; i++)
+        if (may_see(c, run->first + i))
+            places[count++] = i;
+    size_t stride = k_sum_floats(work->job.kind, work->job.flags, c->hours.count);
+    k_source *sources = ARENA_NEW(scratch, k_source, count, err);
+    float *sums = ARENA_NEW(scratch, float, (count + 1) * stride, err);
+    if (!sources || !sums)
+        return false;
+#pragma omp parallel for
+    for (uint32_t i = 0; i < count; i++)
+        sources[i] = source_of(c, run->first + places[i]);
+    *traced = (traced_texels){count, places, sources, sums + stride - k_shared_floats(work->job.kind), stride};
+    return !count || tracer_gather(c->tracer, &work->job, sources, count, sums, err);
+}
+
+static clipping develop(const capture_work *work, const traced_texels *traced, const float *alphas, uint32_t anchor,
+                        uint16_t *radiance) {
+    size_t floats = k_channel_floats(work->job.kind, work->job.flags);
+    const float *sums = traced->shared_sums - (work->capture->hours.count - anchor) * floats + K_PIXEL_COLOR;
+    clipping clipped = {0};
+    for (uint32_t i = 0; i < traced->count; i++, sums += traced->sum_stride) {
+        uint16_t *texel = radiance + 4 * (size_t)traced->places[i];
+        float length = v3_length(traced->sources[i].axis), weight = 1 / (length * length * length);
+        for (int color = 0; color < 3; color++) {
+            float value = maxf(sums[color] / (float)work->job.sample_count, 0);
+            texel[color] = half_from_float(value);
+            clipped.light += weight * value;
+            clipped.lost += weight * maxf(value - HALF_MAX, 0);
+        }
+        texel[3] = half_from_float(alphas[i]);
+    }
+    return clipped;
+}
+
+static bool compute(void *context, uint32_t unit, void *result, kiln_error *err) {
+    const capture_work *work = context;
+    const capture *c = work->capture;
+    texel_run run = run_in(work, unit, result);
+    arena scratch = {0};
+    traced_texels traced;
+    float *alphas =
+        trace_run(work, &run, &traced, &scratch, err) ? ARENA_NEW(&scratch, float, traced.count, err) : NULL;
+    bool ok = alphas && c->measure(c, &traced, &run, alphas, &scratch, err);
+    if (ok) {
+#pragma omp parallel for
+        for (uint32_t anchor = 0; anchor < c->hours.count; anchor++)
+            ((clipping *)result)[anchor] = develop(work, &traced, alphas, anchor, run.radiance[anchor]);
+    }
+    arena_release(&scratch);
+    return ok;
+}
+
+static bool collect(void *context, uint32_t unit, const void *result, kiln_error *err) {
+    capture_work *work = context;
+    const clipping *clipped = result;
+    for (uint32_t anchor = 0; anchor < work->capture->hours.count; anchor++) {
+        work->clipped[anchor].light += clipped[anchor].light;
+        work->clipped[anchor].lost += clipped[anchor].lost;
+    }
+    texel_run run = run_in(work, unit, result);
+    return work->capture->keep(work->capture, &run, err);
+}
+
+static work_outcome trace_all(capture_work *work, const char *task, kiln_error *err) {
+    capture *c = work->capture;
+    if (!c->open(c, err))
+        return WORK_FAILED;
+    uint64_t most = MIN(c->texel_count, MOST_UNIT_BYTES / texel_bytes(c));
+    work->unit_texels = (uint32_t)MIN(MAX(work_unit_paths(c->run) / work->job.sample_count, 1), most);
+    work_list list = {.task = task,
+                      .key = c->target.key,
+                      .unit_count = (c->texel_count + work->unit_texels - 1) / work->unit_texels,
+                      .result_bytes = c->hours.count * sizeof(clipping) + work->unit_texels * texel_bytes(c),
+                      .context = work,
+                      .prepare = prepare,
+                      .compute = compute,
+                      .collect = collect};
+    work_outcome outcome = work_run(c->run, &list, err);
+    return outcome == WORK_DONE && !c->commit(c, err) ? WORK_FAILED : outcome;
+}
+
+/* Replacing one artifact takes `force`, which therefore must not bake the unchanged ones beside it again. */
+static store_decision decide(capture *c, kiln_error *err) {
+    if (c->run->desc->force && store_decide(&c->target, NULL) == STORE_UNCHANGED)
+        return STORE_UNCHANGED;
+    c->target.force = c->run->desc->force;
+    return store_decide(&c->target, err);
+}
+
+static void announce(const capture_work *work, const char *task, bool unchanged, double seconds) {
+    const capture *c = work->capture;
+    for (uint32_t anchor = 0; anchor < c->hours.count; anchor++)
+        if (work->clipped[anchor].lost > 0)
+            report(c->run->callbacks, KILN_MESSAGE_WARNING,
+                   "%s at %gh: half floats clip %.3g%% of the light, which is brighter than %g", task,
+                   c->hours.items[anchor], 100 * work->clipped[anchor].lost / work->clipped[anchor].light, HALF_MAX);
+    if (unchanged)
+        report(c->run->callbacks, KILN_MESSAGE_RESULT, "%s: unchanged", c->target.folder);
+    else
+        report(c->run->callbacks, KILN_MESSAGE_RESULT, "%s: %u texels, %u %s, %.2f s", c->target.folder, c->texel_count,
+               c->hours.count, c->hours.count == 1 ? "anchor" : "anchors", seconds);
+    run_announce(c->run, (kiln_bake_result){c->target.kind->name, c->name, c->target.folder, unchanged, seconds});
+}
+
+/* A prop has no emitters, so their scales must not enter its key. */
+static void drop_unused_scales(lighting *light, const world *scene) {
+    uint32_t groups = 0;
+    for (uint32_t i = 0; i < scene->material_count; i++)
+        groups = MAX(groups, scene->materials[i].emitter_group);
+    if (!groups) {
+        light->emitter_group_count = 0;
+        light->emitter_scales = NULL;
+    }
+}
+
+static digest finish_key(const capture_work *work, hasher *key) {
+    const capture *c = work->capture;
+    hash_text(key, c->scene->hash.hex);
+    hash_array(key, c->hours.items, c->hours.count, sizeof(float));
+    lighting_hash(key, &work->light);
+    HASH_VALUE(key, work->job);
+    HASH_VALUE(key, c->run->recipe->share_bounces);
+    return hasher_finish(key);
+}
+
+static bool bake(capture *c, hasher *key, kiln_error *err) {
+    double start = clock_seconds();
+    const recipe *r = c->run->recipe;
+    capture_work work = {
+        c, .job = {.kind = K_SOURCE_PIXEL, .flags = c->job_flags, .seed = r->seed, .sample_count = r->samples}};
+    const char *task = arena_format(&c->memory, err, "%s %s", c->target.kind->name, c->name);
+    c->target.folder = arena_format(&c->memory, err, "%s/%s/%s", c->run->out, c->subfolder, c->name);
+    if (!task || !c->target.folder ||
+        !compose_lighting(r, c->hours.items, c->hours.count, false, &c->memory, &work.light, err))
+        return false;
+    drop_unused_scales(&work.light, c->scene);
+    c->target.key = finish_key(&work, key);
+    store_decision decision = decide(c, err);
+    if (decision == STORE_REFUSED)
+        return false;
+    work_outcome outcome = decision == STORE_BAKE ? trace_all(&work, task, err) : WORK_DONE;
+    if (outcome == WORK_DONE)
+        announce(&work, task, decision == STORE_UNCHANGED, clock_seconds() - start);
+    return outcome != WORK_FAILED;
+}
+
+bool capture_bake(capture *c, hasher key, kiln_error *err) {
+    bool ok = bake(c, &key, err);
+    arena_release(&c->memory);
+    return ok;
+}

@@ -1,0 +1,55 @@
+/* What reflection cubes and props share: pinhole views, traced at every anchor into RGBA half floats. */
+#pragma once
+
+#include "artifact/store.h"
+#include "bake/work.h"
+#include "recipe/recipe.h"
+
+/* The texels of one unit of work that can see anything. */
+typedef struct traced_texels {
+    uint32_t count;
+    const uint32_t *places; /* within the unit */
+    const k_source *sources;
+    const float *shared_sums; /* the first texel's; the next lie `sum_stride` floats on */
+    size_t sum_stride;
+} traced_texels;
+
+/* A run of finished texels. */
+typedef struct texel_run {
+    uint32_t first, count;
+    void *extras;                     /* capture.extra_bytes for each */
+    uint16_t *radiance[MOST_ANCHORS]; /* RGBA for each */
+} texel_run;
+
+typedef struct capture capture;
+struct capture {
+    bake_run *run;
+    const char *name, *subfolder; /* it goes to <out>/<subfolder>/<name> */
+    const world *scene;
+    float_list hours;
+    uint32_t texel_count, job_flags;
+    size_t extra_bytes;
+    store_target target; /* the baker gives its kind and bytes */
+    tracer *tracer;      /* set by open() */
+
+    /* Called only when there is work to do. */
+    bool (*open)(capture *c, kiln_error *err);
+    /* Optional: false for a texel that is sure to see nothing. These two are called from many threads. */
+    bool (*may_see)(const capture *c, uint32_t texel);
+    k_source (*aim)(const capture *c, uint32_t texel);
+    /* Fills in the extras, and an alpha for each traced texel. */
+    bool (*measure)(const capture *c, const traced_texels *traced, const texel_run *run, float *alphas, arena *scratch,
+                    kiln_error *err);
+    /* Called for all runs in order, and then commit(). */
+    bool (*keep)(capture *c, const texel_run *run, kiln_error *err);
+    bool (*commit)(capture *c, kiln_error *err);
+
+    arena memory; /* lasts until capture_bake() returns */
+};
+
+/* Bakes the artifact unless it is unchanged. `key` holds the baker's own settings; all else is added to it. */
+bool capture_bake(capture *c, hasher key, kiln_error *err);
+
+/* The distance to what each source sees at `offset` texels from its centre, or infinity. NULL on failure. */
+float *capture_distances(const capture *c, const k_source *sources, uint32_t count, vec2 offset, arena *scratch,
+                         kiln_error *err);
