@@ -4,6 +4,7 @@
 #include <ImfInputFile.h>
 #include <ImfOutputFile.h>
 #include <ImfStdIO.h>
+#include <ImfVersion.h>
 #include <ImfXdr.h>
 #include <cstring>
 #include <stdexcept>
@@ -14,7 +15,7 @@ namespace {
 
 class span_stream : public Imf::IStream {
   public:
-    explicit span_stream(byte_span file) : Imf::IStream("image"), bytes(file) {}
+    explicit span_stream(byte_span file, uint64_t start = 0) : Imf::IStream("image"), bytes(file), at(start) {}
     bool read(char *to, int size) override {
         if (size < 0 || at > bytes.size || size_t(size) > bytes.size - at)
             throw Iex::InputExc("it is cut off");
@@ -28,7 +29,7 @@ class span_stream : public Imf::IStream {
 
   private:
     byte_span bytes;
-    uint64_t at = 0;
+    uint64_t at;
 };
 
 template <typename Work> bool guarded(kiln_error *err, const Work &work) {
@@ -37,6 +38,23 @@ template <typename Work> bool guarded(kiln_error *err, const Work &work) {
         return true;
     } catch (const std::exception &fault) {
         return fail(err, KILN_BAD_INPUT, "%s", fault.what());
+    }
+}
+
+/* The library allocates what an attribute claims before it finds the bytes missing, so walk the headers first. */
+void check_attribute_sizes(span_stream &&stream, bool many_parts) {
+    char name[Imf::Name::SIZE + 1], type[Imf::Name::SIZE + 1];
+    for (bool header_ended = false;;) {
+        Imf::Xdr::read<Imf::StreamIO>(stream, Imf::Name::MAX_LENGTH, name);
+        if (!name[0] && (header_ended || !many_parts))
+            return;
+        header_ended = !name[0];
+        if (header_ended)
+            continue;
+        unsigned size;
+        Imf::Xdr::read<Imf::StreamIO>(stream, Imf::Name::MAX_LENGTH, type);
+        Imf::Xdr::read<Imf::StreamIO>(stream, size);
+        stream.seekg(stream.tellg() + size);
     }
 }
 
@@ -63,6 +81,7 @@ bool exr_measure(byte_span file, int64_t *width, int64_t *height, kiln_error *er
         int magic, version;
         Imf::Xdr::read<Imf::StreamIO>(stream, magic);
         Imf::Xdr::read<Imf::StreamIO>(stream, version);
+        check_attribute_sizes(span_stream(file, stream.tellg()), Imf::isMultiPart(version));
         Imf::Header header;
         header.readFrom(stream, version);
         *width = int64_t(header.dataWindow().max.x) - header.dataWindow().min.x + 1;

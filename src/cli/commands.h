@@ -5,6 +5,7 @@
 
 // clang-format off
 #define COMMANDS(X) \
+    X(init) \
     X(bake) \
     X(check) \
     X(verify) \

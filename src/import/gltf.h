@@ -3,7 +3,7 @@
  * depend on a result. */
 #pragma once
 
-#include "import/model.h"
+#include "import/model_source.h"
 
 #include <jansson.h>
 
@@ -57,7 +57,7 @@ typedef struct gltf {
     byte_span binary_chunk;
     uint64_t bytes_read, bytes_unpacked, instance_count, skipped_primitives;
     json_t *file_numbers; /* resolved path -> place in `files`, so that each is read once */
-    byte_span *files;
+    model_file *files;
     uint32_t file_count;
     /* One entry for each element of the document's array of that name. */
     byte_span *buffers, *images;
@@ -113,6 +113,7 @@ uint32_t gltf_index_at(gltf *g, const json_t *owner, const char *key, size_t pla
 bool gltf_read_document(gltf *g);
 
 /* gltf_buffer.c */
+bool gltf_keep_file(gltf *g, const char *name, byte_span bytes, kiln_error *err);
 bool gltf_read_image(gltf *g, uint32_t index, byte_span *bytes);
 /* The bytes that `owner`'s buffer, byteOffset and byteLength name. */
 bool gltf_buffer_range(gltf *g, const json_t *owner, byte_span *bytes);

@@ -37,23 +37,28 @@ static char *path_of_uri(gltf *g, const char *uri) {
     return path;
 }
 
+bool gltf_keep_file(gltf *g, const char *name, byte_span bytes, kiln_error *err) {
+    model_file *kept = ARENA_APPEND(&g->result->memory, g->files, g->file_count, err);
+    if (kept)
+        *kept = (model_file){name, bytes};
+    return kept != NULL;
+}
+
 static bool read_file_once(gltf *g, const char *name, byte_span *bytes, kiln_error *cause) {
-    const char *path = path_confine(&g->result->memory, g->root, g->folder, name, cause);
-    const char *real = path ? path_resolve(&g->result->memory, path, cause) : NULL;
+    arena *memory = &g->result->memory;
+    const char *path = path_confine(memory, g->root, g->folder, name, cause);
+    const char *real = path ? path_resolve(memory, path, cause) : NULL;
     if (!real)
         return false;
     const json_t *number = json_object_get(g->file_numbers, real);
-    if (number) {
-        *bytes = g->files[json_integer_value(number)];
-        return true;
-    }
-    byte_span *kept = ARENA_APPEND(&g->result->memory, g->files, g->file_count, cause);
-    if (!kept || !file_read(&g->result->memory, path, UINT32_MAX, kept, cause))
+    if (number)
+        *bytes = g->files[json_integer_value(number)].bytes;
+    else if (file_read(memory, path, UINT32_MAX, bytes, cause))
+        g->bytes_read += bytes->size;
+    else
         return false;
-    json_object_set_new_nocheck(g->file_numbers, real, json_integer(g->file_count - 1));
-    g->bytes_read += kept->size;
-    *bytes = *kept;
-    return true;
+    json_object_set_new_nocheck(g->file_numbers, real, json_integer(g->file_count));
+    return gltf_keep_file(g, name, *bytes, cause);
 }
 
 static bool read_uri(gltf *g, const json_t *owner, byte_span *bytes) {

@@ -93,7 +93,8 @@ bool gltf_read_document(gltf *g) {
                                         "images",    "materials",  "meshes",  "nodes",       "samplers",
                                         "scenes",    "skins",      "textures"};
     byte_span file, text;
-    if (!gltf_check(g, file_read(&g->result->memory, g->result->path, UINT32_MAX, &file, g->err)))
+    if (!gltf_check(g, file_read(&g->result->memory, g->result->path, UINT32_MAX, &file, g->err) &&
+                           gltf_keep_file(g, NULL, file, g->err)))
         return false;
     g->bytes_read = file.size;
     text = file;

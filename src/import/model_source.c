@@ -47,3 +47,14 @@ bool model_read_image(const model *from, uint32_t image, byte_span *bytes, kiln_
     gltf *g = resume(from, "images", image, err);
     return g && gltf_read_image(g, image, bytes);
 }
+
+const model_file *model_read_files(const model *from, uint32_t *count) {
+    gltf *g = from->source;
+    byte_span unused;
+    for (uint32_t i = 0; i < gltf_count(g, "bufferViews"); i++)
+        model_read_view(from, i, &unused, NULL);
+    for (uint32_t i = 0; i < gltf_count(g, "images"); i++)
+        model_read_image(from, i, &unused, NULL);
+    *count = g->file_count;
+    return g->files;
+}

@@ -20,3 +20,11 @@ bool model_read_accessor(const model *from, const struct json_t *primitive, uint
 bool model_read_view(const model *from, uint32_t view, byte_span *bytes, kiln_error *err);
 /* Still encoded, in whatever format. */
 bool model_read_image(const model *from, uint32_t image, byte_span *bytes, kiln_error *err);
+
+typedef struct model_file {
+    const char *name; /* relative to the model's folder; NULL for the model itself */
+    byte_span bytes;
+} model_file;
+
+/* The model itself, and then each file that it names and that can be read, as often as it is named. */
+const model_file *model_read_files(const model *from, uint32_t *count);

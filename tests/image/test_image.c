@@ -220,6 +220,7 @@ static void wrong_files_are_refused_by_name(void **state) {
                  {BYTES("#?RADIANCE\nFORMAT=32-bit_rle_xyze\n\n-Y 1 +X 1\n1234"), "its FORMAT is not"},
                  {BYTES("#?RADIANCE\n\n+X 1 -Y 1\n1234"), "expected its size"},
                  {BYTES("#?RADIANCE\n\n-Y 20000 +X 20000\n"), "the image is 20000 x 20000; the limits are"},
+                 {BYTES("v/1\1\2\0\0\0name\0type\0\377\377\377\177"), "OpenEXR image: it is cut off"},
                  {BYTES("#?RADIANCE\n\n-Y 0 +X 1\n"), "the image is 1 x 0"},
                  {BYTES("#?RADIANCE\n\n-Y 1 +X 8\n\2\2\0\10\211\0"), "a run does not fit its row"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
