@@ -20,6 +20,7 @@ static const baker bakers[] = {
     {"volumes", bake_probes},
     {"prop", bake_props},
     {"reflection", bake_reflections},
+    {"plates", bake_plates},
 };
 
 static bool asks_for(const recipe *r, const baker *b) {
@@ -82,7 +83,7 @@ bool kiln_bake(const kiln_bake_desc *desc, kiln_bake_summary *summary, kiln_erro
 }
 
 /* Packing decodes every image, which loading leaves for later. */
-static bool describe_world(const world *w, kiln_scene_facts *facts, kiln_error *err) {
+bool describe_world(const world *w, kiln_scene_facts *facts, kiln_error *err) {
     packed_scene packed = {0};
     bool ok = w && pack_world(w, &packed, err);
     arena_release(&packed.memory);
@@ -109,7 +110,7 @@ bool kiln_check(const kiln_bake_desc *desc, kiln_scene_facts *facts, kiln_error 
     int callers_threads = omp_get_max_threads();
     bake_run run;
     *facts = (kiln_scene_facts){0};
-    bool ok = start_run(desc, &run, err) && check_scene(&run, facts, err);
+    bool ok = start_run(desc, &run, err) && check_plates(&run, facts, err) && check_scene(&run, facts, err);
     run_close(&run);
     omp_set_num_threads(callers_threads);
     return ok;

@@ -1,5 +1,3 @@
-#include "bake/plate/plates.h"
-
 #include "bake/bakers.h"
 #include "bake/plate/writer.h"
 #include "bake/work.h"
@@ -165,26 +163,11 @@ bool bake_plates(bake_run *run, kiln_error *err) {
     return ok;
 }
 
-static void add_facts(const world *w, kiln_scene_facts *facts) {
-    const double min[] = {w->min.x, w->min.y, w->min.z}, max[] = {w->max.x, w->max.y, w->max.z};
-    for (int axis = 0; w->triangle_count && axis < 3; axis++) {
-        facts->min[axis] = facts->triangles ? fmin(facts->min[axis], min[axis]) : min[axis];
-        facts->max[axis] = facts->triangles ? fmax(facts->max[axis], max[axis]) : max[axis];
-    }
-    facts->triangles += w->triangle_count;
-    facts->parts += w->part_count;
-    facts->materials += w->material_count;
-    facts->textures += w->texture_count;
-    facts->lights += w->lamp_count;
-}
-
 bool check_plates(bake_run *run, kiln_scene_facts *facts, kiln_error *err) {
     if (!run->recipe->plates.source)
         return true;
     plate_scene scene;
-    bool ok = load_and_check(run, &scene, err);
-    if (ok && facts)
-        add_facts(scene.world, facts);
+    bool ok = load_and_check(run, &scene, err) && describe_world(scene.world, facts, err);
     plate_scene_free(&scene);
     return ok;
 }
