@@ -74,10 +74,12 @@ class Glb:
 
     def rows(self, index: int) -> Array:
         accessor = self.json["accessors"][index]
-        start = self.json["bufferViews"][accessor["bufferView"]].get("byteOffset", 0) + accessor.get("byteOffset", 0)
-        dtype = {5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]]
-        width = {"SCALAR": 1, "VEC2": 2, "VEC3": 3}[accessor["type"]]
-        return np.frombuffer(self.binary, dtype, accessor["count"] * width, start).reshape(-1, width).copy()
+        view = self.json["bufferViews"][accessor["bufferView"]]
+        dtype = np.dtype({5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]])
+        shape = (accessor["count"], {"SCALAR": 1, "VEC2": 2, "VEC3": 3}[accessor["type"]])
+        strides = (view.get("byteStride", shape[1] * dtype.itemsize), dtype.itemsize)
+        start = view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
+        return np.ndarray(shape, dtype, self.binary, start, strides).copy()
 
     def add_rows(self, rows: Array) -> int:
         data = rows.astype("<f4").tobytes()
