@@ -1,12 +1,15 @@
 # Two sets: what a game needs to read artifacts, and what baking needs besides.
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(READ_PACKAGES REQUIRED IMPORTED_TARGET jansson nettle)
+set(KILN_READ_DEPENDENCIES PkgConfig::READ_PACKAGES m)
+if(KILN_READ_ONLY)
+  return()
+endif()
+
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(OpenCL REQUIRED)
 find_package(embree 3 REQUIRED)
-
-pkg_check_modules(READ_PACKAGES REQUIRED IMPORTED_TARGET jansson nettle)
-set(KILN_READ_DEPENDENCIES PkgConfig::READ_PACKAGES m)
 
 pkg_check_modules(BAKE_PACKAGES REQUIRED IMPORTED_TARGET
   freetype2
@@ -18,7 +21,6 @@ pkg_check_modules(BAKE_PACKAGES REQUIRED IMPORTED_TARGET
   libwebp
   libzstd
   OpenEXR
-  stb
   tomlplusplus)
 set(KILN_BAKE_DEPENDENCIES PkgConfig::BAKE_PACKAGES embree OpenCL::OpenCL OpenMP::OpenMP_C Threads::Threads)
 foreach(name draco mcpp meshoptimizer osdCPU)

@@ -1,0 +1,20 @@
+# A user's project, for scripts/test-install. It takes Kiln from KILN_GIT_URL, or else from an installation.
+cmake_minimum_required(VERSION 3.22)
+project(consumer C)
+
+if(KILN_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(kiln GIT_REPOSITORY ${KILN_GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(kiln)
+else()
+  find_package(kiln 0.1 REQUIRED)
+endif()
+
+if(KILN_READ_ONLY)
+  add_subdirectory(../../examples/embed embed)
+  return()
+endif()
+foreach(library kiln kiln-static)
+  add_executable(with-${library} consumer.c)
+  target_link_libraries(with-${library} PRIVATE kiln::${library})
+endforeach()
