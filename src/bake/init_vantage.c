@@ -38,7 +38,9 @@ static outlook judge(const world *w, const k_cast_hit *hits, float most_clearanc
     }
     float surrounded = 0.01f + squared(squared(met / RAYS));
     float lit = saturate(0.05f + 100 * lights / RAYS + (float)w->lamp_count); /* no ray can find a lamp */
-    return (outlook){clearance * surrounded * lit * squared(1 - backs / RAYS), lights > 0};
+    /* A room whose walls face outward still shows the fronts of its furniture; a solid shows none. */
+    float fronts = 1 - backs / RAYS, unburied = maxf(squared(fronts), minf(3 * fronts, 0.3f));
+    return (outlook){clearance * surrounded * lit * unburied, lights > 0};
 }
 
 /* 1 at the grid's centre, and a third at the middle of a side. */
