@@ -2,6 +2,7 @@
 #ifndef KILN_READ_H
 #define KILN_READ_H
 
+#include <kiln/read/detail.h>
 #include <kiln/read/lightmap.h>
 #include <kiln/read/plate.h>
 #include <kiln/read/probes.h>

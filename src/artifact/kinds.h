@@ -23,6 +23,7 @@ typedef struct artifact_kind {
 // clang-format off
 #define ARTIFACT_KINDS(X) \
     X(probes) \
+    X(detail) \
     X(plate) \
     X(reflection) \
     X(prop) \

@@ -21,6 +21,7 @@ static const baker bakers[] = {
     {"prop", bake_props},
     {"reflection", bake_reflections},
     {"plates", bake_plates},
+    {"detail", bake_detail, .is_detail = true},
 };
 
 static bool asks_for(const recipe *r, const baker *b) {

@@ -172,6 +172,7 @@ static const schema_field recipe_fields[] = {
     {FIELD(light_scale), .type = FIELD_F32, RANGE(0, 1e9), .preset = 1},
 
     {TABLE(volumes, volume_schema), .list = true, .unique = "name"},
+    {TABLE(detail, detail_schema)},
     {TABLE(plates, plates_schema)},
     {TABLE(reflection, reflection_schema), .list = true, .unique = "name"},
     {TABLE(prop, prop_schema), .list = true, .unique = "name"},

@@ -7,6 +7,7 @@
 
 #include "kernel/job.h"
 #include "recipe/composition_table.h"
+#include "recipe/detail_table.h"
 #include "recipe/plates_table.h"
 #include "recipe/prop_table.h"
 #include "recipe/reflection_table.h"
@@ -51,6 +52,7 @@ typedef struct recipe {
 
     /* What to bake. */
     LIST_OF(volume_table) volumes;
+    detail_table detail;
     plates_table plates;
     LIST_OF(reflection_table) reflection;
     LIST_OF(prop_table) prop;

@@ -32,6 +32,7 @@ typedef uint16_t unsigned_pairs __attribute__((vector_size(4 * LANES)));
 
 LANE_INLINE floats splat(float value) { return value - (floats){0}; }
 LANE_INLINE floats to_floats(ints a) { return __builtin_convertvector(a, floats); }
+LANE_INLINE pairs pick_pairs(pairs mask, pairs yes, pairs no) { return no ^ ((yes ^ no) & mask); }
 LANE_INLINE ints to_ints(floats a) { return __builtin_convertvector(a, ints); }
 
 /* A truth for each lane. &, | and ~ combine them. */
@@ -59,9 +60,19 @@ LANE_INLINE pairs most_pairs(pairs a, pairs b) { return (pairs)X86(max_epi16)((X
 #else
 LANE_INLINE floats least(floats a, floats b) { return pick(a < b, a, b); }
 LANE_INLINE floats most(floats a, floats b) { return pick(a > b, a, b); }
-LANE_INLINE pairs least_pairs(pairs a, pairs b) { return b ^ ((a ^ b) & (a < b)); }
-LANE_INLINE pairs most_pairs(pairs a, pairs b) { return b ^ ((a ^ b) & (a > b)); }
+LANE_INLINE pairs least_pairs(pairs a, pairs b) { return pick_pairs(a < b, a, b); }
+LANE_INLINE pairs most_pairs(pairs a, pairs b) { return pick_pairs(a > b, a, b); }
 #endif
+
+LANE_INLINE bool any_negative(ints a) {
+#if LANES == 16
+    return _mm512_movepi32_mask((__m512i)a) != 0;
+#elif defined(__x86_64__)
+    return X86(movemask_ps)((floats)a) != 0;
+#else
+    return (a[0] | a[1] | a[2] | a[3]) < 0;
+#endif
+}
 
 LANE_INLINE floats clamped(floats a, float low, float high) { return least(most(a, splat(low)), splat(high)); }
 
