@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 enum { SPREAD_SOURCES = 1 << 16, LARGEST_UNIT_BYTES = 512 << 20 };
+enum { LEAST_TEXEL_COST = 64 }; /* in paths; keeps the units of a quick bake small in memory */
 
 typedef struct plate_bake {
     bake_run *run;
@@ -85,7 +86,8 @@ static work_outcome trace_view(view_bake *v, kiln_error *err) {
     const char *task = arena_format(&v->memory, err, "plate %s", plan->name);
     if (!task || !open_tools(v->all, err))
         return WORK_FAILED;
-    uint64_t wanted = work_unit_paths(v->all->run) / (BLOCK_TEXELS * likely_samples(&plan->scene->table->sampling));
+    uint64_t texel_cost = MAX(plan->scene->table->sampling.max_samples, LEAST_TEXEL_COST);
+    uint64_t wanted = work_unit_paths(v->all->run) / (BLOCK_TEXELS * texel_cost);
     uint64_t fitting = MIN(LARGEST_UNIT_BYTES / plate_sampler_block_bytes(plan), plan->block_count);
     v->unit_blocks = (uint32_t)MAX(MIN(wanted, fitting), 1);
     const work_list list = {.task = task,

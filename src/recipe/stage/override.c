@@ -1,6 +1,7 @@
 #include "recipe/stage/override.h"
 
 #include "recipe/nearest.h"
+#include "recipe/stage/memo.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@ enum { DEEPEST_KEY_PATH = 32 };
 typedef struct patcher {
     const catalog *prefab;
     overridden *result;
+    memo *owned; /* from the items that it has copied to the end of their room */
     arena *memory;
     kiln_error *err;
 } patcher;
@@ -34,27 +36,37 @@ static bool leads_into(const char *path, const char *key) {
     return strncmp(path, key, length) == 0 && (path[length] == 0 || path[length] == '.');
 }
 
-/* Gives `table` its own copy of its members, and returns the one that `path` leads into, adding it if need be. A
- * member's name may hold dots, as a node's does. */
+/* Gives a table or array items of its own, with room for one more. They are copied again only when they are full. */
+static bool own_items(const patcher *p, toml_value *parent) {
+    const void **end = memo_at(p->owned, &parent->items, sizeof parent->items, p->err);
+    if (!end || (*end && parent->items + parent->count < (const toml_value *)*end))
+        return end != NULL;
+    size_t capacity = *end ? 2 * (size_t)parent->count : parent->count + 1;
+    toml_value *items = ARENA_NEW(p->memory, toml_value, capacity, p->err);
+    if (!items || !(end = memo_at(p->owned, &items, sizeof items, p->err)))
+        return false;
+    if (parent->count)
+        memcpy(items, parent->items, parent->count * sizeof *items);
+    parent->items = items;
+    *end = items + capacity;
+    return true;
+}
+
+/* The member that `path` leads into, added if need be. A member's name may hold dots, as a node's does. */
 static toml_value *own_member(const patcher *p, toml_value *table, const char *path, location where) {
-    toml_value *members = ARENA_NEW(p->memory, toml_value, table->count + 1, p->err), *found = NULL;
-    if (!members)
-        return NULL;
-    for (uint32_t i = 0; i < table->count; i++) {
-        members[i] = table->items[i];
-        if (leads_into(path, members[i].name))
-            found = &members[i];
-    }
-    table->items = members;
-    if (found)
-        return found;
-    const char *name = arena_format(p->memory, p->err, "%.*s", (int)strcspn(path, "."), path);
+    char *name = own_items(p, table) ? arena_text(p->memory, path, p->err) : NULL;
     if (!name)
         return NULL;
-    for (found = members + table->count++; found > members && strcmp(found[-1].name, name) > 0; found--)
-        found[0] = found[-1];
-    *found = (toml_value){.type = TOML_TABLE, .name = name, .where = where};
-    return found;
+    const toml_value *found = toml_find(table, name);
+    for (char *dot; !found && (dot = strrchr(name, '.')); found = toml_find(table, name))
+        *dot = 0;
+    if (found)
+        return &table->items[found - table->items];
+    toml_value *added = table->items + table->count++;
+    for (; added > table->items && strcmp(added[-1].name, name) > 0; added--)
+        added[0] = added[-1];
+    *added = (toml_value){.type = TOML_TABLE, .name = name, .where = where};
+    return added;
 }
 
 static toml_value *own_element(const patcher *p, toml_value *array, const char *path, location where) {
@@ -65,8 +77,7 @@ static toml_value *own_element(const patcher *p, toml_value *array, const char *
                 (int)strcspn(path, "."), path, array->count);
         return NULL;
     }
-    array->items = arena_copy(p->memory, array->items, array->count * sizeof(toml_value), p->err);
-    return array->items ? &array->items[index] : NULL;
+    return own_items(p, array) ? &array->items[index] : NULL;
 }
 
 static bool replace_value(const patcher *p, toml_value *at, const char *path, const toml_value *value) {
@@ -145,7 +156,9 @@ static bool fail_no_entry(const patcher *p, override given) {
 }
 
 static bool apply_override(const patcher *p, override given) {
-    for (size_t end = strnlen(given.key, LONGEST_ENTRY_NAME + 1); end-- > 0;) { /* names may hold dots: longest first */
+    if (strlen(given.key) > LONGEST_ENTRY_NAME)
+        return fail_at(p->err, given.value->where, "the key has more than %d bytes", LONGEST_ENTRY_NAME);
+    for (size_t end = strlen(given.key); end-- > 0;) { /* names may hold dots: longest first */
         if (given.key[end] != '.' && given.key[end] != '/')
             continue;
         char name[LONGEST_ENTRY_NAME + 1];
@@ -175,7 +188,7 @@ bool overrides_apply(const catalog *prefab, const override_list *list, arena *me
                      kiln_error *err) {
     *result = (overridden){0};
     memcpy(result->kinds, prefab->kinds, sizeof result->kinds);
-    const patcher p = {prefab, result, memory, err};
+    const patcher p = {prefab, result, &(memo){memory}, memory, err};
     for (uint32_t i = 0; i < list->count; i++)
         if (!apply_override(&p, list->items[i]))
             return false;
