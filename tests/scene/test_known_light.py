@@ -131,11 +131,11 @@ def test_the_emitter_layer_rescales_emitters_alone(bake):
     scene = Scene()
     scene.add("Lamp", ground(1, 1))
     scene.add("Floor", tile(0), scene.lambert(0.5))
-    scene.add("Sign", quad((2, 0, 0), (0, 0, 1), (0, 1, 0)), scene.emissive((0, 0, 5)))
+    scene.add("Sign", quad((2, 0, 0), (0, 0, 1), (0, 1, 0)), scene.emissive((0, 0, 1)))
 
     def with_lamp(scale, layer):
         lamp = f'{{ node = "Lamp", color = [1, 0.5, 0], intensity = 2, scales = [{scale}, {scale}], preset = "matte" }}'
-        return bake(scene, f"{sky_then_sun()}emitter = [{lamp}]\n{layer}")
+        return bake(scene, f"{sky_then_sun()}emitter = [{lamp}]\n{layer}", samples=256)
 
     bright = with_lamp(4, "seed = 1")
     whole, bounced = (with_lamp(0.5, f"emitter_layer.direct = {direct}") for direct in ("true", "false"))
@@ -168,7 +168,7 @@ def test_library_materials_in_a_furnace(bake, tmp_path):
         scene.add("Floor", tile(index), scene.material(0, f"m{index}.001"))
         entries.append(f"m{index} = {{ base = [1, 1, 1], {keys} }}")
     (tmp_path / "library.toml").write_text("\n".join(entries))
-    albedo = bake(scene, LIBRARY + sun(0) + WHITE_SKY, len(entries) - 1, 128).lobes[NOON, :, DOWN] / np.pi
+    albedo = bake(scene, LIBRARY + sun(0) + WHITE_SKY, len(entries) - 1, 512).lobes[NOON, :, DOWN] / np.pi
     albedo[len(keeping) - 1] = albedo[len(keeping) - 1].mean()  # a dispersed path carries one random channel
     assert_allclose(albedo[: len(keeping)], 1, rtol=0.02)
     assert albedo.max() < 1.02
