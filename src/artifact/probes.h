@@ -22,6 +22,7 @@ typedef struct probe_geometry {
 typedef struct probe_site {
     probe_geometry geometry;
     kiln_distance_map distances; /* all zeros when nothing is near */
+    uint32_t open_backfaces;     /* as the count in the flags, but with the backs of open surfaces too; not stored */
 } probe_site;
 
 static inline bool probe_enabled(const probe_geometry *geometry) { return geometry->flags & PROBE_ENABLED; }

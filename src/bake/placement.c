@@ -62,10 +62,11 @@ static void set_offset(probe_geometry *geometry, vec3 offset) {
 }
 
 /* Readers of the file may take a count above the limit to mean disabled, so a probe stuck on a surface gets one. */
-static uint16_t flags_of(const footing *f) {
+static void record_footing(probe_site *site, const footing *f) {
     bool sound = footing_is_sound(f);
     uint32_t backfaces = sound ? f->backfaces : MAX(f->backfaces, MOST_BACKFACES + 1u);
-    return (uint16_t)(backfaces << PROBE_BACKFACE_SHIFT | (sound ? PROBE_ENABLED : 0));
+    site->geometry.flags = (uint16_t)(backfaces << PROBE_BACKFACE_SHIFT | (sound ? PROBE_ENABLED : 0));
+    site->open_backfaces = f->open_backfaces;
 }
 
 static bool leaves_volume(const kiln_probe_grid *grid, uint32_t index, vec3 move) {
@@ -103,7 +104,7 @@ static bool find_strays(placer *p, const batch *b, uint32_t *stray_count, kiln_e
         footing f;
         if (!judge(p, b, i, &f, err))
             return false;
-        b->sites[i].geometry.flags = flags_of(&f);
+        record_footing(&b->sites[i], &f);
         if (f.move_count) {
             prefer_moves_within(b->grid, b->first + i, &f);
             p->strays[(*stray_count)++] = (stray){i, f};
@@ -123,15 +124,15 @@ static bool try_moves(placer *p, const batch *b, uint32_t attempt, uint32_t *str
         return false;
     *stray_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        probe_geometry *geometry = &b->sites[p->strays[i].probe].geometry;
+        probe_site *site = &b->sites[p->strays[i].probe];
         footing there;
         if (!judge(p, b, i, &there, err))
             return false;
         if (footing_is_sound(&there)) {
-            geometry->flags = flags_of(&there);
+            record_footing(site, &there);
             continue;
         }
-        set_offset(geometry, v3_all(0));
+        set_offset(&site->geometry, v3_all(0));
         if (attempt + 1 < p->strays[i].at_home.move_count)
             p->strays[(*stray_count)++] = p->strays[i];
     }

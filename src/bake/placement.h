@@ -17,3 +17,9 @@ void placer_close(placer *p);
 /* Fills the sites of probes `first` to `first + count - 1`. A site does not depend on how the ranges are cut. */
 bool placer_place(placer *p, const kiln_probe_grid *grid, uint32_t first, uint32_t count, probe_site *sites,
                   kiln_error *err);
+
+/* Many walls are not closed meshes, and their geometry alone does not tell them from rooms with unflipped normals. So
+ * once the light is known, this disables the probes that see mostly backs and have next to no light in any channel.
+ * `means` holds `channel_floats` floats for each channel of each probe, the lobes first. */
+void disable_walled_in_probes(const world *w, const lighting *light, uint32_t count, probe_site *sites,
+                              const float *means, size_t channel_floats);

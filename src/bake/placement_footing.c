@@ -96,6 +96,7 @@ bool footing_judge(solids *known, const k_cast rays[FOOTING_RAYS], const k_cast_
         surface_role role;
         if (!solids_role(known, hits[i].part, hits[i].triangle, &role, err))
             return false;
+        result->open_backfaces += role != ROLE_ROOM;
         float slope = fabsf(v3_dot(octahedral_unpack(hits[i].face_normal), rays[i].direction));
         if (slope > GRAZING && (role == ROLE_SOLID || role == ROLE_CAVITY)) {
             depths[i] = hits[i].distance * slope / spacing;

@@ -13,8 +13,8 @@ enum {
 };
 
 typedef struct footing {
-    uint32_t backfaces;
-    bool on_surface; /* so it would see both sides of a wall */
+    uint32_t backfaces, open_backfaces; /* of solids; and of all but rooms */
+    bool on_surface;                    /* so it would see both sides of a wall */
     uint32_t move_count;
     vec3 moves[MOST_MOVES]; /* the likeliest first; none when it can stay */
 } footing;

@@ -64,8 +64,7 @@ solids *solids_create(const world *w, arena *memory, kiln_error *err) {
     return s;
 }
 
-static bool glows(const world *w, const world_part *part) {
-    const k_material *material = &w->materials[part->material];
+bool material_glows(const k_material *material) {
     return v3_largest(material->emission) > 0 || (material->flags & K_UNLIT && v3_largest(material->base) > 0);
 }
 
@@ -91,10 +90,12 @@ static bool find_light_spots(solids *s, kiln_error *err) {
     const world *w = s->world;
     size_t glowing = 0, total = w->lamp_count;
     for (uint32_t i = 0; i < w->part_count; i++)
-        glowing += glows(w, &w->parts[i]);
+        glowing += material_glows(&w->materials[w->parts[i].material]);
     size_t per_part = MAX(LIGHT_SPOT_BUDGET / MAX(glowing, 1), FEWEST_SPOTS_PER_PART);
     for (uint32_t i = 0; i < w->part_count; i++)
-        total += glows(w, &w->parts[i]) ? MIN(per_part, w->parts[i].geometry->triangle_count) : 0;
+        total += material_glows(&w->materials[w->parts[i].material])
+                     ? MIN(per_part, w->parts[i].geometry->triangle_count)
+                     : 0;
     s->spots = ARENA_NEW(s->memory, light_spot, total, err);
     if (!s->spots)
         return false;
@@ -105,7 +106,7 @@ static bool find_light_spots(solids *s, kiln_error *err) {
     }
     for (uint32_t i = 0; i < w->part_count; i++) {
         size_t triangles = w->parts[i].geometry->triangle_count;
-        size_t taken = glows(w, &w->parts[i]) ? MIN(per_part, triangles) : 0;
+        size_t taken = material_glows(&w->materials[w->parts[i].material]) ? MIN(per_part, triangles) : 0;
         for (size_t k = 0; k < taken; k++)
             s->spots[s->spot_count++] = spot_of_triangle(s, i, k * triangles / taken);
     }

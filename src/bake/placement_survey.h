@@ -11,6 +11,7 @@ enum { SURVEY_RAYS = 6 * MAP_CELLS * MAP_CELLS + 2 };
 typedef struct survey_pattern {
     vec3 directions[SURVEY_RAYS];
     uint16_t ray_of_sample[6][MAP_SIDE][MAP_SIDE];
+    uint16_t neighbours[SURVEY_RAYS][4]; /* a corner of the cube has three, and itself */
     float moment_weights[MAP_SIDE][MAP_SIDE];
 } survey_pattern;
 

@@ -2,9 +2,12 @@
 #include "runtime/hours.h"
 #include "runtime/probe_weights.h"
 
-#define SURFACE_LIFT 0.006f  /* world units */
-#define LEAST_WEIGHT 1e-6f   /* with less, there is no answer */
+#define SURFACE_LIFT 0.006f /* world units */
+#define LEAST_WEIGHT 1e-6f  /* with less, there is no answer */
+#define LEAST_MAP_WEIGHT 1e-9f
 #define ENOUGH_IN_CELL 0.03f /* with less, probes from around the cell join in */
+#define ENOUGH_AROUND 3e-4f  /* with less still, the point may lie in a crevice or under a leaf, this deep: */
+#define CREVICE_DEPTH 0.1f
 
 typedef float rgb4 __attribute__((vector_size(16)));
 
@@ -83,14 +86,13 @@ static inline vec3 cell_of(vec3 on_grid) {
 
 /* Where a room's corner pokes into a cell, none of that cell's probes may be in the room. */
 VECTOR_CLONES static void add_probes_around(light_sum *sum, const kiln_probes *volume, const query *q, vec3 on_grid,
-                                            vec3 point) {
-    float scale = ENOUGH_IN_CELL - sum->weight;
+                                            vec3 point, float scale, float slack) {
     for (int i = 0; i < CORNERS; i++) {
         vec3 cell = v3_add(cell_of(on_grid), v3(2 * CORNER_X[i] - 1, 2 * CORNER_Y[i] - 1, 2 * CORNER_Z[i] - 1));
         corner_set corners;
         weigh_by_ball(&corners, &volume->grid, cell, on_grid);
         locate_corners(&corners, volume, cell, point);
-        weigh_by_maps(&corners, volume);
+        weigh_by_maps(&corners, volume, slack);
         add_corners(sum, &corners, volume, q, scale);
     }
 }
@@ -107,7 +109,7 @@ VECTOR_CLONES static bool sample_volume(const kiln_probes *volume, const query *
     weigh_trilinear(&corners, v3_sub(on_grid, cell));
     locate_corners(&corners, volume, cell, point);
     if (has_maps) {
-        weigh_by_maps(&corners, volume);
+        weigh_by_maps(&corners, volume, 0);
     } else {
         weigh_by_facing(&corners, q->normal, v3_scale(q->normal, -lift - 0.0001f / grid->spacing));
         (volume->schema == 1 ? weigh_by_axis_distances : weigh_by_moments)(&corners, volume);
@@ -115,8 +117,10 @@ VECTOR_CLONES static bool sample_volume(const kiln_probes *volume, const query *
     light_sum sum = {0};
     add_corners(&sum, &corners, volume, q, 1);
     if (has_maps && sum.weight < ENOUGH_IN_CELL)
-        add_probes_around(&sum, volume, q, on_grid, point);
-    if (!(sum.weight > LEAST_WEIGHT))
+        add_probes_around(&sum, volume, q, on_grid, point, ENOUGH_IN_CELL - sum.weight, 0);
+    if (has_maps && sum.weight < ENOUGH_AROUND)
+        add_probes_around(&sum, volume, q, on_grid, point, ENOUGH_AROUND - sum.weight, CREVICE_DEPTH);
+    if (!(sum.weight > (has_maps ? LEAST_MAP_WEIGHT : LEAST_WEIGHT)))
         return false;
     *light = sum.rgb / sum.weight;
     return true;

@@ -6,10 +6,9 @@
 
 enum { CORNERS = 8 };
 
-#define MAP_LIFT 0.04f         /* visibility is asked this far off the surface */
-#define MAP_FADE_DEPTH 0.08f   /* a point this far behind a plane is wholly hidden by it */
-#define MAP_HIDDEN_SHARE 0.25f /* the nearest of four samples has at least this weight, so it can hide a point alone   \
-                                */
+#define MAP_LIFT 0.04f          /* visibility is asked this far off the surface */
+#define MAP_FADE_DEPTH 0.08f    /* a point this far behind a plane is wholly hidden by it */
+#define MAP_HIDDEN_SHARE 0.125f /* samples with this much of the bilinear weight suffice to hide a point */
 
 typedef struct corner_set {
     uint32_t index[CORNERS];
@@ -61,15 +60,17 @@ static inline void weigh_by_ball(corner_set *c, const kiln_probe_grid *grid, vec
 }
 
 /* `plane` is a kiln_surface_plane's four bytes. */
-static inline float hidden_by_plane(uint32_t plane, float x, float y, float z) {
+static inline float hidden_by_plane(uint32_t plane, float x, float y, float z, float slack) {
     float along = (float)((int32_t)(plane << 24) >> 24) * x + (float)((int32_t)(plane << 16) >> 24) * y +
                   (float)((int32_t)(plane << 8) >> 24) * z;
     return saturate(along * (1 / (PLANE_NORMAL_UNIT * MAP_FADE_DEPTH)) -
-                    (float)(int32_t)(plane >> 24) * (1 / (PLANE_DISTANCE_UNIT * MAP_FADE_DEPTH)));
+                    (float)(int32_t)(plane >> 24) * (1 / (PLANE_DISTANCE_UNIT * MAP_FADE_DEPTH)) -
+                    slack * (1 / MAP_FADE_DEPTH));
 }
 
-/* The four samples of a probe's map around the point each say whether the point lies behind their surface. */
-static inline void weigh_by_maps(corner_set *c, const kiln_probes *volume) {
+/* The four samples of a probe's map around the point each say whether it lies more than `slack` behind their surface.
+ */
+static inline void weigh_by_maps(corner_set *c, const kiln_probes *volume, float slack) {
     int32_t first[CORNERS];
     float right[CORNERS], down[CORNERS];
     for (int i = 0; i < CORNERS; i++) { /* cube_locate(), without branches */
@@ -93,8 +94,10 @@ static inline void weigh_by_maps(corner_set *c, const kiln_probes *volume) {
     }
     for (int i = 0; i < CORNERS; i++) {
         float x = c->x[i], y = c->y[i], z = c->z[i];
-        float above = mixf(hidden_by_plane(upper[i][0], x, y, z), hidden_by_plane(upper[i][1], x, y, z), right[i]);
-        float below = mixf(hidden_by_plane(lower[i][0], x, y, z), hidden_by_plane(lower[i][1], x, y, z), right[i]);
+        float above =
+            mixf(hidden_by_plane(upper[i][0], x, y, z, slack), hidden_by_plane(upper[i][1], x, y, z, slack), right[i]);
+        float below =
+            mixf(hidden_by_plane(lower[i][0], x, y, z, slack), hidden_by_plane(lower[i][1], x, y, z, slack), right[i]);
         c->weight[i] *= squared(maxf(1 - mixf(above, below, down[i]) * (1 / MAP_HIDDEN_SHARE), 0));
     }
 }
