@@ -1,6 +1,7 @@
 #include "bake/placement_survey.h"
 
-#define MOMENT_REACH 4.0f /* spacings; a miss counts as this far */
+#define MOMENT_REACH 4.0f  /* spacings; a miss counts as this far */
+#define OUTLINE_STEP 0.05f /* the least step between two surfaces that counts as an outline */
 
 static uint16_t ray_along(survey_pattern *pattern, uint16_t *count, vec3 direction) {
     uint16_t ray = 0;
@@ -51,24 +52,43 @@ void survey_aim(const survey_pattern *pattern, vec3 origin, float spacing, k_cas
         rays[i] = (k_cast){origin, MOMENT_REACH * spacing, pattern->directions[i]};
 }
 
-/* A ray that meets nothing takes the plane of its nearest neighbour. So outlines grow by one sample, and a corner
- * that pokes between the rays still hides what is behind it. */
-static uint16_t ray_to_copy(const survey_pattern *pattern, const float distances[SURVEY_RAYS], uint16_t ray) {
-    uint16_t nearest = ray;
-    for (int slot = 0; slot < 4 && distances[ray] >= PLANE_REACH; slot++)
-        if (distances[pattern->neighbours[ray][slot]] < distances[nearest])
-            nearest = pattern->neighbours[ray][slot];
-    return nearest;
+/* Where a ray ends, in spacings, and the way from there into the surface; that is zero past the planes' reach. */
+typedef struct ray_end {
+    vec3 point, inward;
+    float distance;
+    bool from_behind;
+} ray_end;
+
+static float depth_behind(const ray_end *surface, vec3 point) {
+    return v3_dot(surface->inward, v3_sub(point, surface->point));
+}
+
+/* A ray that passes the outline of a nearer surface takes that surface's plane. So outlines grow by one sample, and
+ * a corner that pokes between the rays still hides what is behind it. Against a near background that is done only for
+ * the backs of surfaces, which is how a room's skin looks from outside: for ornaments it would hide too much. */
+static const ray_end *guarding_end(const ray_end *ends, const ray_end *own, const uint16_t neighbours[4]) {
+    const ray_end *chosen = own;
+    for (int slot = 0; slot < 4; slot++) {
+        const ray_end *other = &ends[neighbours[slot]];
+        if (other->distance < chosen->distance && depth_behind(other, own->point) > OUTLINE_STEP &&
+            (own->distance >= PLANE_REACH || (other->from_behind && depth_behind(own, other->point) < -OUTLINE_STEP)))
+            chosen = other;
+    }
+    return chosen;
 }
 
 void survey_record(const survey_pattern *pattern, const k_cast_hit hits[SURVEY_RAYS], float spacing, probe_site *site) {
-    float distances[SURVEY_RAYS];
+    ray_end ends[SURVEY_RAYS];
+    for (int i = 0; i < SURVEY_RAYS; i++) {
+        float distance = minf(hits[i].distance / spacing, MOMENT_REACH);
+        vec3 inward = distance < PLANE_REACH ? v3_neg(octahedral_unpack(hits[i].face_normal)) : v3_all(0);
+        ends[i] = (ray_end){v3_scale(pattern->directions[i], distance), inward, distance, hits[i].backface};
+    }
     kiln_surface_plane planes[SURVEY_RAYS] = {0};
     for (int i = 0; i < SURVEY_RAYS; i++) {
-        distances[i] = minf(hits[i].distance / spacing, MOMENT_REACH);
-        if (distances[i] < PLANE_REACH)
-            planes[i] = surface_plane_through(v3_scale(pattern->directions[i], distances[i]),
-                                              v3_neg(octahedral_unpack(hits[i].face_normal)));
+        const ray_end *end = guarding_end(ends, &ends[i], pattern->neighbours[i]);
+        if (end->distance < PLANE_REACH)
+            planes[i] = surface_plane_through(end->point, end->inward);
     }
     for (int face = 0; face < 6; face++) {
         float total = 0, first = 0, second = 0;
@@ -77,9 +97,9 @@ void survey_record(const survey_pattern *pattern, const k_cast_hit hits[SURVEY_R
                 uint16_t ray = pattern->ray_of_sample[face][row][column];
                 float weight = pattern->moment_weights[row][column];
                 total += weight;
-                first += weight * distances[ray];
-                second += weight * squared(distances[ray]);
-                site->distances.planes[face][row][column] = planes[ray_to_copy(pattern, distances, ray)];
+                first += weight * ends[ray].distance;
+                second += weight * squared(ends[ray].distance);
+                site->distances.planes[face][row][column] = planes[ray];
             }
         site->geometry.mean_distance[face] = half_from_float(first / total);
         site->geometry.mean_square_distance[face] = half_from_float(second / total);

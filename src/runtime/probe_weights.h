@@ -6,9 +6,9 @@
 
 enum { CORNERS = 8 };
 
-#define MAP_LIFT 0.04f          /* visibility is asked this far off the surface */
-#define MAP_FADE_DEPTH 0.08f    /* a point this far behind a plane is wholly hidden by it */
-#define MAP_HIDDEN_SHARE 0.125f /* samples with this much of the bilinear weight suffice to hide a point */
+#define MAP_LIFT 0.04f        /* visibility is asked this far off the surface */
+#define MAP_FADE_DEPTH 0.08f  /* a point this far behind a plane is wholly hidden by it */
+#define MAP_HIDDEN_SHARE 0.2f /* samples with this much of the bilinear weight suffice to hide a point */
 
 typedef struct corner_set {
     uint32_t index[CORNERS];
