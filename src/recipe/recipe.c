@@ -91,7 +91,7 @@ bool recipe_scales_fit(const recipe *r, uint32_t hour_count, kiln_error *err) {
         float_list scales = r->emitter.items[i].scales;
         if (scales.count && scales.count != hour_count)
             return fail(err, KILN_BAD_INPUT,
-                        "%u anchors were asked for, but the emitter's scales on line %u are for %u; keep the count",
+                        "the anchors number %u, but the emitter's scales on line %u are for %u; give as many",
                         hour_count, scales.source->where.line, scales.count);
     }
     return true;

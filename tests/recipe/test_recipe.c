@@ -134,6 +134,10 @@ static const refusal REFUSED_BODIES[] = {
     {"emitter_layer = {}\n" LAMP "scales = [0, 1]\n" LAMP, "must equal the first emitter's"},
 
     {VOLUME("\"main\"", "[1, 1, 1]", "1"), "already used on line 6"},
+    {"[[reflection]]\nname = \"main\"\nposition = [0, 0, 0]\nmin = [0, 0, 0]\nmax = [1, 1, 1]",
+     "is also the name of the reflection on line 6"},
+    {LAMP "scales = [0, 1]\n[[reflection]]\nposition = [0, 0, 0]\nmin = [0, 0, 0]\nmax = [1, 1, 1]\nanchors = [9]",
+     "reflection[0].anchors: the anchors number 1"},
     {VOLUME("\"../up\"", "[1, 1, 1]", "1"), "expected a label"},
     {VOLUME("\"props\"", "[1, 1, 1]", "1"), "folder of another kind of artifact"},
     {VOLUME("\"a\"", "[1, 1, 1]", "0"), "spacing: expected a number above 0"},
@@ -182,6 +186,16 @@ static void test_defaults(void **state) {
     assert_true(r->sun.model == SUN_SOLAR && r->sky.kind == SKY_DAYLIGHT && r->sky.intensity == 1);
     assert_true(r->share_bounces && r->light_scale == 1 && !r->library && !r->emitter_layer.source);
     assert_memory_equal(r->volumes.items[0].dims, ((uint32_t[]){4, 301, 1}), 3 * sizeof(uint32_t));
+}
+
+static void test_plates_alone_need_no_scene(void **state) {
+    (void)state;
+    kiln_error err;
+    const recipe *r = recipe_of_text(
+        test_folder(), "app = \"a\"\nanchors = [12]\nsamples = 1\n[plates]\nscene = \"a.scene.toml\"\nsize = [16, 16]",
+        &err);
+    assert_ok(r, err);
+    assert_null(r->scene);
 }
 
 static void test_other_spellings_are_read(void **state) {
@@ -312,6 +326,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_refusals_name_their_cause),
         cmocka_unit_test(test_defaults),
+        cmocka_unit_test(test_plates_alone_need_no_scene),
         cmocka_unit_test(test_other_spellings_are_read),
         cmocka_unit_test(test_a_decimal_comma_locale_changes_nothing),
         cmocka_unit_test(test_emitters_take_their_preset),
