@@ -1,7 +1,6 @@
 /* Draws a recipe's first prop through the runtime, from directions between its frames, beside a trace of its mesh.
  * Prints the mean absolute error after x / (1 + x) as JSON, and may write the pictures, the mesh's above. */
 #include "artifact/prop.h"
-#include "base/report.h"
 #include "base/srgb.h"
 #include "device/tracer.h"
 #include "image/image.h"
@@ -22,7 +21,7 @@ typedef struct comparison {
     k_source *sources;
     float *sums;
     uint8_t *picture;
-    double error, foreground_error, coverage_error, foreground, seconds;
+    double error, foreground_error, coverage_error, foreground;
 } comparison;
 
 static k_source pixel_source(const comparison *c, uint32_t view, uint32_t pixel) {
@@ -38,16 +37,13 @@ static k_source pixel_source(const comparison *c, uint32_t view, uint32_t pixel)
         pixel, v3_madd(v3_madd(forward, right, (float)column - middle), down, (float)row - middle), right, down};
 }
 
-static kiln_prop_pixel draw(comparison *c, const k_source *source) {
+static kiln_prop_pixel draw(const comparison *c, const k_source *source) {
     dvec3 origin = c->scene->origin;
     float eye[3] = {(float)(origin.x + source->origin.x), (float)(origin.y + source->origin.y),
                     (float)(origin.z + source->origin.z)},
           direction[3];
     v3_store(source->axis, direction);
-    double start = clock_seconds();
-    kiln_prop_pixel pixel = kiln_prop_sample(c->prop, eye, direction, c->prop->anchors[0]);
-    c->seconds += clock_seconds() - start;
-    return pixel;
+    return kiln_prop_sample(c->prop, eye, direction, c->prop->anchors[0]);
 }
 
 static float tone(float x) { return x / (1 + x); }
@@ -92,10 +88,8 @@ static bool compare(comparison *c, const recipe *r, const char *picture_path, ar
     if (!ok)
         return false;
     double pixels = (double)count * VIEWS;
-    printf("{\"whole_frame_error\": %.5f, \"foreground_error\": %.5f, \"coverage_error\": %.5f, "
-           "\"microseconds_a_pixel\": %.3f}\n",
-           c->error / pixels, c->foreground_error / c->foreground, c->coverage_error / pixels,
-           1e6 * c->seconds / pixels);
+    printf("{\"whole_frame_error\": %.5f, \"foreground_error\": %.5f, \"coverage_error\": %.5f}\n", c->error / pixels,
+           c->foreground_error / c->foreground, c->coverage_error / pixels);
     byte_span file;
     return !picture_path ||
            (image_encode_png(memory, &(image_pixels){VIEWS * c->side, 2 * c->side, 3, IMAGE_U8, c->picture}, &file,

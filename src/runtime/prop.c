@@ -4,9 +4,10 @@
 #include "runtime/half_texels.h"
 #include "runtime/hours.h"
 
-enum { MARCH_STEPS = 32, HALVINGS = 6 };
-/* In radii: a ray that ends further behind what a frame sees has passed it rather than met it. */
-#define THICKNESS 0.15f
+enum { LEAST_STEPS = 4, MOST_STEPS = 256, HALVINGS = 6 };
+/* In texels: a point this close to a frame's depth lies on the surface that the frame sees. */
+#define SURFACE_DEPTH 2.0f
+#define LEAST_FACING 0.15f
 
 /* Takes the octahedron's lower half to the corners of the square, and back. */
 static vec2 fold(vec2 p) {
@@ -55,15 +56,16 @@ typedef struct framed_ray {
     const kiln_prop *prop;
     size_t first_texel;
     int32_t side;
+    basis axes;
     vec3 start, direction;
 } framed_ray;
 
 static framed_ray frame_ray(const kiln_prop *prop, uint32_t column, uint32_t row, vec3 start, vec3 direction) {
     basis axes = prop_frame_axes(kiln_prop_frame(&prop->layout, column, row));
     size_t side = prop->layout.atlas_size / prop->layout.frames_per_side;
-    return (framed_ray){prop, (row * (size_t)prop->layout.atlas_size + column) * side, (int32_t)side,
-                        v3_add(basis_to_local(axes, start), v3(0, 0, PROP_EYE_DISTANCE)),
-                        basis_to_local(axes, direction)};
+    return (framed_ray){
+        prop, (row * (size_t)prop->layout.atlas_size + column) * side,          (int32_t)side,
+        axes, v3_add(basis_to_local(axes, start), v3(0, 0, PROP_EYE_DISTANCE)), basis_to_local(axes, direction)};
 }
 
 static vec2 place_in_frame(const framed_ray *ray, vec3 point) {
@@ -76,22 +78,31 @@ static bool find_texel(const framed_ray *ray, int32_t column, int32_t row, size_
     return column >= 0 && row >= 0 && column < ray->side && row < ray->side;
 }
 
-/* How far the ray's point lies behind what the frame sees there, in radii. Negative in front, and where it sees
- * nothing. */
+/* How far the ray's point lies behind what the frame sees there, in texels. Far in front where it sees nothing. */
 static float depth_behind(const framed_ray *ray, float along) {
     vec3 point = v3_madd(ray->start, ray->direction, along);
     vec2 place = place_in_frame(ray, point);
     size_t texel;
     if (!find_texel(ray, (int32_t)floorf(place.x), (int32_t)floorf(place.y), &texel))
-        return -1;
-    float distance = ray->prop->geometry[texel].distance / ray->prop->layout.radius;
-    return distance > 0 && distance < 2 * PROP_EYE_DISTANCE ? v3_length(point) - distance : -1;
+        return -INFINITY;
+    const kiln_prop_geometry *seen = &ray->prop->geometry[texel];
+    float distance = seen->distance / ray->prop->layout.radius, half = (float)ray->side / 2;
+    if (!(distance > 0 && distance < 2 * PROP_EYE_DISTANCE))
+        return -INFINITY;
+    /* The texel is a small plane, tilted by its normal as far as that can be trusted. */
+    vec3 centre = v3_unit(v3(floorf(place.x) + 0.5f - half, floorf(place.y) + 0.5f - half, half * PROP_EYE_DISTANCE));
+    vec3 normal = basis_to_local(ray->axes, v3_from(seen->normal)), aside = v3_sub(v3_unit(point), centre);
+    float tilt = distance * v3_dot(normal, aside) / maxf(-v3_dot(normal, centre), LEAST_FACING);
+    return (v3_length(point) - distance - tilt) * half;
 }
 
-static bool find_surface(const framed_ray *ray, float length, float *along) {
+/* Where the ray first goes through a surface that the frame sees, rather than behind an outline; or infinity. */
+static float first_crossing(const framed_ray *ray, float length) {
+    vec2 from = place_in_frame(ray, ray->start), to = place_in_frame(ray, v3_madd(ray->start, ray->direction, length));
+    int steps = (int)clampf(fabsf(to.x - from.x) + fabsf(to.y - from.y), LEAST_STEPS, MOST_STEPS);
     bool in_front = true;
-    for (int step = 1; step <= MARCH_STEPS; step++) {
-        float near = length * (float)(step - 1) / MARCH_STEPS, far = length * (float)step / MARCH_STEPS;
+    for (int step = 1; step <= steps; step++) {
+        float near = length * (float)(step - 1) / (float)steps, far = length * (float)step / (float)steps;
         bool was_in_front = in_front;
         in_front = depth_behind(ray, far) < 0;
         if (in_front || !was_in_front)
@@ -100,61 +111,70 @@ static bool find_surface(const framed_ray *ray, float length, float *along) {
             float middle = (near + far) / 2;
             *(depth_behind(ray, middle) < 0 ? &near : &far) = middle;
         }
-        *along = far;
-        if (depth_behind(ray, far) < THICKNESS)
-            return true;
+        if (depth_behind(ray, far) < SURFACE_DEPTH)
+            return far;
     }
-    return false;
+    return INFINITY;
 }
 
-/* Each is a sum over frames and texels, weighted by coverage. */
 typedef struct pixel_sums {
     rgba color;
     vec3 normal;
-    float along;
 } pixel_sums;
 
-static void add_frame(pixel_sums *sums, const framed_ray *ray, float along, hour_blend blend, float weight) {
+/* Returns the frame's own coverage there. */
+static float add_frame(pixel_sums *sums, const framed_ray *ray, float along, hour_blend blend, float weight) {
     vec2 place = place_in_frame(ray, v3_madd(ray->start, ray->direction, along));
+    float coverage = 0;
     for (int32_t corner = 0; corner < 4; corner++) {
         bilinear_tap tap = bilinear_tap_at(place, corner);
         size_t texel;
         if (!find_texel(ray, tap.column, tap.row, &texel))
             continue;
-        float share = weight * tap.weight, covered = sums->color.alpha;
-        sums->color =
-            rgba_add_texel(sums->color, ray->prop->radiance[blend.before] + 4 * texel, share * (1 - blend.share));
+        const uint16_t *before = ray->prop->radiance[blend.before] + 4 * texel;
+        float share = weight * tap.weight, alpha = half_to_float(before[3]);
+        sums->color = rgba_add_texel(sums->color, before, share * (1 - blend.share));
         sums->color = rgba_add_texel(sums->color, ray->prop->radiance[blend.after] + 4 * texel, share * blend.share);
-        covered = sums->color.alpha - covered;
-        sums->normal = v3_madd(sums->normal, v3_from(ray->prop->geometry[texel].normal), covered);
-        sums->along += along * covered;
+        sums->normal = v3_madd(sums->normal, v3_from(ray->prop->geometry[texel].normal), share * alpha);
+        coverage += tap.weight * alpha;
     }
+    return coverage;
+}
+
+/* The nearest surface that any of the frames finds, coloured by those that see it. `start` is in radii from the
+ * centre, and so is the pixel's distance from it. */
+static kiln_prop_pixel draw_pixel(const kiln_prop *prop, kiln_prop_views views, vec3 start, vec3 direction,
+                                  float length, float hour) {
+    framed_ray rays[3];
+    float along = INFINITY, coverage = 0;
+    for (int i = 0; i < 3; i++) {
+        rays[i] = frame_ray(prop, views.column[i], views.row[i], start, direction);
+        along = minf(first_crossing(&rays[i], minf(along, length)), along);
+    }
+    hour_blend blend = hour_blend_at(prop->anchors, prop->anchor_count, hour);
+    pixel_sums sums = {0};
+    for (int i = 0; i < 3 && along < INFINITY; i++)
+        if (fabsf(depth_behind(&rays[i], along)) < SURFACE_DEPTH) /* a frame of no weight may be the only one */
+            coverage = maxf(add_frame(&sums, &rays[i], along, blend, views.weight[i] + 1e-4f), coverage);
+    if (!(sums.color.alpha > 0))
+        return (kiln_prop_pixel){.distance = INFINITY};
+    kiln_prop_pixel pixel = {.coverage = minf(coverage, 1), .distance = along};
+    v3_store(v3_scale(sums.color.rgb, pixel.coverage / sums.color.alpha), pixel.radiance);
+    v3_store(v3_unit(sums.normal), pixel.normal);
+    return pixel;
 }
 
 kiln_prop_pixel kiln_prop_sample(const kiln_prop *prop, const float eye[3], const float direction[3], float hour) {
-    kiln_prop_pixel pixel = {.distance = INFINITY};
     vec3 from = v3_scale(v3_sub(v3_from(eye), v3_from(prop->layout.center)), 1 / prop->layout.radius);
     vec3 unit = v3_unit(v3_from(direction));
     float closest = -v3_dot(from, unit), half_chord = sqrtf(1 - squared(v3_length(v3_madd(from, unit, closest))));
     float skipped = maxf(closest - half_chord, 0), length = closest + half_chord - skipped;
     if (!(length > 0 && v3_length(unit) > 0 && isfinite(hour))) /* a ray that misses the sphere gives NaN */
-        return pixel;
+        return (kiln_prop_pixel){.distance = INFINITY};
     vec3 start = v3_madd(v3_madd(from, unit, closest), unit, -minf(half_chord, closest));
     kiln_prop_views views = kiln_prop_select_views(&prop->layout, (const float[]){from.x, from.y, from.z});
-    hour_blend blend = hour_blend_at(prop->anchors, prop->anchor_count, hour);
-    pixel_sums sums = {0};
-    for (int i = 0; i < 3; i++) {
-        framed_ray ray = frame_ray(prop, views.column[i], views.row[i], start, unit);
-        float along = 0;
-        if (views.weight[i] > 0 && find_surface(&ray, length, &along))
-            add_frame(&sums, &ray, along, blend, views.weight[i]);
-    }
-    if (!(sums.color.alpha > 0))
-        return pixel;
-    v3_store(sums.color.rgb, pixel.radiance);
-    v3_store(v3_unit(sums.normal), pixel.normal);
-    pixel.coverage = minf(sums.color.alpha, 1);
-    pixel.distance = (skipped + sums.along / sums.color.alpha) * prop->layout.radius;
+    kiln_prop_pixel pixel = draw_pixel(prop, views, start, unit, length, hour);
+    pixel.distance = (skipped + pixel.distance) * prop->layout.radius;
     return pixel;
 }
 
