@@ -1,7 +1,7 @@
 /* The GGX microfacet lobe about +Z, with separable Smith shadowing. Its alpha is the roughness squared. */
 #pragma once
 
-#include "base/vec3.h"
+#include "kernel/sampler.h"
 
 #define K_LEAST_ROUGHNESS 0.05f
 
@@ -24,8 +24,9 @@ K_INLINE float k_ggx_eval(vec3 view, vec3 light, vec3 facet, float alpha, float 
 
 /* A point on the unit sphere at height `z`, a share `turn` of the way round. */
 K_INLINE vec3 k_ring_point(float z, float turn) {
-    float radius = sqrtf(maxf(1.0f - z * z, 0.0f)), angle = 2.0f * PI_F * turn;
-    return v3(radius * cosf(angle), radius * sinf(angle), z);
+    float radius = sqrtf(maxf(1.0f - z * z, 0.0f));
+    vec2 around = k_circle(turn);
+    return v3(radius * around.x, radius * around.y, z);
 }
 
 /* Mirrors the view in a visible facet, drawn as a spherical cap (Dupuy and Benyoub 2023). */

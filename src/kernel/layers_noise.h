@@ -1,7 +1,7 @@
 /* Value noise that fades to its mean where it is finer than the area being shaded. */
 #pragma once
 
-#include "base/vec3.h"
+#include "kernel/sampler.h"
 
 /* One copy in the compiled kernel, however many patterns call it. */
 #define K_OUTLINED static __attribute__((noinline, unused))
@@ -10,11 +10,7 @@
 #define K_NOISE_STEP_Y 0xd8163841u
 #define K_NOISE_STEP_Z 0xcb1ab31fu
 
-K_INLINE float k_lattice_value(uint32_t key) {
-    key = (key ^ key >> 16) * 0x7feb352du;
-    key = (key ^ key >> 15) * 0x846ca68bu;
-    return (float)(int32_t)(key >> 8) * 0x1p-24f;
-}
+K_INLINE float k_lattice_value(uint32_t key) { return k_unit_float(k_scatter_bits(key)); }
 
 /* The clamp keeps the conversion defined however far out the point lies. */
 K_INLINE uint32_t k_lattice_index(float whole) { return (uint32_t)(int32_t)clampf(whole, -2e9f, 2e9f); }

@@ -133,8 +133,7 @@ def test_an_impostor_matches_a_trace_of_its_mesh(kiln, tmp_path, prop, device):
     kiln(*BAKE, "--device", device)
     command = [kiln.path.parent / "bench/bench_impostor", tmp_path, prop]
     errors = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    print(errors)
-    assert errors["whole_frame_error"] < 0.01 and errors["foreground_error"] < 0.025
+    assert errors["whole_frame_error"] < 0.008 and errors["foreground_error"] < 0.02
 
 
 def test_a_prop_is_rebaked_only_when_its_own_inputs_change(kiln, tmp_path, prop):
