@@ -13,6 +13,7 @@ typedef struct transform {
 } transform;
 
 static inline dvec3 dvec3_from(vec3 v) { return (dvec3){v.x, v.y, v.z}; }
+static inline double dvec3_length(dvec3 v) { return sqrt(v.x * v.x + v.y * v.y + v.z * v.z); }
 /* p - origin, rounded once. */
 static inline vec3 dvec3_relative(dvec3 p, dvec3 origin) {
     return v3((float)(p.x - origin.x), (float)(p.y - origin.y), (float)(p.z - origin.z));

@@ -58,10 +58,18 @@ static bool check_plates_table(void *value, const schema_context *context, kiln_
     return settle_layers(plates, err) && settle_sampling(plates, r, err);
 }
 
+static bool check_scene_path(void *value, const schema_context *context, kiln_error *err) {
+    const char *path = *(const char **)value;
+    if (has_extension(path, ".glb") || has_extension(path, ".gltf"))
+        return fail(err, KILN_BAD_INPUT, "a plate is traced from a scene file (.toml) that places \"%s\" as a [mesh]",
+                    path);
+    return check_asset_path(value, context, err);
+}
+
 #define FIELD(name) SCHEMA_FIELD(plates_table, name)
 #define SAMPLING(name) .key = #name, .offset = offsetof(plates_table, sampling.name)
 static const schema_field plates_fields[] = {
-    {FIELD(scene), .type = FIELD_TEXT, .required = true, .check = check_asset_path, .help = "the scene.toml to trace"},
+    {FIELD(scene), .type = FIELD_TEXT, .required = true, .check = check_scene_path, .help = "the scene.toml to trace"},
     {FIELD(size), .type = FIELD_U32, .count = 2, RANGE(16, 16384), .required = true,
      .help = "the live frame in pixels, such as size = [1920, 1080]"},
     {FIELD(overscan), .type = FIELD_F64, RANGE(0, 1), .preset = 0.1},

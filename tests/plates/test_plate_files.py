@@ -199,3 +199,11 @@ def test_check_counts_the_static_triangles(studio):
     studio.write(SCENE)
     facts = json.loads(studio.kiln("check", "--scene", ".", "--json").stdout)
     assert (facts["triangles"], facts["bounds"]["max"]) == (2, [2.5, 2.5, 0])
+
+
+def test_a_newcomers_first_mistakes_are_explained(studio):
+    assert studio.bake(STATIC).light().max() == 0
+    assert "its plates are black" in studio.last.stderr
+    recipe = studio.folder / "bake.toml"
+    recipe.write_text(recipe.read_text().replace("main.scene.toml", "card.glb"))
+    assert "a plate is traced from a scene file" in studio.run(status=1).stderr

@@ -152,7 +152,8 @@ def test_clamp_indirect_dims_bounces_and_spares_direct_light(studio):
 def test_filter_glossy_finds_the_sun_in_a_mirror_after_a_diffuse_bounce(studio):
     """A sun of no size reaches the floor by way of a sharp mirror almost never, and by way of a blurred one often."""
     mirror = "[materials.mirror]\nbase = [1, 1, 1]\nmetalness = 1\nroughness = 0\n"
-    wall = '[[object]]\nname = "wall"\nmesh = "card"\nmaterial = "mirror"\nat = [3, 0, 0]\nrotate = [0, -90, 0]\nscale = 60\n'
+    wall = '[[object]]\nname = "wall"\nmesh = "card"\nmaterial = "mirror"\n'
+    wall += "at = [3, 0, 0]\nrotate = [0, -90, 0]\nscale = 60\n"
     bounces = []
     for least in (0, 0.5):
         plate = studio.bake(

@@ -204,6 +204,7 @@ static void mistakes_are_refused_by_name(void **state) {
     test_write(folder, "a.toml", "[materials.oak]");
     test_write(folder, "b.toml", "[materials.oak]");
     const char *const cases[][2] = {
+        {"# nothing", "the file is empty"},
         {"format = 2\nnew_key = 1", "format 2 is newer"},
         {HEAD "objects = []", "main.scene.toml:3:1: objects: unknown key; did you mean \"object\"?"},
         {HEAD "[object]\nname = 'a'", "[[object]]"},

@@ -1,6 +1,7 @@
 #include "bake/plate/plan.h"
 
 #include "bake/run.h"
+#include "base/report.h"
 #include "scene/stage/stage_lighting.h"
 
 #include <stdlib.h>
@@ -47,6 +48,14 @@ static bool list_suns(plate_scene *scene, kiln_error *err) {
     return scene->suns != NULL;
 }
 
+static bool has_light(const plate_scene *scene) {
+    bool lit = scene->light.sky_map_count || scene->world->lamp_count || scene->stage->settings.sun.source;
+    for (const k_material *m = scene->world->materials; m && m < scene->world->materials + scene->world->material_count;
+         m++)
+        lit |= v3_largest(m->emission) > 0 || m->flags & K_UNLIT || m->textures[K_SLOT_CONTENT].texture != K_NONE;
+    return lit;
+}
+
 static k_job job_of(const plates_table *table, const stage_trace *trace) {
     return (k_job){
         .kind = K_SOURCE_PIXEL,
@@ -91,6 +100,11 @@ bool plate_scene_load(plate_scene *scene, const recipe *r, const kiln_callbacks 
         !stage_lighting(scene->stage, table->anchors.items, table->anchors.count, &scene->memory, &scene->light, err) ||
         !list_suns(scene, err))
         return false;
+    if (!has_light(scene))
+        report(callbacks, KILN_MESSAGE_WARNING,
+               "%s has no [sun], [sky], light or glowing surface, so its plates are black; the recipe's light does not "
+               "reach them",
+               table->scene);
     scene->hash = finish_hash(scene, &h);
     return true;
 }

@@ -97,7 +97,7 @@ static void record_surfaces(const plate_sampler *s, const block_state *block, ui
         uint32_t texel = block->running[i];
         dvec3 ray = plate_ray(&plan->camera, plan->width, plan->height, block->area.left + texel % BLOCK_SIDE + 0.5,
                               block->area.top + (texel - texel % BLOCK_SIDE) / (double)BLOCK_SIDE + 0.5);
-        double along = hits[i].distance / sqrt(ray.x * ray.x + ray.y * ray.y + ray.z * ray.z);
+        double along = hits[i].distance / dvec3_length(ray);
         float depth = maxf((float)along, 2 * FLT_MIN); /* 0 would mean the sky */
         const stage_object *object = stage_object_of(plan->scene->stage, &plan->scene->world->parts[hits[i].part]);
         planes[PLANE_DEPTH * BLOCK_TEXELS + texel] = float_bits(depth);

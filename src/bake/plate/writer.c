@@ -177,7 +177,7 @@ static bool write_depths(plate_writer *w, plate_record *record, file_entry *entr
 #pragma omp parallel for
         for (size_t i = 0; i < count; i++) {
             double depth = w->depths[first + i];
-            w->narrowed[i] = depth > 0 ? (uint16_t)(PLATE_DEPTH_STEPS * (plate->depth_near / depth) + 0.5) : 0;
+            w->narrowed[i] = depth > 0 ? (uint16_t)lrint(PLATE_DEPTH_STEPS * (plate->depth_near / depth)) : 0;
         }
         if (!store_append(stream, w->narrowed, count * sizeof *w->narrowed, err))
             return false;

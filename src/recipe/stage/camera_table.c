@@ -69,7 +69,7 @@ stage_camera camera_with_view(const stage_camera *scene, const stage_camera *vie
 }
 
 static dvec3 unit(dvec3 v) {
-    double size = hypot(hypot(v.x, v.y), v.z);
+    double size = dvec3_length(v);
     return size > 0 ? (dvec3){v.x / size, v.y / size, v.z / size} : v;
 }
 

@@ -87,6 +87,8 @@ static const char *admit_file(document_reader *reader, const char *path, locatio
 /* Where the project's root lies above the assets folder, the narrower of the two holds. */
 static bool choose_paths(const document_reader *reader, const char *path, const toml_value *tree, stage_paths *paths) {
     const toml_value *format = toml_find(tree, "format");
+    if (!tree->count) /* as a failed export leaves it; the plate would be replaced by a black one */
+        return fail_in(reader->err, path, "the file is empty; a scene or prefab begins with \"format = 1\"");
     if (format && format->number > NEWEST_FORMAT)
         return fail_at(reader->err, format->where, "format %g is newer than this version reads (%d)", format->number,
                        NEWEST_FORMAT);

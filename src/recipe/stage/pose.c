@@ -14,7 +14,7 @@ typedef struct joint {
 static const dvec3 NO_SCALE = {1, 1, 1};
 
 static transform turn_about(vec3 axis, double degrees) {
-    double half = fmod(degrees, 360) * M_PI / 360, size = hypot(hypot(axis.x, axis.y), axis.z);
+    double half = fmod(degrees, 360) * M_PI / 360, size = dvec3_length(dvec3_from(axis));
     double sine = sin(half) / size;
     return transform_from_parts((dvec3){0}, (double[]){axis.x * sine, axis.y * sine, axis.z * sine, cos(half)},
                                 NO_SCALE);
@@ -40,7 +40,7 @@ static transform motion_at_start(const mover_entry *mover) {
     double amount = mover->travel[0] + (mover->travel[1] - mover->travel[0]) * share;
     dvec3 axis = dvec3_from(mover->axis), pivot = mover->pivot;
     if (mover->kind == MOVER_SLIDE) {
-        double step = amount / hypot(hypot(axis.x, axis.y), axis.z);
+        double step = amount / dvec3_length(axis);
         return move_and_scale((dvec3){axis.x * step, axis.y * step, axis.z * step}, NO_SCALE);
     }
     return product(
@@ -51,7 +51,7 @@ static transform motion_at_start(const mover_entry *mover) {
 static void face_camera(transform *t, const camera_axes *camera) {
     const dvec3 axes[] = {camera->right, camera->up, {-camera->forward.x, -camera->forward.y, -camera->forward.z}};
     for (int column = 0; column < 3; column++) {
-        double size = hypot(hypot(t->m[0][column], t->m[1][column]), t->m[2][column]);
+        double size = dvec3_length((dvec3){t->m[0][column], t->m[1][column], t->m[2][column]});
         t->m[0][column] = axes[column].x * size;
         t->m[1][column] = axes[column].y * size;
         t->m[2][column] = axes[column].z * size;
