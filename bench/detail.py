@@ -27,13 +27,13 @@ ROOT = Path(__file__).parents[1]
 BUILD = Path(os.environ.get("KILN_BUILD", ROOT / "build")).resolve()
 sys.path.insert(0, str(ROOT / "tests" / "support"))
 
-from detail_files import decode_blocks  # noqa: E402
 from gltf_builder import Scene, box, ground, quad, sphere  # noqa: E402
+from pillow_bc import decode_blocks  # noqa: E402
 
 Texels = NDArray[np.uint8]  # rows x columns x channels
 BC4, BC5, BC7 = 139, 141, 146
 CHANNELS = {BC4: 1, BC5: 2, BC7: 4}
-LAYERS = {
+LAYERS: dict[str, list[float]] = {
     "plank_wood": [0.15, 60, 0.03, 80, 600, 0.3, 0.4, 0.4, 0.45, 2.5],
     "wall_mottle": [2.5, 7, 400, 1400, 250, 36, 0.12, 0.05, 0.016, 0.006],
     "fibre": [2400, 800, 6000, 120, 4800, 80, 0.06, 0.04, 0.07, 0.01],

@@ -7,8 +7,9 @@ import ispc_texcomp
 import numpy as np
 import pytest
 from artifacts import read_manifest, write_manifest
-from detail_files import MAPS, Atlas, decode_blocks, decode_level
+from detail_files import MAPS, Atlas, decode_level
 from detail_scenes import patch, scene_of
+from pillow_bc import decode_blocks
 
 
 def entry_for(folder, name, data):

@@ -19,7 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             abort();
         uint32_t width = mip_side(image.width, level), height = mip_side(image.height, level);
         if (texel_is_compressed(image.format))
-            bc_decode(image.format, image.levels[level], width, height, arena_alloc(&memory, (size_t)width * height, 4, NULL));
+            bc_decode(image.format, image.levels[level], width, height,
+                      arena_alloc(&memory, (size_t)width * height, 4, NULL));
     }
     arena_release(&memory);
     return 0;

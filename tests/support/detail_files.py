@@ -4,16 +4,9 @@ import struct
 
 import numpy as np
 from artifacts import read_listed, read_manifest
-from PIL import Image
+from pillow_bc import decode_blocks
 
 MAPS = ("base", "normal", "roughness")
-PILLOW_CODECS = {146: ("RGBA", 7), 141: ("RGB", 5), 139: ("L", 4)}
-
-
-def decode_blocks(vk_format, blocks, width, height):
-    """Rows x columns x channels."""
-    mode, codec = PILLOW_CODECS[vk_format]
-    return np.asarray(Image.frombytes(mode, (width, height), blocks, "bcn", codec)).reshape(height, width, -1)
 
 
 def decode_level(file, level):
