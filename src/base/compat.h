@@ -12,6 +12,7 @@ typedef ulong uint64_t;
 #define K_CONSTANT __constant
 #define K_INLINE static inline
 #define K_ALIGNED __attribute__((aligned(16)))
+#define VECTOR_CLONES
 #define sqrtf sqrt
 #define fabsf fabs
 #define floorf floor

@@ -25,11 +25,9 @@ K_INLINE vec3 k_lattice_cell(vec3 q) { return v3(floorf(q.x), floorf(q.y), floor
 /* How much of a pattern survives a footprint that spans `cells` of its cells. */
 K_INLINE float k_detail_kept(float cells) { return 1.0f - smooth_step(0.5f, 1.5f, cells); }
 
-/* From 0 to 1 with a mean of 1/2, in cells of side 1. */
-K_OUTLINED float k_noise(vec3 q, float kept) {
-    if (kept <= 0.0f)
-        return 0.5f;
-    vec3 cell = k_lattice_cell(q), t = v3_sub(q, cell);
+/* From 0 to 1 with a mean of 1/2, in cells of side 1. A vec3 argument would make a slow trip through memory. */
+VECTOR_CLONES K_OUTLINED float k_whole_noise(float x, float y, float z) {
+    vec3 q = v3(x, y, z), cell = k_lattice_cell(q), t = v3_sub(q, cell);
     t = v3_mul(v3_mul(t, t), v3_madd(v3_all(3.0f), t, -2.0f));
     uint32_t key = k_lattice_key(cell);
     float edges[4];
@@ -37,7 +35,11 @@ K_OUTLINED float k_noise(vec3 q, float kept) {
         uint32_t start = key + (i & 1u) * K_NOISE_STEP_Y + (i >> 1) * K_NOISE_STEP_Z;
         edges[i] = mixf(k_lattice_value(start), k_lattice_value(start + K_NOISE_STEP_X), t.x);
     }
-    return mixf(0.5f, mixf(mixf(edges[0], edges[1], t.y), mixf(edges[2], edges[3], t.y), t.z), kept);
+    return mixf(mixf(edges[0], edges[1], t.y), mixf(edges[2], edges[3], t.y), t.z);
+}
+
+K_INLINE float k_noise(vec3 q, float kept) {
+    return kept > 0.0f ? mixf(0.5f, k_whole_noise(q.x, q.y, q.z), kept) : 0.5f;
 }
 
 /* A place to read noise at, and the width of the area that it stands for, in the same units. */
