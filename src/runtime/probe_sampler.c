@@ -3,13 +3,19 @@
 #include "runtime/probe_weights.h"
 
 #define SURFACE_LIFT 0.006f /* world units */
-#define LEAST_WEIGHT 1e-6f  /* with less, there is no answer */
-#define LEAST_MAP_WEIGHT 1e-9f
-#define ENOUGH_IN_CELL 0.03f /* with less, probes from around the cell join in */
-#define ENOUGH_AROUND 3e-4f  /* with less still, the point may lie in a crevice or under a leaf, this deep: */
-#define CREVICE_DEPTH 0.1f
+#define CREVICE_DEPTH 0.2f  /* spacings */
 
+/* Sums of weights. With less than enough the search widens, and with less than the least there is no answer. */
+#define ENOUGH_IN_CELL 0.03f
+#define ENOUGH_AROUND 3e-4f
+#define LEAST_MAP_WEIGHT 1e-9f
+#define LEAST_WEIGHT 1e-6f
+
+/* RGB and a weight, so that one sum holds both. */
 typedef float rgb4 __attribute__((vector_size(16)));
+typedef int32_t mask4 __attribute__((vector_size(16)));
+
+enum { WEIGHT = 3 };
 
 typedef struct query {
     vec3 position, normal, lifted;
@@ -17,50 +23,46 @@ typedef struct query {
     float emitter_scale;
 } query;
 
-/* Weighted light so far, by axis, and the sum of the weights. */
-typedef struct light_sum {
-    rgb4 rgb;
-    float weight;
-} light_sum;
-
 static inline rgb4 lobe_at(const kiln_probe_lobes *lobes, int face) {
     rgb4 rgb;
     memcpy(&rgb, lobes->rgb[face], sizeof rgb);
     return rgb;
 }
 
-static inline rgb4 not_negative(rgb4 rgb) {
-    return (rgb4){maxf(rgb[0], 0), maxf(rgb[1], 0), maxf(rgb[2], 0), maxf(rgb[3], 0)};
-}
+static inline rgb4 not_negative(rgb4 rgb) { return (rgb4)((mask4)rgb & (rgb > 0)); }
 
-static inline rgb4 light_of_anchor(const corner_set *c, const kiln_probes *volume, const query *q, uint32_t anchor) {
+/* Adds `share` of the irradiance that each corner gives the surface at one anchor. */
+static inline void add_anchor(rgb4 light[CORNERS], const corner_set *c, const kiln_probes *volume, const query *q,
+                              uint32_t anchor, float share) {
     const kiln_probe_lobes *lobes = volume->lobes + (size_t)anchor * volume->grid.count;
-    const float normal[3] = {q->normal.x, q->normal.y, q->normal.z};
     float relit = volume->emitter_lobes ? q->emitter_scale - volume->emitter_scales[anchor] : 0;
-    rgb4 light = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        int face = 2 * axis + (normal[axis] < 0);
-        rgb4 sum = {0};
-        if (relit == 0)
-            for (int i = 0; i < CORNERS; i++)
-                sum += c->weight[i] * lobe_at(&lobes[c->index[i]], face);
-        else
-            for (int i = 0; i < CORNERS; i++)
-                sum += c->weight[i] * not_negative(lobe_at(&lobes[c->index[i]], face) +
-                                                   relit * lobe_at(&volume->emitter_lobes[c->index[i]], face));
-        light += squared(normal[axis]) * sum;
-    }
-    return light;
+    int x = q->normal.x < 0, y = 2 + (q->normal.y < 0), z = 4 + (q->normal.z < 0);
+    vec3 along = v3_scale(v3_mul(q->normal, q->normal), share);
+    if (relit == 0)
+        for (int i = 0; i < CORNERS; i++) {
+            const kiln_probe_lobes *own = &lobes[c->index[i]];
+            light[i] += along.x * lobe_at(own, x) + along.y * lobe_at(own, y) + along.z * lobe_at(own, z);
+        }
+    else
+        for (int i = 0; i < CORNERS; i++) {
+            const kiln_probe_lobes *own = &lobes[c->index[i]], *layer = &volume->emitter_lobes[c->index[i]];
+            light[i] += along.x * not_negative(lobe_at(own, x) + relit * lobe_at(layer, x)) +
+                        along.y * not_negative(lobe_at(own, y) + relit * lobe_at(layer, y)) +
+                        along.z * not_negative(lobe_at(own, z) + relit * lobe_at(layer, z));
+        }
 }
 
-static inline void add_corners(light_sum *sum, const corner_set *c, const kiln_probes *volume, const query *q,
-                               float scale) {
-    rgb4 light = light_of_anchor(c, volume, q, q->hours.before);
+static inline void light_corners(rgb4 light[CORNERS], const corner_set *c, const kiln_probes *volume, const query *q) {
+    for (int i = 0; i < CORNERS; i++)
+        light[i] = (rgb4){0, 0, 0, 1};
+    add_anchor(light, c, volume, q, q->hours.before, 1 - q->hours.share);
     if (q->hours.share > 0)
-        light += q->hours.share * (light_of_anchor(c, volume, q, q->hours.after) - light);
-    const float *w = c->weight;
-    sum->rgb += scale * light;
-    sum->weight += scale * (((w[0] + w[4]) + (w[2] + w[6])) + ((w[1] + w[5]) + (w[3] + w[7])));
+        add_anchor(light, c, volume, q, q->hours.after, q->hours.share);
+}
+
+static inline rgb4 weighted_sum(const rgb4 light[CORNERS], const float w[CORNERS]) {
+    return ((w[0] * light[0] + w[1] * light[1]) + (w[2] * light[2] + w[3] * light[3])) +
+           ((w[4] * light[4] + w[5] * light[5]) + (w[6] * light[6] + w[7] * light[7]));
 }
 
 static inline vec3 vec3_at(const float values[3]) { return v3(values[0], values[1], values[2]); }
@@ -77,23 +79,26 @@ static inline vec3 in_spacings(const kiln_probe_grid *grid, vec3 point) {
 
 static inline vec3 clamp_to_grid(const kiln_probe_grid *grid, vec3 point) {
     vec3 last = v3((float)(grid->dims[0] - 1), (float)(grid->dims[1] - 1), (float)(grid->dims[2] - 1));
-    return v3_min(v3_max(point, v3_all(0)), v3_min(last, v3_all(0x1p30f)));
+    return v3_min(v3_max(point, v3_all(0)), v3_min(last, v3_all(0x1p24f))); /* a float counts exactly that far */
 }
 
-static inline vec3 cell_of(vec3 on_grid) {
-    return v3((float)(int32_t)on_grid.x, (float)(int32_t)on_grid.y, (float)(int32_t)on_grid.z);
-}
-
-/* Where a room's corner pokes into a cell, none of that cell's probes may be in the room. */
-VECTOR_CLONES static void add_probes_around(light_sum *sum, const kiln_probes *volume, const query *q, vec3 on_grid,
-                                            vec3 point, float scale, float slack) {
-    for (int i = 0; i < CORNERS; i++) {
-        vec3 cell = v3_add(cell_of(on_grid), v3(2 * CORNER_X[i] - 1, 2 * CORNER_Y[i] - 1, 2 * CORNER_Z[i] - 1));
-        corner_set corners;
-        weigh_by_ball(&corners, &volume->grid, cell, on_grid);
-        locate_corners(&corners, volume, cell, point);
-        weigh_by_maps(&corners, volume, slack);
-        add_corners(sum, &corners, volume, q, scale);
+/* Where a room's corner pokes into a cell, none of that cell's probes may be in the room. And where no probe nearby
+ * sees the point, it may only lie in a crevice or under a leaf, so those in front of it get a more lenient test. */
+VECTOR_CLONES static void add_probes_around(rgb4 *sum, const kiln_probes *volume, const query *q, vec3 on_grid,
+                                            vec3 point) {
+    corner_set sets[MOST_SETS_AROUND];
+    uint32_t count = find_probes_around(sets, volume, on_grid, point);
+    for (int lenient = 0; lenient < 2; lenient++) {
+        float shortfall = (lenient ? ENOUGH_AROUND : ENOUGH_IN_CELL) - (*sum)[WEIGHT];
+        for (uint32_t i = 0; i < count && shortfall > 0; i++) {
+            corner_set some = sets[i];
+            weigh_by_maps(&some, volume, lenient ? CREVICE_DEPTH : 0);
+            if (lenient)
+                weigh_by_side(&some, q->normal);
+            rgb4 light[CORNERS];
+            light_corners(light, &some, volume, q);
+            *sum += shortfall * weighted_sum(light, some.weight);
+        }
     }
 }
 
@@ -104,25 +109,26 @@ VECTOR_CLONES static bool sample_volume(const kiln_probes *volume, const query *
     bool has_maps = volume->distance_maps != NULL;
     float lift = has_maps ? MAP_LIFT : SURFACE_LIFT / grid->spacing;
     vec3 surface = in_spacings(grid, q->position), point = v3_madd(surface, q->normal, lift);
-    vec3 on_grid = clamp_to_grid(grid, has_maps ? surface : point), cell = cell_of(on_grid);
+    vec3 on_grid = clamp_to_grid(grid, has_maps ? surface : point);
     corner_set corners;
-    weigh_trilinear(&corners, v3_sub(on_grid, cell));
-    locate_corners(&corners, volume, cell, point);
+    find_corners(&corners, volume, on_grid, point);
+    rgb4 corner_light[CORNERS];
+    light_corners(corner_light, &corners, volume, q);
     if (has_maps) {
         weigh_by_maps(&corners, volume, 0);
     } else {
         weigh_by_facing(&corners, q->normal, v3_scale(q->normal, -lift - 0.0001f / grid->spacing));
-        (volume->schema == 1 ? weigh_by_axis_distances : weigh_by_moments)(&corners, volume);
+        if (volume->schema == 1)
+            weigh_by_axis_distances(&corners, volume);
+        else
+            weigh_by_moments(&corners, volume);
     }
-    light_sum sum = {0};
-    add_corners(&sum, &corners, volume, q, 1);
-    if (has_maps && sum.weight < ENOUGH_IN_CELL)
-        add_probes_around(&sum, volume, q, on_grid, point, ENOUGH_IN_CELL - sum.weight, 0);
-    if (has_maps && sum.weight < ENOUGH_AROUND)
-        add_probes_around(&sum, volume, q, on_grid, point, ENOUGH_AROUND - sum.weight, CREVICE_DEPTH);
-    if (!(sum.weight > (has_maps ? LEAST_MAP_WEIGHT : LEAST_WEIGHT)))
+    rgb4 sum = weighted_sum(corner_light, corners.weight);
+    if (has_maps && sum[WEIGHT] < ENOUGH_IN_CELL)
+        add_probes_around(&sum, volume, q, on_grid, point);
+    if (!(sum[WEIGHT] > (has_maps ? LEAST_MAP_WEIGHT : LEAST_WEIGHT)))
         return false;
-    *light = sum.rgb / sum.weight;
+    *light = sum / sum[WEIGHT];
     return true;
 }
 

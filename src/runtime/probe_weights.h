@@ -4,85 +4,117 @@
 
 #include "artifact/distance_map.h"
 
-enum { CORNERS = 8 };
+enum { CORNERS = 8, MOST_SETS_AROUND = 4 * 4 * 4 / CORNERS };
+
+#define AROUND_RADIUS 1.75f /* at most 2 */
 
 #define MAP_LIFT 0.04f        /* visibility is asked this far off the surface */
 #define MAP_FADE_DEPTH 0.08f  /* a point this far behind a plane is wholly hidden by it */
 #define MAP_HIDDEN_SHARE 0.2f /* samples with this much of the bilinear weight suffice to hide a point */
 
+typedef float float8 __attribute__((vector_size(32)));
+typedef int32_t integer8 __attribute__((vector_size(32)));
+
+/* Eight probes: the corners of a cell, or some of those around it. */
 typedef struct corner_set {
     uint32_t index[CORNERS];
     float weight[CORNERS];
     float x[CORNERS], y[CORNERS], z[CORNERS]; /* from the probe to the point */
 } corner_set;
 
-static const float CORNER_X[CORNERS] = {0, 1, 0, 1, 0, 1, 0, 1}, CORNER_Y[CORNERS] = {0, 0, 1, 1, 0, 0, 1, 1},
-                   CORNER_Z[CORNERS] = {0, 0, 0, 0, 1, 1, 1, 1};
-
-static inline int32_t clamp_step(int32_t step, uint32_t dim) {
-    return step < 0 ? 0 : MIN(step, (int32_t)(MIN(dim, (uint32_t)INT32_MAX) - 1));
+static inline vec3 cell_of(vec3 on_grid) {
+    return v3((float)(int32_t)on_grid.x, (float)(int32_t)on_grid.y, (float)(int32_t)on_grid.z);
 }
 
-/* Finds the probes of the cell whose lowest corner is `cell`, and drops the weight of those that are disabled. A corner
- * off the grid gets some probe on it, and must come with a weight of 0. */
-static inline void locate_corners(corner_set *c, const kiln_probes *volume, vec3 cell, vec3 point) {
+/* `on_grid` lies in the volume, and picks the cell and the trilinear weights. Disabled probes weigh nothing. */
+static inline void find_corners(corner_set *c, const kiln_probes *volume, vec3 on_grid, vec3 point) {
+    const float8 X = {0, 1, 0, 1, 0, 1, 0, 1}, Y = {0, 0, 1, 1, 0, 0, 1, 1}, Z = {0, 0, 0, 0, 1, 1, 1, 1};
     const uint32_t *dims = volume->grid.dims;
+    vec3 cell = cell_of(on_grid), share = v3_sub(on_grid, cell), within = v3_sub(point, cell);
+    uint32_t x = (uint32_t)cell.x, y = (uint32_t)cell.y, z = (uint32_t)cell.z, first = (z * dims[1] + y) * dims[0] + x;
+    uint32_t next_x = x + 1 < dims[0], next_y = (y + 1 < dims[1]) * dims[0];
+    uint32_t next_z = (z + 1 < dims[2]) * dims[0] * dims[1];
+    const kiln_probe *p[CORNERS];
+#pragma GCC unroll 8
     for (int i = 0; i < CORNERS; i++) {
-        uint32_t x = (uint32_t)clamp_step((int32_t)(cell.x + CORNER_X[i]), dims[0]),
-                 y = (uint32_t)clamp_step((int32_t)(cell.y + CORNER_Y[i]), dims[1]),
-                 z = (uint32_t)clamp_step((int32_t)(cell.z + CORNER_Z[i]), dims[2]);
-        c->index[i] = (z * dims[1] + y) * dims[0] + x;
+        c->index[i] = first + (i & 1 ? next_x : 0) + (i & 2 ? next_y : 0) + (i & 4 ? next_z : 0);
+        p[i] = &volume->probes[c->index[i]];
     }
-    vec3 within = v3_sub(point, cell);
-    for (int i = 0; i < CORNERS; i++) {
-        const kiln_probe *probe = &volume->probes[c->index[i]];
-        c->weight[i] = probe->enabled ? c->weight[i] : 0;
-        c->x[i] = within.x - CORNER_X[i] - probe->offset[0];
-        c->y[i] = within.y - CORNER_Y[i] - probe->offset[1];
-        c->z[i] = within.z - CORNER_Z[i] - probe->offset[2];
+    /* Built in registers: loading a vector that was just stored piece by piece stalls the processor. */
+#define EACH_CORNER(f) {p[0]->f, p[1]->f, p[2]->f, p[3]->f, p[4]->f, p[5]->f, p[6]->f, p[7]->f}
+    float8 from_x = (within.x - X) - (float8)EACH_CORNER(offset[0]);
+    float8 from_y = (within.y - Y) - (float8)EACH_CORNER(offset[1]);
+    float8 from_z = (within.z - Z) - (float8)EACH_CORNER(offset[2]);
+    float8 weight = __builtin_convertvector((integer8)EACH_CORNER(enabled), float8);
+#undef EACH_CORNER
+    weight *= (1 - X + (2 * X - 1) * share.x) * (1 - Y + (2 * Y - 1) * share.y) * (1 - Z + (2 * Z - 1) * share.z);
+    memcpy(c->weight, &weight, sizeof weight);
+    memcpy(c->x, &from_x, sizeof from_x);
+    memcpy(c->y, &from_y, sizeof from_y);
+    memcpy(c->z, &from_z, sizeof from_z);
+}
+
+/* The enabled probes near `on_grid`, whose weights fall smoothly to 0 at AROUND_RADIUS. Returns how many sets. */
+static inline uint32_t find_probes_around(corner_set sets[MOST_SETS_AROUND], const kiln_probes *volume, vec3 on_grid,
+                                          vec3 point) {
+    const uint32_t *dims = volume->grid.dims;
+    vec3 low = cell_of(v3_max(v3_sub(on_grid, v3_all(1)), v3_all(0))), cell = cell_of(on_grid);
+    uint32_t count = 0;
+    for (uint32_t z = (uint32_t)low.z; z < MIN((uint32_t)cell.z + 3, dims[2]); z++)
+        for (uint32_t y = (uint32_t)low.y; y < MIN((uint32_t)cell.y + 3, dims[1]); y++) {
+            float across = squared((float)y - on_grid.y) + squared((float)z - on_grid.z);
+            for (uint32_t x = (uint32_t)low.x; x < MIN((uint32_t)cell.x + 3, dims[0]); x++) {
+                float closeness = 1 - (across + squared((float)x - on_grid.x)) * (1 / squared(AROUND_RADIUS));
+                uint32_t index = (z * dims[1] + y) * dims[0] + x, i = count % CORNERS;
+                const kiln_probe *probe = &volume->probes[index];
+                corner_set *c = &sets[count / CORNERS];
+                c->index[i] = index;
+                c->weight[i] = squared(closeness);
+                c->x[i] = point.x - (float)x - probe->offset[0];
+                c->y[i] = point.y - (float)y - probe->offset[1];
+                c->z[i] = point.z - (float)z - probe->offset[2];
+                count += (closeness > 0) & probe->enabled; /* otherwise the next one takes its place */
+            }
+        }
+    for (corner_set *last = &sets[count / CORNERS]; count % CORNERS; count++) {
+        uint32_t i = count % CORNERS;
+        last->index[i] = last->index[0];
+        last->weight[i] = last->x[i] = last->y[i] = last->z[i] = 0;
     }
+    return count / CORNERS;
 }
 
-static inline void weigh_trilinear(corner_set *c, vec3 within) {
-    for (int i = 0; i < CORNERS; i++)
-        c->weight[i] =
-            fabsf(1 - CORNER_X[i] - within.x) * fabsf(1 - CORNER_Y[i] - within.y) * fabsf(1 - CORNER_Z[i] - within.z);
+/* Arithmetic in place of comparisons, which compilers would turn into branches. */
+static inline float one_unless_negative(float x) { return 0.5f + copysignf(0.5f, x); }
+static inline float twice_positive_part(float x) { return x + fabsf(x); }
+/* 2 * saturate(x) - 1 */
+static inline float signed_saturate(float x) { return fabsf(x) - fabsf(x - 1); }
+
+/* From -1 where the point is in front to 1 where it is wholly hidden. `plane` is a kiln_surface_plane's four bytes, and
+ * `point` and `slack` are scaled so that the fade takes one unit. */
+static inline float hidden_by_plane(uint32_t plane, vec3 point, float slack) {
+    vec3 normal = v3((float)((int32_t)(plane << 24) >> 24), (float)((int32_t)(plane << 16) >> 24),
+                     (float)((int32_t)(plane << 8) >> 24));
+    float distance = (float)(int32_t)(plane >> 24) * (1 / (PLANE_DISTANCE_UNIT * MAP_FADE_DEPTH)) + slack;
+    return signed_saturate(v3_dot(normal, point) - distance);
 }
 
-/* Falls smoothly to 0 at two spacings from `point`. */
-static inline void weigh_by_ball(corner_set *c, const kiln_probe_grid *grid, vec3 cell, vec3 point) {
-    for (int i = 0; i < CORNERS; i++) {
-        vec3 at = v3_add(cell, v3(CORNER_X[i], CORNER_Y[i], CORNER_Z[i])), apart = v3_sub(at, point);
-        bool on_grid = (at.x >= 0) & (at.y >= 0) & (at.z >= 0) & (at.x < (float)grid->dims[0]) &
-                       (at.y < (float)grid->dims[1]) & (at.z < (float)grid->dims[2]);
-        c->weight[i] = on_grid ? squared(maxf(1 - v3_dot(apart, apart) / 4, 0)) : 0;
-    }
-}
-
-/* `plane` is a kiln_surface_plane's four bytes. */
-static inline float hidden_by_plane(uint32_t plane, float x, float y, float z, float slack) {
-    float along = (float)((int32_t)(plane << 24) >> 24) * x + (float)((int32_t)(plane << 16) >> 24) * y +
-                  (float)((int32_t)(plane << 8) >> 24) * z;
-    return saturate(along * (1 / (PLANE_NORMAL_UNIT * MAP_FADE_DEPTH)) -
-                    (float)(int32_t)(plane >> 24) * (1 / (PLANE_DISTANCE_UNIT * MAP_FADE_DEPTH)) -
-                    slack * (1 / MAP_FADE_DEPTH));
-}
-
-/* The four samples of a probe's map around the point each say whether it lies more than `slack` behind their surface.
- */
+/* The four map samples around the point each say whether it lies more than `slack` behind their surface. */
 static inline void weigh_by_maps(corner_set *c, const kiln_probes *volume, float slack) {
-    int32_t first[CORNERS];
+    enum { LAST_CELL = (5 * MAP_SIDE + MAP_CELLS - 1) * MAP_SIDE + MAP_CELLS - 1 };
+    uint32_t first[CORNERS];
     float right[CORNERS], down[CORNERS];
     for (int i = 0; i < CORNERS; i++) { /* cube_locate(), without branches */
         float x = c->x[i], y = c->y[i], z = c->z[i];
-        bool on_x = fabsf(x) >= maxf(fabsf(y), fabsf(z)), on_y = fabsf(y) >= fabsf(z);
-        float major = on_x ? x : on_y ? y : z, side = copysignf(1, major);
-        float u = on_x ? -z * side : on_y ? x : x * side, v = on_x ? y : on_y ? -z * side : y;
-        float scale = 0.5f * MAP_CELLS / maxf(fabsf(major), 1e-20f);
-        float column = clampf(0.5f * MAP_CELLS + u * scale, 0, MAP_CELLS - 1e-4f);
-        float row = clampf(0.5f * MAP_CELLS - v * scale, 0, MAP_CELLS - 1e-4f);
-        float face = (on_x ? 0.0f : on_y ? 2.0f : 4.0f) + (0.5f - 0.5f * side);
-        first[i] = ((int32_t)face * MAP_SIDE + (int32_t)row) * MAP_SIDE + (int32_t)column;
+        float on_x = one_unless_negative(fabsf(x) - fabsf(y)) * one_unless_negative(fabsf(x) - fabsf(z));
+        float on_y = one_unless_negative(fabsf(y) - fabsf(z)) * (1 - on_x), on_z = 1 - on_x - on_y;
+        float major = on_x * x + on_y * y + on_z * z, side = copysignf(1, major);
+        float u = (on_z * x - on_x * z) * side + on_y * x, v = (1 - on_y) * y - on_y * z * side;
+        float scale = 0.49999f * MAP_CELLS / (fabsf(major) + 1e-20f); /* just short of the last sample */
+        float column = 0.5f * MAP_CELLS + u * scale, row = 0.5f * MAP_CELLS - v * scale;
+        float face = 2 * on_y + 4 * on_z + (0.5f - 0.5f * side);
+        uint32_t cell = ((uint32_t)(int32_t)face * MAP_SIDE + (int32_t)row) * MAP_SIDE + (int32_t)column;
+        first[i] = MIN(cell, (uint32_t)LAST_CELL);
         right[i] = column - (float)(int32_t)column;
         down[i] = row - (float)(int32_t)row;
     }
@@ -90,16 +122,22 @@ static inline void weigh_by_maps(corner_set *c, const kiln_probes *volume, float
     for (int i = 0; i < CORNERS; i++) {
         const uint8_t *map = (const uint8_t *)&volume->distance_maps[volume->probes[c->index[i]].distance_map];
         memcpy(upper[i], map + sizeof(kiln_surface_plane) * first[i], sizeof upper[i]);
-        memcpy(lower[i], map + sizeof(kiln_surface_plane) * (first[i] + MAP_SIDE), sizeof lower[i]);
+        memcpy(lower[i], map + sizeof(kiln_surface_plane) * (first[i] + (size_t)MAP_SIDE), sizeof lower[i]);
     }
+    slack *= 1 / MAP_FADE_DEPTH;
     for (int i = 0; i < CORNERS; i++) {
-        float x = c->x[i], y = c->y[i], z = c->z[i];
-        float above =
-            mixf(hidden_by_plane(upper[i][0], x, y, z, slack), hidden_by_plane(upper[i][1], x, y, z, slack), right[i]);
-        float below =
-            mixf(hidden_by_plane(lower[i][0], x, y, z, slack), hidden_by_plane(lower[i][1], x, y, z, slack), right[i]);
-        c->weight[i] *= squared(maxf(1 - mixf(above, below, down[i]) * (1 / MAP_HIDDEN_SHARE), 0));
+        vec3 r = v3_scale(v3(c->x[i], c->y[i], c->z[i]), 1 / (PLANE_NORMAL_UNIT * MAP_FADE_DEPTH));
+        float above = mixf(hidden_by_plane(upper[i][0], r, slack), hidden_by_plane(upper[i][1], r, slack), right[i]);
+        float below = mixf(hidden_by_plane(lower[i][0], r, slack), hidden_by_plane(lower[i][1], r, slack), right[i]);
+        float hidden = 0.5f + 0.5f * mixf(above, below, down[i]);
+        c->weight[i] *= squared(twice_positive_part(0.5f - hidden * (0.5f / MAP_HIDDEN_SHARE)));
     }
+}
+
+/* Drops the probes that are behind the surface. */
+static inline void weigh_by_side(corner_set *c, vec3 normal) {
+    for (int i = 0; i < CORNERS; i++)
+        c->weight[i] *= saturate(4 * (MAP_LIFT - v3_dot(normal, v3(c->x[i], c->y[i], c->z[i]))));
 }
 
 /* Probes behind the surface count less. `to_surface` leads from the corners' point back to the surface. */
