@@ -9,7 +9,7 @@
 /* Errors here are a block's sums of squares. */
 typedef struct method_plan {
     int variants;              /* how many of the best ranked are tried */
-    float least_error;         /* that its coarse ends are expected to add */
+    float least_error;         /* of the blocks that its coarse ends could still improve */
     int guesses, more_guesses; /* for each try, and once more for the blocks that it won */
     const inset *insets;
 } method_plan;
@@ -29,9 +29,6 @@ static const method_plan PLANS[METHOD_COUNT] = {[METHOD_0] = {2, 20, 1, 8, FINE_
                                                 [METHOD_4_FINE_PAIR] = {1, 6, 1, 4, COARSE_INSETS},
                                                 [METHOD_5] = {2, 0, 4, 0, FINE_INSETS},
                                                 [METHOD_6] = {1, 0, 5, 12, FINEST_INSETS}};
-
-/* A variant is tried when this share of its estimate would beat the best so far. */
-static const float OPTIMISM = 0.4f;
 
 /* The methods that one survey ranks. */
 typedef struct family {
@@ -96,7 +93,7 @@ static void try_family(search *s, const family *f) {
     for (uint32_t i = 0; i < s->count; i++)
         list_add_if(&surveyed, s->errors[i] > f->least_error, i, 0);
     list_finish(&surveyed);
-    float estimates[3][MOST_RANKS][BC7_RUN_BLOCKS];
+    words variants[3][MOST_RANKS][BC7_RUN_BLOCKS / LANES];
     for (uint32_t first = 0; first < surveyed.count; first += LANES) {
         batch b;
         ranking rankings[METHOD_COUNT];
@@ -104,18 +101,15 @@ static void try_family(search *s, const family *f) {
         rank_variants(&b, f->subsets, rankings);
         for (int k = 0; k < f->count; k++)
             for (int place = 0; place < MOST_RANKS; place++)
-                memcpy(&estimates[k][place][first], &rankings[f->methods[k]].estimates[place], sizeof(floats));
+                variants[k][place][first / LANES] = ranked_variant(&rankings[f->methods[k]], place);
     }
     for (int place = 0; place < MOST_RANKS; place++)
         for (int k = 0; k < f->count; k++) {
             const method_plan *plan = &PLANS[f->methods[k]];
             hopeful.count = 0;
-            for (uint32_t i = 0; i < surveyed.count && place < plan->variants; i++) {
-                float estimate = estimates[k][place][i];
-                float hope = estimated_error(estimate) * OPTIMISM + plan->least_error;
-                list_add_if(&hopeful, hope < s->errors[surveyed.blocks[i]], surveyed.blocks[i],
-                            estimated_variant(estimate));
-            }
+            for (uint32_t i = 0; i < surveyed.count && place < plan->variants; i++)
+                list_add_if(&hopeful, s->errors[surveyed.blocks[i]] > plan->least_error, surveyed.blocks[i],
+                            variants[k][place][i / LANES][i % LANES]);
             try_method(s, &hopeful, f->methods[k], plan->guesses);
         }
 }

@@ -24,8 +24,7 @@ LANE_INLINE void rank(ranking *r, floats error, uint32_t variant) {
     }
 }
 
-static inline float estimated_error(float estimate) { return estimate - 1; }
-static inline uint32_t estimated_variant(float estimate) { return float_bits(estimate) & 63; }
+LANE_INLINE words ranked_variant(const ranking *r, int place) { return (words)r->estimates[place] & 63; }
 
 typedef struct survey {
     moments texels[16], whole;
