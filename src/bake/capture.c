@@ -16,6 +16,7 @@ typedef struct capture_work {
     lighting light;
     k_job job;
     uint32_t unit_texels;
+    traced_texels traced;
     clipping clipped[MOST_ANCHORS];
 } capture_work;
 
@@ -40,10 +41,24 @@ static k_source source_of(const capture *c, uint32_t texel) {
     return source;
 }
 
+static bool allocate_traced(capture_work *work, kiln_error *err) {
+    arena *memory = &work->capture->memory;
+    traced_texels *t = &work->traced;
+    size_t count = work->unit_texels;
+    t->sum_floats = k_sum_floats(work->job.kind, work->job.flags, work->light.channel_count);
+    t->places = ARENA_NEW(memory, uint32_t, count, err);
+    t->sources = ARENA_NEW(memory, k_source, count, err);
+    t->sums = ARENA_NEW(memory, float, count * t->sum_floats, err);
+    t->alphas = ARENA_NEW(memory, float, count, err);
+    t->rays = ARENA_NEW(memory, k_cast, count, err);
+    t->hits = ARENA_NEW(memory, k_cast_hit, count, err);
+    return t->places && t->sources && t->sums && t->alphas && t->rays && t->hits;
+}
+
 static bool prepare(void *context, kiln_error *err) {
-    const capture_work *work = context;
+    capture_work *work = context;
     capture *c = work->capture;
-    if (!tracer_set_lighting(c->tracer, &work->light, err))
+    if (!allocate_traced(work, err) || !tracer_set_lighting(c->tracer, &work->light, err))
         return false;
     if (!c->run->recipe->share_bounces)
         return true;
@@ -57,84 +72,53 @@ static bool prepare(void *context, kiln_error *err) {
             sources[count++] = source_of(c, texel);
     }
     uint64_t paths = (uint64_t)c->texel_count * count / tried * work->job.sample_count;
-    return !count || tracer_share_bounces(c->tracer, &work->job, sources, count, paths, err);
+    return tracer_share_bounces(c->tracer, &work->job, sources, count, paths, err);
 }
 
-float *capture_distances(const capture *c, const k_source *sources, uint32_t count, vec2 offset, arena *scratch,
-                         kiln_error *err) {
-    k_cast *rays = ARENA_NEW(scratch, k_cast, count, err);
-    k_cast_hit *hits = ARENA_NEW(scratch, k_cast_hit, count, err);
-    float *distances = ARENA_NEW(scratch, float, count, err);
-    if (!rays || !hits || !distances)
-        return NULL;
-#pragma omp parallel for
-    for (uint32_t i = 0; i < count; i++) {
-        const k_source *s = &sources[i];
-        rays[i] = (k_cast){s->origin, INFINITY, v3_unit(v3_madd(v3_madd(s->axis, s->du, offset.x), s->dv, offset.y))};
-    }
-    if (count && !tracer_cast(c->tracer, rays, count, hits, err))
-        return NULL;
-    for (uint32_t i = 0; i < count; i++)
-        distances[i] = hits[i].distance;
-    return distances;
-}
-
-static bool trace_run(const capture_work *work, const texel_run *run, traced_texels *traced, arena *scratch,
-                      kiln_error *err) {
+static bool trace_run(capture_work *work, const texel_run *run, kiln_error *err) {
     const capture *c = work->capture;
-    uint32_t *places = ARENA_NEW(scratch, uint32_t, run->count, err), count = 0;
-    if (!places)
-        return false;
+    traced_texels *t = &work->traced;
+    t->count = 0;
     for (uint32_t i = 0; i < run->count; i++)
         if (may_see(c, run->first + i))
-            places[count++] = i;
-    size_t stride = k_sum_floats(work->job.kind, work->job.flags, c->hours.count);
-    k_source *sources = ARENA_NEW(scratch, k_source, count, err);
-    float *sums = ARENA_NEW(scratch, float, (count + 1) * stride, err);
-    if (!sources || !sums)
-        return false;
+            t->places[t->count++] = i;
 #pragma omp parallel for
-    for (uint32_t i = 0; i < count; i++)
-        sources[i] = source_of(c, run->first + places[i]);
-    *traced = (traced_texels){count, places, sources, sums + stride - k_shared_floats(work->job.kind), stride};
-    return !count || tracer_gather(c->tracer, &work->job, sources, count, sums, err);
+    for (uint32_t i = 0; i < t->count; i++) {
+        t->sources[i] = source_of(c, run->first + t->places[i]);
+        t->rays[i] = capture_ray(&t->sources[i], v2(0, 0));
+    }
+    return tracer_gather(c->tracer, &work->job, t->sources, t->count, t->sums, err) &&
+           tracer_cast(c->tracer, t->rays, t->count, t->hits, err);
 }
 
-static clipping develop(const capture_work *work, const traced_texels *traced, const float *alphas, uint32_t anchor,
-                        uint16_t *radiance) {
-    size_t floats = k_channel_floats(work->job.kind, work->job.flags);
-    const float *sums = traced->shared_sums - (work->capture->hours.count - anchor) * floats + K_PIXEL_COLOR;
+static clipping develop(const capture_work *work, uint32_t anchor, uint16_t *radiance) {
+    const traced_texels *traced = &work->traced;
+    const float *sums = traced->sums + anchor * k_channel_floats(work->job.kind, work->job.flags) + K_PIXEL_COLOR;
     clipping clipped = {0};
-    for (uint32_t i = 0; i < traced->count; i++, sums += traced->sum_stride) {
+    for (uint32_t i = 0; i < traced->count; i++) {
         uint16_t *texel = radiance + 4 * (size_t)traced->places[i];
         float length = v3_length(traced->sources[i].axis), weight = 1 / (length * length * length);
         for (int color = 0; color < 3; color++) {
-            float value = maxf(sums[color] / (float)work->job.sample_count, 0);
+            float value = maxf(sums[i * traced->sum_floats + color] / (float)work->job.sample_count, 0);
             texel[color] = half_from_float(value);
             clipped.light += weight * value;
             clipped.lost += weight * maxf(value - HALF_MAX, 0);
         }
-        texel[3] = half_from_float(alphas[i]);
+        texel[3] = half_from_float(traced->alphas[i]);
     }
     return clipped;
 }
 
 static bool compute(void *context, uint32_t unit, void *result, kiln_error *err) {
-    const capture_work *work = context;
+    capture_work *work = context;
     const capture *c = work->capture;
     texel_run run = run_in(work, unit, result);
-    arena scratch = {0};
-    traced_texels traced;
-    float *alphas =
-        trace_run(work, &run, &traced, &scratch, err) ? ARENA_NEW(&scratch, float, traced.count, err) : NULL;
-    bool ok = alphas && c->measure(c, &traced, &run, alphas, &scratch, err);
-    if (ok) {
+    if (!trace_run(work, &run, err) || !c->measure(c, &work->traced, &run, err))
+        return false;
 #pragma omp parallel for
-        for (uint32_t anchor = 0; anchor < c->hours.count; anchor++)
-            ((clipping *)result)[anchor] = develop(work, &traced, alphas, anchor, run.radiance[anchor]);
-    }
-    arena_release(&scratch);
-    return ok;
+    for (uint32_t anchor = 0; anchor < c->hours.count; anchor++)
+        ((clipping *)result)[anchor] = develop(work, anchor, run.radiance[anchor]);
+    return true;
 }
 
 static bool collect(void *context, uint32_t unit, const void *result, kiln_error *err) {

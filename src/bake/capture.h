@@ -5,13 +5,16 @@
 #include "bake/work.h"
 #include "recipe/recipe.h"
 
-/* The texels of one unit of work that can see anything. */
+/* The texels of one unit of work that can see anything. The arrays serve every unit, since fresh memory is slow. */
 typedef struct traced_texels {
     uint32_t count;
-    const uint32_t *places; /* within the unit */
-    const k_source *sources;
-    const float *shared_sums; /* the first texel's; the next lie `sum_stride` floats on */
-    size_t sum_stride;
+    uint32_t *places; /* within the unit */
+    k_source *sources;
+    float *sums; /* `sum_floats` for each */
+    size_t sum_floats;
+    float *alphas;
+    k_cast *rays;
+    k_cast_hit *hits; /* of the ray through each one's centre */
 } traced_texels;
 
 /* A run of finished texels. */
@@ -37,9 +40,8 @@ struct capture {
     /* Optional: false for a texel that is sure to see nothing. These two are called from many threads. */
     bool (*may_see)(const capture *c, uint32_t texel);
     k_source (*aim)(const capture *c, uint32_t texel);
-    /* Fills in the extras, and an alpha for each traced texel. */
-    bool (*measure)(const capture *c, const traced_texels *traced, const texel_run *run, float *alphas, arena *scratch,
-                    kiln_error *err);
+    /* Fills in the run's extras and the traced texels' alphas. It may overwrite their rays and hits. */
+    bool (*measure)(const capture *c, const traced_texels *traced, const texel_run *run, kiln_error *err);
     /* Called for all runs in order, and then commit(). */
     bool (*keep)(capture *c, const texel_run *run, kiln_error *err);
     bool (*commit)(capture *c, kiln_error *err);
@@ -50,6 +52,7 @@ struct capture {
 /* Bakes the artifact unless it is unchanged. `key` holds the baker's own settings; all else is added to it. */
 bool capture_bake(capture *c, hasher key, kiln_error *err);
 
-/* The distance to what each source sees at `offset` texels from its centre, or infinity. NULL on failure. */
-float *capture_distances(const capture *c, const k_source *sources, uint32_t count, vec2 offset, arena *scratch,
-                         kiln_error *err);
+/* The ray that passes `offset` texels from a source's centre. */
+static inline k_cast capture_ray(const k_source *s, vec2 offset) {
+    return (k_cast){s->origin, INFINITY, v3_unit(v3_madd(v3_madd(s->axis, s->du, offset.x), s->dv, offset.y))};
+}

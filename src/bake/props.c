@@ -56,47 +56,39 @@ static k_source aim(const capture *c, uint32_t texel) {
         .dv = v3_scale(axes.bitangent, step)};
 }
 
+static bool lacks_distance(const traced_texels *traced, const kiln_prop_geometry *geometry, uint32_t i) {
+    return traced->alphas[i] > 0 && isinf(geometry[traced->places[i]].distance);
+}
+
 /* A texel on the rim may be covered though its centre is not: it takes the first of its quarters that hits. */
-static bool measure_rim(const capture *c, const traced_texels *traced, const float *coverage,
-                        kiln_prop_geometry *geometry, arena *scratch, kiln_error *err) {
-    k_source *sources = ARENA_NEW(scratch, k_source, traced->count, err);
-    uint32_t *places = ARENA_NEW(scratch, uint32_t, traced->count, err), count = 0;
-    if (!sources || !places)
-        return false;
-    for (uint32_t i = 0; i < traced->count; i++)
-        if (coverage[i] > 0 && isinf(geometry[traced->places[i]].distance)) {
-            sources[count] = traced->sources[i];
-            places[count++] = traced->places[i];
-        }
+static bool measure_rim(const capture *c, const traced_texels *traced, kiln_prop_geometry *geometry, kiln_error *err) {
     for (int quarter = 0; quarter < 4; quarter++) {
         vec2 offset = v2(quarter & 1 ? 0.25f : -0.25f, quarter & 2 ? 0.25f : -0.25f);
-        const float *distances = capture_distances(c, sources, count, offset, scratch, err);
-        if (!distances)
+        uint32_t count = 0;
+        for (uint32_t i = 0; i < traced->count; i++)
+            if (lacks_distance(traced, geometry, i))
+                traced->rays[count++] = capture_ray(&traced->sources[i], offset);
+        if (!tracer_cast(c->tracer, traced->rays, count, traced->hits, err))
             return false;
-        for (uint32_t i = 0; i < count; i++)
-            if (isinf(geometry[places[i]].distance))
-                geometry[places[i]].distance = distances[i];
+        for (uint32_t i = 0, ray = 0; ray < count; i++)
+            if (lacks_distance(traced, geometry, i))
+                geometry[traced->places[i]].distance = traced->hits[ray++].distance;
     }
     return true;
 }
 
-static bool measure(const capture *c, const traced_texels *traced, const texel_run *run, float *alphas, arena *scratch,
-                    kiln_error *err) {
+static bool measure(const capture *c, const traced_texels *traced, const texel_run *run, kiln_error *err) {
     kiln_prop_geometry *geometry = run->extras;
-    const float *distances = capture_distances(c, traced->sources, traced->count, v2(0, 0), scratch, err);
-    if (!distances)
-        return false;
-#pragma omp parallel for
     for (uint32_t i = 0; i < run->count; i++)
         geometry[i].distance = INFINITY;
 #pragma omp parallel for
     for (uint32_t i = 0; i < traced->count; i++) {
-        const float *sums = traced->shared_sums + i * traced->sum_stride;
-        alphas[i] = sums[K_PIXEL_COVERAGE] / (float)c->run->recipe->samples;
-        v3_store(v3_unit(v3_from(sums + K_PIXEL_NORMAL)), geometry[traced->places[i]].normal);
-        geometry[traced->places[i]].distance = distances[i];
+        const float *shared = traced->sums + (i + 1) * traced->sum_floats - k_shared_floats(K_SOURCE_PIXEL);
+        traced->alphas[i] = shared[K_PIXEL_COVERAGE] / (float)c->run->recipe->samples;
+        v3_store(v3_unit(v3_from(shared + K_PIXEL_NORMAL)), geometry[traced->places[i]].normal);
+        geometry[traced->places[i]].distance = traced->hits[i].distance;
     }
-    return measure_rim(c, traced, alphas, geometry, scratch, err);
+    return measure_rim(c, traced, geometry, err);
 }
 
 static bool keep(capture *c, const texel_run *run, kiln_error *err) {

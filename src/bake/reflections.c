@@ -39,13 +39,11 @@ static k_source aim(const capture *c, uint32_t texel) {
                       .dv = v3_sub(cube_direction(face, 0, step), forward)};
 }
 
-static bool measure(const capture *c, const traced_texels *traced, const texel_run *run, float *alphas, arena *scratch,
-                    kiln_error *err) {
-    (void)run;
-    const float *distances = capture_distances(c, traced->sources, traced->count, v2(0, 0), scratch, err);
-    for (uint32_t i = 0; distances && i < traced->count; i++)
-        alphas[i] = 1 / maxf(distances[i], NEAREST_SURFACE);
-    return distances != NULL;
+static bool measure(const capture *c, const traced_texels *traced, const texel_run *run, kiln_error *err) {
+    (void)c, (void)run, (void)err;
+    for (uint32_t i = 0; i < traced->count; i++)
+        traced->alphas[i] = 1 / maxf(traced->hits[i].distance, NEAREST_SURFACE);
+    return true;
 }
 
 static bool keep(capture *c, const texel_run *run, kiln_error *err) {
