@@ -22,7 +22,7 @@ typedef struct kiln_bake_desc {
     const float *anchors; /* hours that replace the recipe's */
     uint32_t anchor_count;
     uint32_t samples;            /* replaces the recipe's */
-    bool force;                  /* bake even if unchanged, and replace a different result */
+    bool force;                  /* replace what has changed; if nothing has, bake it all again */
     bool detail;                 /* bake the [detail] atlas, and nothing else */
     const char *device;          /* "auto", "cpu", "gpu", or a number from kiln_list_devices() */
     uint32_t threads;            /* by default, one per hardware thread */

@@ -1,6 +1,8 @@
 /* The public entry points: a recipe in, and each baker in turn. */
 #include "bake/bakers.h"
+
 #include "bake/output.h"
+#include "bake/props.h"
 #include "base/report.h"
 #include "scene/compose.h"
 #include "scene/pack.h"
@@ -52,6 +54,23 @@ static bool run_bakers(bake_run *run, kiln_error *err) {
                                             : "the recipe asks only for [detail]; bake it with --detail");
 }
 
+/* Replacing one changed artifact takes `force`, which must then leave the others alone. With nothing changed, it can
+ * only mean that all of them are wanted again. */
+static bool survey(bake_run *run, kiln_error *err) {
+    if (!run->desc->force || !path_exists(run->out))
+        return true;
+    if (run->recipe->scene && !run_world(run, err)) /* while its warnings are still heard */
+        return false;
+    static const kiln_callbacks silence = {0};
+    run->callbacks = &silence;
+    run->surveying = true;
+    bool ok = run_bakers(run, err);
+    run->callbacks = &run->desc->callbacks;
+    run->surveying = false;
+    run->redoes_unchanged = !run->found_change;
+    return ok;
+}
+
 static bool start_run(const kiln_bake_desc *desc, bake_run *run, kiln_error *err) {
     *run = (bake_run){.desc = desc, .callbacks = &desc->callbacks};
     if (!desc->scene)
@@ -71,7 +90,7 @@ bool kiln_bake(const kiln_bake_desc *desc, kiln_bake_summary *summary, kiln_erro
     double started = clock_seconds();
     int callers_threads = omp_get_max_threads();
     bake_run run;
-    bool ok = start_run(desc, &run, err) && output_choose(&run, err) && run_bakers(&run, err) &&
+    bool ok = start_run(desc, &run, err) && output_choose(&run, err) && survey(&run, err) && run_bakers(&run, err) &&
               (desc->shard_count || output_finish(&run, err));
     if (summary) {
         *summary = (kiln_bake_summary){.seconds = clock_seconds() - started};
@@ -104,7 +123,8 @@ static bool check_scene(bake_run *run, kiln_scene_facts *facts, kiln_error *err)
     lighting light;
     return !r->scene || (describe_world(run_world(run, err), facts, err) &&
                          compose_lighting(r, r->anchors.items, r->anchors.count, r->emitter_layer.source, &run->memory,
-                                          &light, err));
+                                          &light, err) &&
+                         check_props(run, err) && check_detail(run, err));
 }
 
 bool kiln_check(const kiln_bake_desc *desc, kiln_scene_facts *facts, kiln_error *err) {

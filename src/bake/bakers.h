@@ -17,4 +17,5 @@ uint32_t count_bakers(const struct recipe *r);
 /* For kiln_check(). The first fills `facts` from a world, which is NULL if it failed to load; the second from the
  * scene of the recipe's [plates], if there is one. */
 bool describe_world(const world *w, kiln_scene_facts *facts, kiln_error *err);
+bool check_detail(bake_run *run, kiln_error *err);
 bool check_plates(bake_run *run, kiln_scene_facts *facts, kiln_error *err);

@@ -150,14 +150,6 @@ static work_outcome trace_all(capture_work *work, const char *task, kiln_error *
     return outcome == WORK_DONE && !c->commit(c, err) ? WORK_FAILED : outcome;
 }
 
-/* Replacing one artifact takes `force`, which therefore must not bake the unchanged ones beside it again. */
-static store_decision decide(capture *c, kiln_error *err) {
-    if (c->run->desc->force && store_decide(&c->target, NULL) == STORE_UNCHANGED)
-        return STORE_UNCHANGED;
-    c->target.force = c->run->desc->force;
-    return store_decide(&c->target, err);
-}
-
 static void announce(const capture_work *work, const char *task, bool unchanged, double seconds) {
     const capture *c = work->capture;
     for (uint32_t anchor = 0; anchor < c->hours.count; anchor++)
@@ -206,7 +198,7 @@ static bool bake(capture *c, hasher *key, kiln_error *err) {
         return false;
     drop_unused_scales(&work.light, c->scene);
     c->target.key = finish_key(&work, key);
-    store_decision decision = decide(c, err);
+    store_decision decision = run_decide(c->run, &c->target, err);
     if (decision == STORE_REFUSED)
         return false;
     work_outcome outcome = decision == STORE_BAKE ? trace_all(&work, task, err) : WORK_DONE;

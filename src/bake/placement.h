@@ -19,7 +19,12 @@ bool placer_place(placer *p, const kiln_probe_grid *grid, uint32_t first, uint32
                   kiln_error *err);
 
 /* Many walls are not closed meshes, and their geometry alone does not tell them from rooms with unflipped normals. So
- * once the light is known, this disables the probes that see mostly backs and have next to no light in any channel.
- * `means` holds `channel_floats` floats for each channel of each probe, the lobes first. */
-void disable_walled_in_probes(const world *w, const lighting *light, uint32_t count, probe_site *sites,
-                              const float *means, size_t channel_floats);
+ * once its light is known, a probe that sees mostly backs and has next to no light in any channel is disabled. */
+typedef struct darkness {
+    uint32_t channel_count;
+    float most[K_MAX_CHANNELS]; /* the mean lobe, as R + G + B, that still counts as no light */
+} darkness;
+
+darkness darkness_under(const world *w, const lighting *light);
+/* `means` holds `channel_floats` floats for each channel, the lobes first. True when it disables the probe. */
+bool disable_if_walled_in(const darkness *dark, probe_site *site, const float *means, size_t channel_floats);

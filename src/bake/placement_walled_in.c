@@ -33,18 +33,20 @@ static float mean_lobe(const float *lobes) {
     return sum / 6;
 }
 
-void disable_walled_in_probes(const world *w, const lighting *light, uint32_t count, probe_site *sites,
-                              const float *means, size_t channel_floats) {
-    float darkness[K_MAX_CHANNELS] = {
-        0}; /* a lamp may be ever so dim beside the sun, so with lamps only none is dark */
-    bool has_lamps = has_own_lights(w);
-    for (uint32_t c = 0; !has_lamps && c < light->channel_count; c++)
-        darkness[c] = CRACK_SHARE * outdoor_irradiance(light, &light->channels[c]);
-    for (size_t i = 0; i < count; i++) {
-        bool walled_in = probe_enabled(&sites[i].geometry) && sites[i].open_backfaces > MOST_BACKFACES;
-        for (uint32_t c = 0; walled_in && c < light->channel_count; c++)
-            walled_in = mean_lobe(means + (i * light->channel_count + c) * channel_floats) <= darkness[c];
-        if (walled_in)
-            sites[i].geometry.flags = (uint16_t)(sites[i].open_backfaces << PROBE_BACKFACE_SHIFT);
-    }
+darkness darkness_under(const world *w, const lighting *light) {
+    darkness dark = {light->channel_count};
+    if (has_own_lights(w)) /* a lamp may be ever so dim beside the sun, so only black is dark */
+        return dark;
+    for (uint32_t c = 0; c < light->channel_count; c++)
+        dark.most[c] = CRACK_SHARE * outdoor_irradiance(light, &light->channels[c]);
+    return dark;
+}
+
+bool disable_if_walled_in(const darkness *dark, probe_site *site, const float *means, size_t channel_floats) {
+    bool walled_in = probe_enabled(&site->geometry) && site->open_backfaces > MOST_BACKFACES;
+    for (uint32_t c = 0; walled_in && c < dark->channel_count; c++)
+        walled_in = mean_lobe(means + c * channel_floats) <= dark->most[c];
+    if (walled_in)
+        site->geometry.flags = (uint16_t)(site->open_backfaces << PROBE_BACKFACE_SHIFT);
+    return walled_in;
 }

@@ -69,11 +69,13 @@ bool gather_in_rounds(tracer *t, k_job job, uint32_t channels, k_source *sources
         uint32_t active = 0;
         for (size_t i = 0; ok && i < count; i++) {
             size_t at = sources[i].id - first_id;
-            if (take_round(&all, at, sums + i * all.floats, round, light.agreed_after + at * channels) ||
-                round == MOST_ROUNDS)
-                write_means(&all, at, (double)round * job.sample_count,
-                            light.means + at * channels * all.channel_floats);
-            else
+            float *means = light.means + at * channels * all.channel_floats;
+            bool finished = take_round(&all, at, sums + i * all.floats, round, light.agreed_after + at * channels) ||
+                            round == MOST_ROUNDS;
+            if (finished || round == LEAST_ROUNDS)
+                write_means(&all, at, (double)round * job.sample_count, means);
+            bool given_up = round == LEAST_ROUNDS && light.gives_up(light.context, at, means);
+            if (!finished && !given_up)
                 sources[active++] = sources[i];
         }
         count = active;

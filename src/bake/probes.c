@@ -21,6 +21,8 @@ typedef struct volume_bake {
     const volume_table *table;
     const lighting *light;
     placer *places;
+    darkness dark;
+    probe_site *unit_sites; /* of the unit being computed */
     probe_volume_desc desc;
     store_target target;
     k_job job;
@@ -85,8 +87,14 @@ static bool share_bounces(volume_bake *v, kiln_error *err) {
 
 static bool prepare(void *context, kiln_error *err) {
     volume_bake *v = context;
+    v->dark = darkness_under(v->run->scene, v->light);
     return tracer_set_lighting(v->run->scene_tracer, v->light, err) &&
            (!v->run->recipe->share_bounces || share_bounces(v, err));
+}
+
+static bool is_walled_in(void *context, size_t at, const float *means) {
+    volume_bake *v = context;
+    return disable_if_walled_in(&v->dark, &v->unit_sites[at], means, k_channel_floats(v->job.kind, v->job.flags));
 }
 
 static bool compute(void *context, uint32_t unit, void *result, kiln_error *err) {
@@ -96,6 +104,9 @@ static bool compute(void *context, uint32_t unit, void *result, kiln_error *err)
         memcpy(u.sites, v->surveyed + u.first, u.count * sizeof *u.sites);
     else if (!placer_place(v->places, &v->desc.grid, u.first, u.count, u.sites, err))
         return false;
+    v->unit_sites = u.sites;
+    u.light.gives_up = is_walled_in;
+    u.light.context = v;
     arena scratch = {0};
     k_source *sources = ARENA_NEW(&scratch, k_source, u.count, err);
     bool ok = sources && gather_in_rounds(v->run->scene_tracer, v->job, v->light->channel_count, sources,
@@ -181,14 +192,14 @@ static bool plan_volume(volume_bake *v, kiln_error *err) {
     bool alone = r->volumes.count == 1 && count_bakers(r) == 1;
     v->target =
         (store_target){&probes_kind, alone ? v->run->out : path_join(&v->memory, v->run->out, v->table->name, err),
-                       volume_key(v), v->run->desc->force, probe_volume_bytes(&v->desc)};
+                       volume_key(v), .bytes = probe_volume_bytes(&v->desc)};
     v->agreed_in = arena_alloc(&v->memory, v->light->channel_count, sizeof *v->agreed_in, err);
     return v->target.folder && v->agreed_in;
 }
 
 static bool bake_volume(volume_bake *v, kiln_error *err) {
     double started = clock_seconds();
-    store_decision decision = plan_volume(v, err) ? store_decide(&v->target, err) : STORE_REFUSED;
+    store_decision decision = plan_volume(v, err) ? run_decide(v->run, &v->target, err) : STORE_REFUSED;
     if (decision == STORE_UNCHANGED) {
         report(v->run->callbacks, KILN_MESSAGE_RESULT, "%s: unchanged", v->target.folder);
         run_announce(v->run,

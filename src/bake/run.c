@@ -35,7 +35,19 @@ hasher run_key(const char *kind) {
     return h;
 }
 
+store_decision run_decide(bake_run *run, store_target *target, kiln_error *err) {
+    target->force = false;
+    if (!run->desc->force)
+        return store_decide(target, err);
+    bool unchanged = !run->redoes_unchanged && store_decide(target, NULL) == STORE_UNCHANGED;
+    run->found_change |= !unchanged;
+    if (unchanged || run->surveying)
+        return STORE_UNCHANGED;
+    target->force = true;
+    return store_decide(target, err);
+}
+
 void run_announce(const bake_run *run, kiln_bake_result result) {
-    if (run->desc->on_result)
+    if (run->desc->on_result && !run->surveying)
         run->desc->on_result(run->callbacks->user, &result);
 }

@@ -1,6 +1,7 @@
 /* One `kiln bake`: what every baker is given, and the services that they share. */
 #pragma once
 
+#include "artifact/store.h"
 #include "device/tracer.h"
 
 #include <kiln/bake.h>
@@ -13,7 +14,9 @@ typedef struct bake_run {
     const kiln_callbacks *callbacks;
     const struct recipe *recipe; /* with the desc's anchors and samples applied */
     const char *out;
-    const char *work_folder; /* holds finished units until their artifacts are whole */
+    const char *work_folder;      /* holds finished units until their artifacts are whole */
+    bool surveying, found_change; /* a dry pass, which learns whether anything is to be baked */
+    bool redoes_unchanged;
     /* Made on first use, by the functions below. */
     world *scene;
     device *hardware;
@@ -28,6 +31,8 @@ tracer *run_tracer(bake_run *run, kiln_error *err);
 /* Frees all that the run owns. */
 void run_close(bake_run *run);
 
+/* store_decide() under the run's rules. It sets the target's `force`. */
+store_decision run_decide(bake_run *run, store_target *target, kiln_error *err);
 /* Begins an artifact's key with the engine's version and the kind of artifact. */
 hasher run_key(const char *kind);
 /* Tells the caller about a finished or unchanged artifact. */

@@ -96,7 +96,7 @@ const command bake_command = {
             {"name", "<label>", "names the default output folder; by default the scene folder's name"},
             {"anchors", "<8,12,16>", "hours to bake, in place of the recipe's"},
             {"samples", "<N>", "the sample budget, in place of the recipe's"},
-            {"force", NULL, "bake even if nothing changed, and replace a different result"},
+            {"force", NULL, "replace what has changed; if nothing has, bake it all again"},
             {"detail", NULL, "bake the [detail] atlas, and nothing else"},
             {"device", "<auto|cpu|gpu|N>", "auto takes a GPU if there is one; N is from `kiln devices`"},
             {"threads", "<N>", "CPU threads; by default all"},

@@ -14,7 +14,7 @@ static double tune(const char *name, double fallback) {
     const char *v = getenv(name);
     return v ? atof(v) : fallback;
 }
-#define LANDINGS_PER_RECORD ((uint32_t)tune("T_PER", 6))
+#define LANDINGS_PER_RECORD ((uint32_t)tune("T_PER", 3))
 
 typedef struct budget {
     uint32_t landings, samples; /* in all, and per record */
@@ -22,17 +22,23 @@ typedef struct budget {
 
 /* A probe averages far more paths than a texel does, so the records' own error shows sooner in it. */
 static budget plan_budget(const k_job *job, uint64_t total_paths) {
-    double paths = (double)total_paths * (job->kind == K_SOURCE_PROBE ? tune("T_SHARE", 0.5) : tune("T_SHARE", 0.15));
-    double samples = exp2(round(log2(fmin(fmax(sqrt(paths) / tune("T_ROOT", 24), 32), 2048))));
+    double paths = (double)total_paths * (job->kind == K_SOURCE_PROBE ? tune("T_SHARE", 1.5) : tune("T_SHARE", 0.15));
+    double samples = exp2(round(log2(fmin(fmax(sqrt(paths) / tune("T_ROOT", 36), 32), 2048))));
     double records = fmin(paths / samples, MOST_RECORDS);
     return (budget){(uint32_t)(records * LANDINGS_PER_RECORD * 0.7), (uint32_t)samples};
 }
+
+enum scout_state {
+    SCOUT_BLURRED = 1 << 0, /* a path would by now be free to end on a record */
+    SCOUT_LANDED = 1 << 1,  /* at its ray's new origin */
+    SCOUT_GOES_ON = 1 << 2
+};
 
 typedef struct scouting {
     tracer *t;
     k_cast *rays;
     k_cast_hit *hits;
-    bool *blurred; /* per ray: a path would by now be free to end on a record */
+    uint8_t *states; /* per ray */
     landing *landings;
     uint32_t ray_count, landing_count, capacity, seed;
 } scouting;
@@ -45,14 +51,15 @@ static void launch_scouts(scouting *s, const k_job *job, const k_source *sources
         k_path path;
         k_start_path(&own, &sources[(uint64_t)i * count / s->ray_count], i, &path);
         s->rays[i] = (k_cast){path.origin, INFINITY, path.direction};
-        s->blurred[i] = path.blurred;
+        s->states[i] = path.blurred ? SCOUT_BLURRED : 0;
     }
 }
 
-/* Notes where a scout landed, and turns its ray into the next. False when it goes no further. */
-static bool follow_scout(scouting *s, uint32_t i, uint32_t bounce) {
+/* Turns a scout's ray into the next, and returns its new state. */
+static uint8_t follow_scout(const scouting *s, uint32_t i, uint32_t bounce) {
     const k_cast_hit *hit = &s->hits[i];
     k_cast *ray = &s->rays[i];
+    uint8_t blurred = s->states[i] & SCOUT_BLURRED;
     const k_material *m = &s->t->source->materials[s->t->source->parts[hit->part].material];
     k_sampler sampler = k_sampler_for(bounce, i, s->seed);
     vec3 face = octahedral_unpack(hit->face_normal), normal = octahedral_unpack(hit->shading_normal);
@@ -61,32 +68,37 @@ static bool follow_scout(scouting *s, uint32_t i, uint32_t bounce) {
     ray->origin = v3_madd(position, face, lift);
     if (m->transmission > k_unit_float(k_random_bits(sampler, 0))) {
         ray->origin = v3_madd(position, face, -lift);
-        return true;
+        return blurred | SCOUT_GOES_ON;
     }
     if (m->metalness >= 1 && m->roughness < 0.3f && m->textures[K_SLOT_METAL_ROUGH].texture == K_NONE) {
         ray->direction = k_keep_above(v3_madd(ray->direction, normal, -2 * v3_dot(ray->direction, normal)), face);
-        return true;
+        return blurred | SCOUT_GOES_ON;
     }
-    bool counts = s->blurred[i];
-    if (counts && s->landing_count < s->capacity)
-        s->landings[s->landing_count++] =
-            (landing){{ray->origin.x, ray->origin.y, ray->origin.z, normal.x, normal.y, normal.z}, hit->face_normal};
-    s->blurred[i] = true;
     vec2 u = v2(k_unit_float(k_random_bits(sampler, 1)), k_unit_float(k_random_bits(sampler, 2)));
     ray->direction = k_keep_above(basis_to_world(basis_about(normal), k_sample_cosine(u)), face);
-    return !counts || k_unit_float(k_random_bits(sampler, 3)) < SURVIVAL;
+    bool goes_on = !blurred || k_unit_float(k_random_bits(sampler, 3)) < SURVIVAL;
+    return SCOUT_BLURRED | (blurred ? SCOUT_LANDED : 0) | (goes_on ? SCOUT_GOES_ON : 0);
 }
 
 static bool scout(scouting *s, kiln_error *err) {
     for (uint32_t bounce = 0; bounce < SCOUTING_BOUNCES && s->ray_count; bounce++) {
         if (!tracer_cast(s->t, s->rays, s->ray_count, s->hits, err))
             return false;
-        uint32_t kept = 0;
+
+#pragma omp parallel for if (s->ray_count > 4096)
         for (uint32_t i = 0; i < s->ray_count; i++)
-            if (s->hits[i].part != K_NONE && follow_scout(s, i, bounce)) {
-                s->rays[kept] = s->rays[i];
-                s->blurred[kept++] = s->blurred[i];
+            s->states[i] = s->hits[i].part == K_NONE ? 0 : follow_scout(s, i, bounce);
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < s->ray_count; i++) {
+            if (s->states[i] & SCOUT_LANDED && s->landing_count < s->capacity) {
+                vec3 p = s->rays[i].origin, n = octahedral_unpack(s->hits[i].shading_normal);
+                s->landings[s->landing_count++] = (landing){{p.x, p.y, p.z, n.x, n.y, n.z}, s->hits[i].face_normal};
             }
+            if (s->states[i] & SCOUT_GOES_ON) {
+                s->rays[kept] = s->rays[i];
+                s->states[kept++] = s->states[i];
+            }
+        }
         s->ray_count = kept;
     }
     return true;
@@ -118,12 +130,12 @@ bool tracer_share_bounces(tracer *t, const k_job *job, const k_source *sources, 
     scouting s = {t,
                   ARENA_NEW(&scratch, k_cast, plan.landings, err),
                   ARENA_NEW(&scratch, k_cast_hit, plan.landings, err),
-                  ARENA_NEW(&scratch, bool, plan.landings, err),
+                  ARENA_NEW(&scratch, uint8_t, plan.landings, err),
                   ARENA_NEW(&scratch, landing, plan.landings, err),
                   .ray_count = (uint32_t)(plan.landings * (1 - SURVIVAL)),
                   .capacity = plan.landings,
                   .seed = k_hash_pair(job->seed, 1)};
-    bool ok = s.rays && s.hits && s.blurred && s.landings;
+    bool ok = s.rays && s.hits && s.states && s.landings;
     if (ok) {
         launch_scouts(&s, job, sources, count);
         ok = scout(&s, err);

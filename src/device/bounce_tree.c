@@ -1,5 +1,7 @@
 #include "device/bounce_tree.h"
 
+#include "kernel/sampler.h"
+
 /* Normals are sorted first, until no component ranges wider than this. */
 static const float WIDEST_NORMAL_RANGE = 0.6f;
 enum { DEEPEST = 64, LEAST_TASK = 1 << 13 };
@@ -50,17 +52,6 @@ static uint32_t partition(landing *group, uint32_t count, uint32_t axis, float s
     return low;
 }
 
-/* The landing nearest the group's middle, where a smooth field has its mean. */
-static uint32_t most_central(const landing *group, uint32_t count, const spread *s) {
-    vec3 middle = v3(s->mean[0], s->mean[1], s->mean[2]);
-    uint32_t best = 0;
-    for (uint32_t i = 1; i < count; i++)
-        if (v3_length(v3_sub(landing_position(&group[i]), middle)) <
-            v3_length(v3_sub(landing_position(&group[best]), middle)))
-            best = i;
-    return best;
-}
-
 static void build(const builder *b, uint32_t at, uint32_t first, uint32_t count, uint32_t depth, float parent_size) {
     landing *group = b->landings + first;
     spread s = spread_of(group, count);
@@ -72,7 +63,7 @@ static void build(const builder *b, uint32_t at, uint32_t first, uint32_t count,
     }
     uint32_t low = count > b->per_record && depth < DEEPEST ? partition(group, count, axis, split) : 0;
     if (low == 0 || low == count) {
-        uint32_t chosen = most_central(group, count, &s);
+        uint32_t chosen = k_scatter_bits(first) % count; /* the most central one would shun the dark corners */
         group[chosen].spacing = size > 0 ? size : 0.5f * parent_size;
         b->sparse[at] = (k_bounce_node){0, (first + chosen) << 3 | K_BOUNCE_LEAF};
         return;

@@ -11,7 +11,7 @@ static double tune(const char *name, double fallback) {
     return v ? atof(v) : fallback;
 }
 
-#define CHUNK_SAMPLES ((uint32_t)tune("T_CHUNK", 4))
+#define CHUNK_SAMPLES ((uint32_t)tune("T_CHUNK", 1))
 enum { MOST_RAYS_AT_ONCE = 1 << 22 };
 static const size_t MOST_PARTIAL_BYTES = (size_t)512 << 20;
 

@@ -5,7 +5,7 @@
 #include "kernel/queries.h"
 
 /* A record may stand in for a point when, seen from the ray's origin, the two are closer than this many radians. */
-#define K_BOUNCE_ANGLE 0.35f
+#define K_BOUNCE_ANGLE 0.25f
 #define K_BOUNCE_LEAST_COSINE 0.8f
 
 /* The record that may stand in for `p`, which a ray met after `distance`; or K_NONE, and the path goes on. */

@@ -37,13 +37,22 @@ K_INLINE K_GLOBAL const k_light_node *k_choose_light(const k_scene *scene, k_rec
     return node;
 }
 
-K_INLINE float k_light_chance(const k_scene *scene, k_receiver at, uint32_t trail) {
+K_INLINE K_GLOBAL const k_light_node *k_follow_trail(const k_scene *scene, k_receiver at, uint32_t trail,
+                                                     float *chance) {
     K_GLOBAL const k_light_node *node = scene->light_nodes;
-    float chance = 1.0f;
+    *chance = 1.0f;
     for (; node->link == K_LIGHT_BRANCH; trail >>= 1) {
         float first = k_first_child_chance(scene, node->index, at);
-        chance *= trail & 1u ? 1.0f - first : first;
+        *chance *= trail & 1u ? 1.0f - first : first;
         node = &scene->light_nodes[node->index + (trail & 1u)];
     }
-    return chance;
+    return node;
+}
+
+/* 1 - cos of the half angle that a globe fills; 0 from inside it, where bounces alone find it. */
+K_INLINE float k_globe_spread(K_GLOBAL const k_light_node *globe, vec3 from) {
+    vec3 toward = v3_sub(globe->centre, from);
+    float distance_squared = v3_dot(toward, toward), sine_squared = squared(globe->inner_radius) / distance_squared;
+    return distance_squared > squared(1.01f * globe->radius) ? sine_squared / (1.0f + sqrtf(1.0f - sine_squared))
+                                                             : 0.0f;
 }

@@ -76,18 +76,30 @@ K_INLINE void k_escape(const k_scene *scene, const k_job *job, k_path *path) {
         k_collect(job, path, c, k_sun_disc(&scene->channels[c], path->direction), false);
 }
 
+/* The density with which k_connect() would have aimed at this point of a sampled emitter. */
+K_INLINE float k_emitter_density(const k_scene *scene, k_receiver from, k_hit hit, const k_point *p) {
+    K_GLOBAL const k_part *part = &scene->parts[p->part];
+    bool globe = part->traits & K_PART_GLOBE;
+    float chance;
+    K_GLOBAL const k_light_node *leaf = k_follow_trail(
+        scene, from, scene->light_trails[part->first_light + (globe ? 0 : hit.triangle - part->first_triangle)],
+        &chance);
+    if (globe) {
+        float spread = k_globe_spread(leaf, from.position);
+        return spread > 0.0f ? chance / (2.0f * PI_F * spread) : 0.0f;
+    }
+    vec3 toward = v3_sub(p->position, from.position);
+    float distance = v3_length(toward), depth = fabsf(v3_dot(toward, p->face_normal));
+    return depth > 2.0f * p->clearance && p->area > 0.0f ? chance * distance * distance / p->area * (distance / depth)
+                                                         : 0.0f;
+}
+
 K_INLINE void k_meet_emitter(const k_scene *scene, const k_job *job, k_path *path, k_hit hit, const k_point *p,
                              vec3 emission) {
     K_GLOBAL const k_part *part = &scene->parts[p->part];
     float weight = 1.0f;
-    if (K_USES(scene, K_USES_LIGHT_TREE) && path->density > 0.0f && part->first_light != K_NONE) {
-        vec3 toward = v3_sub(p->position, path->scattered_at.position);
-        float distance = v3_length(toward), depth = fabsf(v3_dot(toward, p->face_normal));
-        uint32_t trail = scene->light_trails[part->first_light + hit.triangle - part->first_triangle];
-        if (depth > 2.0f * p->clearance && p->area > 0.0f)
-            weight = k_mis_weight(path->density, k_light_chance(scene, path->scattered_at, trail) * distance *
-                                                     distance / p->area * (distance / depth));
-    }
+    if (K_USES(scene, K_USES_LIGHT_TREE) && path->density > 0.0f && part->first_light != K_NONE)
+        weight = k_mis_weight(path->density, k_emitter_density(scene, path->scattered_at, hit, p));
     k_collect_emission(scene, job, path, scene->materials[part->material].emitter_group,
                        v3_scale(v3_mul(path->throughput, emission), weight), path->scatters);
 }
@@ -165,8 +177,8 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, K_
     /* Roulette spares the early vertices, where a lost path shows most. */
     float worth = v3_largest(path->throughput) * total;
     float survival = minf(!path->blurred && path->vertices < 3 ? 64.0f * worth
-                          : path->vertices < 4                 ? 2.5f * worth
-                                                               : 1.25f * worth,
+                          : path->vertices < 4                 ? 4.0f * worth
+                                                               : 1.5f * worth,
                           1.0f);
     uint32_t dimensions = path->vertices * K_DIM_COUNT;
     vec2 choice = k_sobol(path->sampler, dimensions + K_DIM_CHOICES);

@@ -27,12 +27,14 @@ enum k_part_trait {
     K_PART_PAINTED = 1 << 0,  /* reads textures or vertex colours, or has layers */
     K_PART_FILTERED = 1 << 1, /* some rays pass through it: see k_meets() */
     K_PART_EMITS = 1 << 2,
-    K_PART_MIRRORED = 1 << 3 /* an instance whose transform turns its winding round */
+    K_PART_GLOBE = 1 << 3,   /* a round emitter, aimed at as one light */
+    K_PART_MIRRORED = 1 << 4 /* an instance whose transform turns its winding round */
 };
 
 typedef struct K_ALIGNED k_part {
     uint32_t material, traits, first_triangle;
-    uint32_t first_light; /* its triangles' place in `light_trails`; K_NONE when they are not sampled */
+    uint32_t
+        first_light; /* its triangles' place, or the globe's, in `light_trails`; K_NONE when they are not sampled */
 } k_part;
 
 typedef struct K_ALIGNED k_instance {
@@ -47,13 +49,13 @@ typedef struct K_ALIGNED k_texture {
     uint8_t wrap_u, wrap_v, nearest, padding;
 } k_texture;
 
-enum k_light_link { K_LIGHT_BRANCH, K_LIGHT_TRIANGLE, K_LIGHT_LAMP };
+enum k_light_link { K_LIGHT_BRANCH, K_LIGHT_TRIANGLE, K_LIGHT_GLOBE, K_LIGHT_LAMP };
 
 typedef struct K_ALIGNED k_light_node {
     vec3 centre;
     float radius, power;
-    uint32_t link, index; /* a triangle, a lamp, or the first of two neighbouring nodes */
-    uint32_t padding;
+    uint32_t link, index; /* a triangle, a globe's part, a lamp, or the first of two neighbouring nodes */
+    float inner_radius;   /* of the sphere with a globe's area; `radius` holds its corners */
 } k_light_node;
 
 typedef struct K_ALIGNED k_channel {

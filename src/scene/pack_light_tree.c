@@ -3,10 +3,13 @@
 
 #include "kernel/look.h"
 
+enum { LEAST_GLOBE_FACETS = 300 };
+
 typedef struct light_item {
     vec3 min, max;
     float power;
     uint32_t link, index, trail_slot;
+    float inner_radius;
 } light_item;
 
 typedef struct tree_builder {
@@ -46,6 +49,46 @@ static light_item triangle_item(const k_scene *scene, const k_part *part, uint32
                         part->first_light + triangle - part->first_triangle};
 }
 
+/* Whether a part is an even, opaque emitter so nearly a sphere that it can be aimed at as one. Aiming at its facets
+ * instead would cost many more steps of the tree, and half of them face away. */
+static bool find_globe(const k_scene *scene, uint32_t index, uint32_t triangles, light_item *item) {
+    const k_part *part = &scene->parts[index];
+    const k_material *m = &scene->materials[part->material];
+    if (triangles < LEAST_GLOBE_FACETS || m->alpha_mode != K_ALPHA_OPAQUE || m->clip_count || m->transmission > 0 ||
+        m->textures[K_SLOT_EMISSION].texture != K_NONE || m->textures[K_SLOT_CONTENT].texture != K_NONE)
+        return false;
+    const k_triangle *facets = scene->triangles + part->first_triangle;
+    vec3 min = v3_all(INFINITY), max = v3_all(-INFINITY);
+    for (uint32_t i = 0; i < 3 * triangles; i++) {
+        min = v3_min(min, scene->vertices[facets[i / 3].corner[i % 3]].position);
+        max = v3_max(max, scene->vertices[facets[i / 3].corner[i % 3]].position);
+    }
+    vec3 centre = v3_mix(min, max, 0.5f);
+    float nearest = INFINITY, farthest = 0;
+    for (uint32_t i = 0; i < 3 * triangles; i++) {
+        float distance = v3_length(v3_sub(scene->vertices[facets[i / 3].corner[i % 3]].position, centre));
+        nearest = minf(nearest, distance);
+        farthest = maxf(farthest, distance);
+    }
+    if (!(nearest > 0.997f * farthest))
+        return false;
+    double area = 0, solid_angle = 0; /* seen from the centre, the facets must close all the way round, outward */
+    for (uint32_t i = 0; i < triangles; i++) {
+        k_point p = k_point_at(scene, (k_hit){0, 0.33f, 0.33f, part->first_triangle + i, K_NONE});
+        area += p.area;
+        solid_angle += p.area * v3_dot(p.face_normal, v3_unit(v3_sub(p.position, centre))) / squared(farthest);
+    }
+    float inner = sqrtf((float)area / (4 * PI_F)), outer = 1.001f * farthest + 0x1p-20f * v3_largest(v3_abs(centre));
+    *item = (light_item){v3_sub(centre, v3_all(outer)),
+                         v3_add(centre, v3_all(outer)),
+                         0.25f * (float)area * v3_sum(m->emission),
+                         K_LIGHT_GLOBE,
+                         index,
+                         part->first_light,
+                         inner};
+    return solid_angle > 0.98 * 4 * M_PI && inner <= farthest;
+}
+
 static uint32_t partition_items(light_item *items, uint32_t count, uint32_t axis, float middle) {
     uint32_t low = 0;
     for (uint32_t i = 0; i < count; i++)
@@ -70,7 +113,11 @@ static void build_node(tree_builder *tree, uint32_t at, light_item *items, uint3
     k_light_node *node = &tree->nodes[at];
     *node = (k_light_node){v3_mix(min, max, 0.5f), 0.5f * v3_length(size), (float)power, items[0].link, items[0].index};
     if (count == 1) {
-        if (items[0].link == K_LIGHT_TRIANGLE)
+        if (items[0].link == K_LIGHT_GLOBE) {
+            node->radius = 0.5f * v3_largest(size);
+            node->inner_radius = items[0].inner_radius;
+        }
+        if (items[0].link != K_LIGHT_LAMP)
             tree->trails[items[0].trail_slot] = trail;
         return;
     }
@@ -116,9 +163,16 @@ bool pack_light_tree(const world *w, packed_scene *packed, k_part *parts, kiln_e
                          ARENA_NEW(&packed->memory, k_light_node, 2 * most, err),
                          ARENA_NEW(&packed->memory, uint32_t, triangle_count, err), 1};
     bool ok = tree.items && tree.nodes && tree.trails;
-    for (uint32_t i = 0; ok && i < w->part_count; i++)
-        for (uint32_t t = 0; parts[i].first_light != K_NONE && t < w->parts[i].geometry->triangle_count; t++)
+    for (uint32_t i = 0; ok && i < w->part_count; i++) {
+        uint32_t triangles = parts[i].first_light == K_NONE ? 0 : w->parts[i].geometry->triangle_count;
+        if (find_globe(&packed->view, i, triangles, &tree.items[count])) {
+            parts[i].traits |= K_PART_GLOBE;
+            count++;
+            continue;
+        }
+        for (uint32_t t = 0; t < triangles; t++)
             tree.items[count++] = triangle_item(&packed->view, &parts[i], parts[i].first_triangle + t);
+    }
     for (uint32_t i = packed->view.facts.directional_count; ok && i < lamp_count; i++) {
         const k_lamp *lamp = &packed->view.lamps[i];
         tree.items[count++] = (light_item){lamp->position, lamp->position, v3_sum(lamp->intensity), K_LIGHT_LAMP, i};

@@ -51,6 +51,13 @@ static void report_atlas(const bake_run *run, const detail_record *record) {
            bytes.compressed, bytes.decoded, full_tile_bytes, psnr[0], psnr[1], psnr[2]);
 }
 
+bool check_detail(bake_run *run, kiln_error *err) {
+    detail_inputs chosen;
+    return !run->recipe->detail.source ||
+           (run_world(run, err) &&
+            detail_choose_parts(&run->recipe->detail, run->scene, run->callbacks, &run->memory, &chosen, err));
+}
+
 bool bake_detail(bake_run *run, kiln_error *err) {
     if (!run->recipe->detail.source)
         return true;
@@ -68,9 +75,10 @@ bool bake_detail(bake_run *run, kiln_error *err) {
             report(run->callbacks, KILN_MESSAGE_WARNING, "%s is from an earlier bake, and was left as it is", folder);
         return true;
     }
-    store_target target = {&detail_kind, folder, plan.record.key, run->desc->force,
-                           detail_bytes_of(plan.atlas.width, plan.atlas.height, plan.atlas.page_count).compressed};
-    store_decision decision = store_decide(&target, err);
+    store_target target = {&detail_kind, folder, plan.record.key,
+                           .bytes =
+                               detail_bytes_of(plan.atlas.width, plan.atlas.height, plan.atlas.page_count).compressed};
+    store_decision decision = run_decide(run, &target, err);
     if (decision == STORE_REFUSED || (decision == STORE_BAKE && !write_atlas(run, &plan, &target, err)))
         return false;
     if (decision == STORE_BAKE)

@@ -126,13 +126,13 @@ static bool bake_view(view_bake *v, uint32_t view, kiln_error *err) {
     if (!plate_plan_view(&v->all->scene, view, &v->memory, &v->plan, err))
         return false;
     uint64_t texels = (uint64_t)v->plan.width * v->plan.height;
-    v->target = (store_target){&plate_kind, arena_format(&v->memory, err, "%s/plates/%s", run->out, v->plan.name),
-                               v->plan.key, run->desc->force,
-                               plate_bytes(&table->wanted, texels, false) +
-                                   table->anchors.count * plate_bytes(&table->wanted, texels, true)};
-    store_decision decision = v->target.folder ? store_decide(&v->target, err) : STORE_REFUSED;
+    v->target =
+        (store_target){&plate_kind, arena_format(&v->memory, err, "%s/plates/%s", run->out, v->plan.name), v->plan.key,
+                       .bytes = plate_bytes(&table->wanted, texels, false) +
+                                table->anchors.count * plate_bytes(&table->wanted, texels, true)};
+    store_decision decision = v->target.folder ? run_decide(v->run, &v->target, err) : STORE_REFUSED;
     if (decision != STORE_BAKE)
-        return decision == STORE_UNCHANGED && announce(v, true, start, err);
+        return decision == STORE_UNCHANGED && (run->surveying || announce(v, true, start, err));
     work_outcome outcome = trace_view(v, err);
     return outcome == WORK_SHARED || (outcome == WORK_DONE && announce(v, false, start, err));
 }
