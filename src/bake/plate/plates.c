@@ -121,7 +121,7 @@ static bool announce(const view_bake *v, bool unchanged, double start, kiln_erro
 
 static bool bake_view(view_bake *v, uint32_t view, kiln_error *err) {
     double start = clock_seconds();
-    const bake_run *run = v->all->run;
+    bake_run *run = v->all->run;
     const plates_table *table = v->all->scene.table;
     if (!plate_plan_view(&v->all->scene, view, &v->memory, &v->plan, err))
         return false;
@@ -130,7 +130,7 @@ static bool bake_view(view_bake *v, uint32_t view, kiln_error *err) {
         (store_target){&plate_kind, arena_format(&v->memory, err, "%s/plates/%s", run->out, v->plan.name), v->plan.key,
                        .bytes = plate_bytes(&table->wanted, texels, false) +
                                 table->anchors.count * plate_bytes(&table->wanted, texels, true)};
-    store_decision decision = v->target.folder ? run_decide(v->run, &v->target, err) : STORE_REFUSED;
+    store_decision decision = v->target.folder ? run_decide(run, &v->target, err) : STORE_REFUSED;
     if (decision != STORE_BAKE)
         return decision == STORE_UNCHANGED && (run->surveying || announce(v, true, start, err));
     work_outcome outcome = trace_view(v, err);
