@@ -1,0 +1,22 @@
+/* Dividing a surface into charts: pieces that lie flat with little stretch and no overlap. */
+#pragma once
+
+#include "unwrap/surface.h"
+
+typedef struct chart {
+    uint32_t triangle_count;
+    const uint32_t *triangles;
+    const vec2 *corners; /* three to a triangle, from (0, 0) to (1, 1) */
+    vec2 size;           /* of that square, in metres */
+    float fill;          /* the share of it that is covered */
+    bool kept;           /* a model's own UVs, which may be scaled and moved but not turned */
+} chart;
+
+typedef struct chart_list {
+    uint32_t count;
+    chart *items;
+} chart_list;
+
+/* Every triangle with an area joins one chart. Charts end at creases and walls. Those that would be hard to pack
+ * into a page that stands for `page_side` metres, being long or hollow, are divided as far as their triangles allow. */
+bool make_charts(const surface *s, double page_side, arena *memory, chart_list *charts, kiln_error *err);

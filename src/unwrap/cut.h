@@ -1,0 +1,23 @@
+/* Dividing a mesh's triangles along the feet of walls, without changing its shape or opening cracks in it. */
+#pragma once
+
+#include "unwrap/walls.h"
+
+/* A new vertex on the edge between two earlier ones. */
+typedef struct vertex_blend {
+    uint32_t from, to;
+    float share;
+} vertex_blend;
+
+/* Appends one element of `width` floats for each blend to the `count` that `elements` holds. */
+void blend_vertices(float *elements, uint32_t count, uint32_t width, const vertex_blend *blends, uint32_t blend_count);
+
+typedef struct cut_mesh {
+    mesh geometry; /* positions, normals and indices alone; the source's vertices come first */
+    uint32_t blend_count;
+    const vertex_blend *blends;
+    const uint32_t *feet; /* per corner: the foot that its edge lies under, or K_NONE */
+} cut_mesh;
+
+bool cut_along_feet(const placed_mesh *placed, const surface *s, const wall_set *walls, const foot_list *feet,
+                    arena *memory, cut_mesh *out, kiln_error *err);

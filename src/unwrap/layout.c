@@ -1,0 +1,280 @@
+#include "unwrap/layout.h"
+
+#include "unwrap/each.h"
+#include "unwrap/own_uvs.h"
+#include "unwrap/parting.h"
+#include "unwrap/plane.h"
+
+/* Walls and long charts are dealt with before packing settles the density, so they go by this estimate of it. */
+static const double EXPECTED_USE = 0.7;
+/* A part this large has all threads to itself; smaller ones take a thread each. */
+enum { LARGE_PART_TRIANGLES = 50000 };
+
+typedef struct object {
+    uint32_t first_part, part_count;
+    double area;
+    uv_verdict verdict;
+    chart whole;    /* its own UVs, when they are kept */
+    uint32_t group; /* K_NONE when it has no area */
+} object;
+
+typedef struct part_state {
+    const object *owner;
+    chart_list charts;
+    uint32_t first_chart;
+} part_state;
+
+typedef struct unwrapper {
+    layout *out;
+    const layout_options *options;
+    arena *memory, scratch;
+    const layout_part **part_list;
+    part_state *states;
+    object *objects;
+    uv_verdict together; /* of all kept objects as one set */
+    wall_set walls;
+    double page_side; /* metres */
+    bool large_parts; /* which ones the loop in hand takes */
+    uint32_t group_count;
+    chart_group *groups;
+} unwrapper;
+
+static void measure_object(const layout *l, object *o) {
+    for (layout_part *part = l->parts + o->first_part; part < l->parts + o->first_part + o->part_count; part++) {
+        part->placed = place_mesh(part->source->geometry, &part->source->placement);
+        part->scale = v2(1, 1);
+        for (uint32_t t = 0; t < part->placed.geometry->triangle_count; t++)
+            o->area += place_triangle(&part->placed, t, (dvec3){0}).area;
+    }
+}
+
+static bool find_objects(unwrapper *u, kiln_error *err) {
+    layout *out = u->out;
+    u->part_list = ARENA_NEW(&u->scratch, const layout_part *, out->part_count, err);
+    u->states = ARENA_NEW(&u->scratch, part_state, out->part_count, err);
+    u->objects = ARENA_NEW(&u->scratch, object, out->part_count, err);
+    if (!u->part_list || !u->states || !u->objects)
+        return false;
+    uint64_t triangles = 0;
+    for (uint32_t i = 0; i < out->part_count; i++) {
+        if (i == 0 || out->parts[i].source->object != out->parts[i - 1].source->object)
+            u->objects[out->object_count++].first_part = i;
+        u->objects[out->object_count - 1].part_count++;
+        u->states[i].owner = &u->objects[out->object_count - 1];
+        u->part_list[i] = &out->parts[i];
+        triangles += out->parts[i].source->geometry->triangle_count;
+    }
+    if (triangles > MOST_UNWRAPPED_TRIANGLES)
+        return fail(err, KILN_BAD_INPUT, "the nodes place %llu triangles, and a lightmap takes at most %d; name fewer",
+                    (unsigned long long)triangles, MOST_UNWRAPPED_TRIANGLES);
+#pragma omp parallel for schedule(dynamic)
+    for (uint32_t i = 0; i < out->object_count; i++)
+        measure_object(out, &u->objects[i]);
+    return true;
+}
+
+static bool judge_object(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
+    (void)keep, (void)scratch;
+    const unwrapper *u = context;
+    object *o = &u->objects[i];
+    return judge_own_uvs(u->part_list + o->first_part, o->part_count, &o->verdict, err);
+}
+
+/* Objects whose UVs do not overlap each other either were laid out together, and stay so. */
+static bool judge_objects(unwrapper *u, kiln_error *err) {
+    layout *out = u->out;
+    if (!parallel_each(out->object_count, judge_object, u, &u->scratch, err))
+        return false;
+    uint32_t kept_parts = 0;
+    for (object *o = u->objects; o < u->objects + out->object_count; o++) {
+        bool has_own = false;
+        for (const layout_part *part = out->parts + o->first_part; part < out->parts + o->first_part + o->part_count;
+             part++) {
+            has_own |= part->own_uvs != NULL;
+            if (!o->verdict.fault)
+                u->part_list[kept_parts++] = part;
+        }
+        out->kept_count += !o->verdict.fault;
+        if (has_own && o->verdict.fault && !out->spoiled_count++)
+            out->first_spoiled = out->parts[o->first_part].source->name, out->why_spoiled = o->verdict.fault;
+    }
+    return judge_own_uvs(u->part_list, kept_parts, &u->together, err);
+}
+
+static bool chart_part(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
+    const unwrapper *u = context;
+    layout_part *part = &u->out->parts[i];
+    if (!u->states[i].owner->verdict.fault ||
+        (part->source->geometry->triangle_count >= LARGE_PART_TRIANGLES) != u->large_parts)
+        return true;
+    surface s;
+    return surface_build(&part->placed, scratch, &s, err) &&
+           part_at_walls(&u->walls, &part->placed, &s, &part->cut, keep, scratch, err) &&
+           make_charts(&s, u->page_side, keep, &u->states[i].charts, err);
+}
+
+static bool chart_parts(unwrapper *u, const world *w, double area, kiln_error *err) {
+    const page_options *pages = &u->options->pages;
+    double size = pages->size ? pages->size : pages->density > 0 ? ROOMY_PAGE_SIZE : USUAL_PAGE_SIZE;
+    double texel = pages->density > 0 ? 1 / pages->density : sqrt(area / EXPECTED_USE) / size;
+    u->page_side = size * texel;
+    if (u->options->split_at_walls && !find_walls(w, (float)texel, &u->scratch, &u->walls, err))
+        return false;
+    bool ok = parallel_each(u->out->part_count, chart_part, u, u->memory, err);
+    u->large_parts = true;
+    for (uint32_t i = 0; ok && i < u->out->part_count; i++) {
+        arena scratch = {0};
+        ok = chart_part(u, i, u->memory, &scratch, err);
+        arena_release(&scratch);
+    }
+    return ok;
+}
+
+static void group_object(unwrapper *u, object *o, const chart **charts, uint32_t *shared_group) {
+    layout *out = u->out;
+    bool kept = !o->verdict.fault, shares = kept && !u->together.fault;
+    if (shares && *shared_group != K_NONE) {
+        o->group = *shared_group;
+        return;
+    }
+    chart_group group = {out->parts[o->first_part].source->name, out->chart_count};
+    if (kept) {
+        uv_verdict whole = shares ? u->together : o->verdict;
+        o->whole = (chart){.size = v2(whole.side, whole.side), .fill = 1, .kept = true};
+        charts[out->chart_count++] = &o->whole;
+    }
+    for (part_state *state = u->states + o->first_part; state < u->states + o->first_part + o->part_count; state++) {
+        state->first_chart = out->chart_count;
+        for (uint32_t k = 0; k < state->charts.count; k++)
+            charts[out->chart_count++] = &state->charts.items[k];
+    }
+    group.count = out->chart_count - group.first;
+    o->group = group.count ? u->group_count : K_NONE;
+    if (group.count)
+        u->groups[u->group_count++] = group;
+    if (shares)
+        *shared_group = o->group;
+}
+
+static bool pack_objects(unwrapper *u, kiln_error *err) {
+    layout *out = u->out;
+    size_t most_charts = out->kept_count;
+    for (uint32_t i = 0; i < out->part_count; i++)
+        most_charts += u->states[i].charts.count;
+    const chart **charts = ARENA_NEW(&u->scratch, const chart *, most_charts, err);
+    if (!charts || !(u->groups = ARENA_NEW(&u->scratch, chart_group, out->object_count, err)))
+        return false;
+    uint32_t shared_group = K_NONE;
+    for (uint32_t i = 0; i < out->object_count; i++)
+        group_object(u, &u->objects[i], charts, &shared_group);
+    if (!out->chart_count)
+        return fail(err, KILN_BAD_INPUT, "the nodes have no triangle with an area to light");
+    return plan_pages(charts, out->chart_count, u->groups, u->group_count, &u->options->pages, u->memory, &out->plan,
+                      err);
+}
+
+/* A model that is one atlas already is the page, with no scale or offset. */
+static void adopt_own_atlas(const unwrapper *u) {
+    const page_options *pages = &u->options->pages;
+    double wanted = pages->density > 0 ? 4 * ceil(pages->density * u->together.side / 4) : USUAL_PAGE_SIZE;
+    uint32_t size = pages->size ? pages->size : (uint32_t)fmin(fmax(wanted, LEAST_PAGE_SIZE), MOST_PAGE_SIZE);
+    u->out->plan = (page_plan){size, 1, size / (double)u->together.side};
+    u->out->chart_count = 1;
+}
+
+static vec2 page_uv(const layout *l, chart_place place, vec2 corner) {
+    vec2 texel = place_corner(place, corner);
+    return v2(texel.x / (float)l->plan.size, texel.y / (float)l->plan.size);
+}
+
+typedef struct vertex_key {
+    uint32_t source;
+    vec2 uv;
+} vertex_key;
+
+static bool number_vertices(const layout *l, const part_state *state, layout_part *part, arena *keep, arena *scratch,
+                            kiln_error *err) {
+    const mesh *geometry = part->placed.geometry;
+    uint32_t corner_count = 3 * geometry->triangle_count;
+    vertex_key *keys = ARENA_NEW(scratch, vertex_key, corner_count, err);
+    if (!keys)
+        return false;
+    const chart_place *places = l->plan.places + state->first_chart;
+    /* Triangles without area are in no chart, and shrink to a point of the first. */
+    vec2 nowhere = state->charts.count ? page_uv(l, places[0], state->charts.items[0].corners[0]) : v2(0, 0);
+    for (uint32_t c = 0; c < corner_count; c++)
+        keys[c] = (vertex_key){geometry->indices[c], nowhere};
+    for (uint32_t i = 0; i < state->charts.count; i++) {
+        const chart *c = &state->charts.items[i];
+        for (uint32_t k = 0; k < 3 * c->triangle_count; k++)
+            keys[3 * c->triangles[k / 3] + k % 3].uv = page_uv(l, places[i], c->corners[k]);
+    }
+    welding vertices;
+    if (!weld(keys, corner_count, 3, scratch, &vertices, err))
+        return false;
+    uint32_t *copied = ARENA_NEW(keep, uint32_t, vertices.count, err);
+    vec2 *uvs = ARENA_NEW(keep, vec2, vertices.count, err);
+    for (uint32_t v = 0; copied && uvs && v < vertices.count; v++)
+        copied[v] = keys[vertices.first[v]].source, uvs[v] = keys[vertices.first[v]].uv;
+    part->vertex_count = vertices.count, part->copied_vertices = copied, part->uvs = uvs;
+    part->indices = arena_copy(keep, vertices.number, corner_count * sizeof *part->indices, err);
+    return copied && uvs && part->indices;
+}
+
+static bool finish_part(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
+    const unwrapper *u = context;
+    const layout *l = u->out;
+    layout_part *part = &l->parts[i];
+    const object *owner = u->states[i].owner;
+    const chart_group *group = l->plan.places && owner->group != K_NONE ? &u->groups[owner->group] : NULL;
+    part->page = group ? group->page : 0;
+    if (owner->verdict.fault)
+        return number_vertices(l, &u->states[i], part, keep, scratch, err);
+    part->vertex_count = part->placed.geometry->vertex_count;
+    part->indices = part->placed.geometry->indices;
+    part->uvs = part->own_uvs;
+    if (group) {
+        part->offset = page_uv(l, l->plan.places[group->first], v2(0, 0));
+        part->scale = v2_sub(page_uv(l, l->plan.places[group->first], v2(1, 1)), part->offset);
+    }
+    return true;
+}
+
+static double measure_use(const layout *l) {
+    double texels = 0;
+    for (const layout_part *part = l->parts; part < l->parts + l->part_count; part++)
+        for (uint32_t c = 0; c < 3 * part->placed.geometry->triangle_count; c += 3)
+            texels +=
+                fabs(signed_area(layout_texel(l, part, c), layout_texel(l, part, c + 1), layout_texel(l, part, c + 2)));
+    return texels / l->plan.page_count / l->plan.size / l->plan.size;
+}
+
+static bool unwrap(unwrapper *u, const world *w, kiln_error *err) {
+    layout *out = u->out;
+    if (!find_objects(u, err))
+        return false;
+    double area = 0, pages = 0;
+    for (const object *o = u->objects; o < u->objects + out->object_count; o++) {
+        area += o->area;
+        pages += pages_for_area(o->area, &u->options->pages);
+    }
+    if (!check_page_limits(pages, &u->options->pages, err) || !judge_objects(u, err))
+        return false;
+    if (out->kept_count == out->object_count && !u->together.fault)
+        adopt_own_atlas(u);
+    else if (!chart_parts(u, w, area, err) || !pack_objects(u, err))
+        return false;
+    if (!parallel_each(out->part_count, finish_part, u, u->memory, err))
+        return false;
+    out->use = measure_use(out);
+    return true;
+}
+
+bool lay_out(const world *w, layout_part *parts, uint32_t part_count, const layout_options *options, arena *memory,
+             layout *out, kiln_error *err) {
+    *out = (layout){part_count, parts};
+    unwrapper u = {out, options, memory};
+    bool ok = unwrap(&u, w, err);
+    arena_release(&u.scratch);
+    return ok;
+}

@@ -1,0 +1,51 @@
+/* Giving the parts of a world their places in a lightmap's pages. */
+#pragma once
+
+#include "unwrap/cut.h"
+#include "unwrap/pages.h"
+
+enum { MOST_UNWRAPPED_TRIANGLES = 50000000 };
+
+typedef struct layout_part {
+    const world_part *source;
+    const vec2 *own_uvs; /* its TEXCOORD_1, or NULL */
+
+    /* Results. */
+    placed_mesh placed; /* the source's geometry, or that of `cut` */
+    cut_mesh cut;       /* zero unless walls divide it */
+    /* The same triangles over new vertices, each a copy of one of the geometry's. For UVs that are kept,
+     * `copied_vertices` is NULL and the rest are the source's. */
+    uint32_t vertex_count;
+    const uint32_t *indices, *copied_vertices;
+    const vec2 *uvs;
+    /* Its light is at uv * scale + offset. */
+    uint32_t page;
+    vec2 scale, offset;
+} layout_part;
+
+typedef struct layout_options {
+    page_options pages;
+    bool split_at_walls;
+} layout_options;
+
+typedef struct layout {
+    uint32_t part_count;
+    layout_part *parts;
+    page_plan plan;
+    uint32_t chart_count, object_count, kept_count;
+    uint32_t spoiled_count; /* objects whose own UVs were not valid; the first of them, and why */
+    const char *first_spoiled, *why_spoiled;
+    double use; /* the share of the pages that triangles cover */
+} layout;
+
+/* Lays out `parts`, which the result borrows. Those of one object are neighbours, and end on one page. The result
+ * depends on geometry alone: not on light, device or threads. */
+bool lay_out(const world *w, layout_part *parts, uint32_t part_count, const layout_options *options, arena *memory,
+             layout *out, kiln_error *err);
+
+/* Where a corner of a part's triangle lies in its page, in texels. */
+static inline vec2 layout_texel(const layout *l, const layout_part *part, uint32_t corner) {
+    vec2 uv = part->uvs[part->indices[corner]];
+    return v2((uv.x * part->scale.x + part->offset.x) * (float)l->plan.size,
+              (uv.y * part->scale.y + part->offset.y) * (float)l->plan.size);
+}

@@ -1,0 +1,262 @@
+/* Largest first, each chart takes the first place from the top where its footprint is free. Charts of like size go on
+ * from where the last of them stopped, so the page is searched once per size rather than once per chart. */
+#include "unwrap/pack.h"
+
+#include "unwrap/each.h"
+#include "unwrap/rank.h"
+
+enum { SIZE_CLASSES = 128, EXACT_SIZES = 16, CLASSES_PER_DOUBLING = 8, UNKNOWN_GAP = UINT16_MAX };
+enum { LEADING_CHARTS = 64, VARIANTS = 24 };
+static const double FIRST_GUESS_FILL = 0.92, DENSITY_PRECISION = 1.006;
+
+typedef struct spot {
+    uint32_t x, y;
+} spot;
+
+typedef struct page {
+    uint32_t size, words, margin; /* words in a row; free texels between two footprints */
+    uint64_t *taken;
+    uint16_t *widest_gap; /* per row */
+    spot (*resume)[SIZE_CLASSES];
+} page;
+
+/* The first texel from `x` on whose bit, after `flip`, is set; the row's length if there is none before `end`. */
+static uint32_t next_set(const page *p, const uint64_t *row, uint32_t x, uint32_t end, uint64_t flip) {
+    if (x >= end)
+        return p->size;
+    uint32_t word = x / 64;
+    uint64_t bits = (row[word] ^ flip) & ~(uint64_t)0 << x % 64;
+    while (!bits && ++word * 64 < end)
+        bits = row[word] ^ flip;
+    uint32_t found = bits ? word * 64 + (uint32_t)__builtin_ctzll(bits) : end;
+    return found < end ? found : p->size;
+}
+
+/* Where the first free stretch of `length` texels begins, from `x` on; the row's length if there is none. */
+static uint32_t next_gap(const page *p, uint32_t y, uint32_t x, uint32_t length) {
+    const uint64_t *row = p->taken + (size_t)y * p->words;
+    while ((x = next_set(p, row, x, p->size, ~(uint64_t)0)) + length <= p->size) {
+        uint32_t obstacle = next_set(p, row, x, x + length, 0);
+        if (obstacle == p->size)
+            return x;
+        x = obstacle;
+    }
+    return p->size;
+}
+
+static uint32_t widest_gap(const page *p, uint32_t y) {
+    if (p->widest_gap[y] == UNKNOWN_GAP) {
+        const uint64_t *row = p->taken + (size_t)y * p->words;
+        uint32_t widest = 0;
+        for (uint32_t x = 0; (x = next_set(p, row, x, p->size, ~(uint64_t)0)) < p->size;) {
+            uint32_t end = next_set(p, row, x, p->size, 0);
+            widest = MAX(widest, end - x);
+            x = end;
+        }
+        p->widest_gap[y] = (uint16_t)widest;
+    }
+    return p->widest_gap[y];
+}
+
+static void take(const page *p, uint32_t y, uint32_t first, uint32_t end) {
+    uint64_t *row = p->taken + (size_t)y * p->words;
+    for (uint32_t word = first / 64; word * 64 < end; word++)
+        row[word] |= (word == first / 64 ? ~(uint64_t)0 << first % 64 : ~(uint64_t)0) &
+                     (word == end / 64 ? ~(~(uint64_t)0 << end % 64) : ~(uint64_t)0);
+    p->widest_gap[y] = UNKNOWN_GAP;
+}
+
+static void take_footprint(const page *p, const footprint *f, bool upside_down, spot at) {
+    for (uint32_t i = 0; i < f->run_count; i++) {
+        texel_run run = footprint_run(f, i, upside_down);
+        uint32_t y = at.y + run.row, first = at.x + run.first;
+        for (uint32_t row = y - MIN(y, p->margin); row <= y + p->margin && row < p->size; row++)
+            take(p, row, first - MIN(first, p->margin), MIN(at.x + run.end + p->margin, p->size));
+    }
+}
+
+/* Slides a footprint right until every run is free. The run that blocked it last is the likeliest to again, so the
+ * round starts at `blocker`, and it strides to meet all parts of the shape early. */
+static bool slide(const page *p, const footprint *f, bool upside_down, uint32_t stride, uint32_t *blocker, spot *at) {
+    for (uint32_t i = *blocker, clear = 0; clear < f->run_count; clear++) {
+        texel_run run = footprint_run(f, i, upside_down);
+        uint32_t x = next_gap(p, at->y + run.row, at->x + run.first, run.end - run.first) - run.first;
+        if (x != at->x)
+            at->x = x, clear = 0, *blocker = i;
+        if (x + f->width > p->size)
+            return false;
+        i += stride;
+        i -= i >= f->run_count ? f->run_count : 0;
+    }
+    return true;
+}
+
+static uint32_t coprime_stride(uint32_t count) {
+    for (uint32_t stride = count * 5 / 8;; stride++) {
+        uint32_t a = stride, b = count;
+        while (a) {
+            uint32_t rest = b % a;
+            b = a, a = rest;
+        }
+        if (b == 1)
+            return stride;
+    }
+}
+
+/* Moves `at` on to the first free place whose bottom is above `limit`, or as far as the search went. */
+static bool search(const page *p, const footprint *f, bool upside_down, uint32_t limit, spot *at) {
+    uint32_t blocker = 0, stride = coprime_stride(f->run_count), first_row = at->y;
+    for (; at->y + f->height < limit; at->y++, at->x = 0) {
+        texel_run run = footprint_run(f, blocker, upside_down);
+        if (at->y > first_row && widest_gap(p, at->y + run.row) < (uint32_t)(run.end - run.first))
+            continue;
+        if (at->x + f->width <= p->size && slide(p, f, upside_down, stride, &blocker, at))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t size_class(uint32_t texels) {
+    if (texels < EXACT_SIZES)
+        return texels;
+    uint32_t doublings = (uint32_t)(__builtin_clz(EXACT_SIZES) - __builtin_clz(texels));
+    return EXACT_SIZES + CLASSES_PER_DOUBLING * doublings + (texels >> (doublings + 1)) % CLASSES_PER_DOUBLING;
+}
+
+/* The highest bottom edge wins. With `stands_up`, a chart is turned upright wherever that fits at all. */
+static bool place_chart(const page *p, const chart *c, const footprint shapes[2], bool stands_up, chart_place *place) {
+    uint32_t limit = p->size + 1, turns = c->kept ? 1 : shapes[0].runs ? 4 : 2;
+    const spot starts[2] = {p->resume[size_class(shapes[0].width)][size_class(shapes[0].height)],
+                            p->resume[size_class(shapes[1].width)][size_class(shapes[1].height)]};
+    for (uint32_t turn = 0; turn < turns; turn++) {
+        const footprint *f = &shapes[turn % 2];
+        spot at = starts[turn % 2], *resume = &p->resume[size_class(f->width)][size_class(f->height)];
+        if (stands_up && turn == 2 && place->turn == 1)
+            continue;
+        if (search(p, f, turn >= 2, stands_up && turn == 1 ? p->size + 1 : limit, &at)) {
+            limit = at.y + f->height;
+            place->x = (uint16_t)at.x, place->y = (uint16_t)at.y, place->turn = (uint8_t)turn;
+        }
+        if (turn < 2 || at.y < resume->y)
+            *resume = at;
+    }
+    if (limit > p->size)
+        return false;
+    take_footprint(p, &shapes[place->turn % 2], place->turn >= 2, (spot){place->x, place->y});
+    return true;
+}
+
+typedef struct attempt {
+    const pack_job *job;
+    chart_place *places;
+    footprint (*shapes)[2];
+} attempt;
+
+static bool draw_footprints(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
+    const attempt *a = context;
+    return chart_footprints(a->job->charts[i], a->places[i], keep, scratch, a->shapes[i], err);
+}
+
+static void clear_page(const page *p) {
+    memset(p->taken, 0, (size_t)p->words * p->size * sizeof *p->taken);
+    memset(p->widest_gap, 0xff, p->size * sizeof *p->widest_gap);
+    memset(p->resume, 0, SIZE_CLASSES * sizeof *p->resume);
+}
+
+/* Returns how many charts were placed. Each variant turns the leading charts differently. */
+static uint32_t place_all(const attempt *a, const page *p, const ranked *order, uint32_t variant) {
+    clear_page(p);
+    uint64_t coins = variant * 0x9e3779b97f4a7c15u;
+    for (uint32_t placed = 0; placed < a->job->chart_count; placed++) {
+        uint32_t i = order[placed].item;
+        bool stands_up = placed < LEADING_CHARTS && coins >> (63 - placed) & 1;
+        a->places[i].turn = 0;
+        if (!place_chart(p, a->job->charts[i], a->shapes[i], stands_up, &a->places[i]))
+            return placed;
+    }
+    return a->job->chart_count;
+}
+
+static bool try_packing(attempt *a, double density, arena *memory, bool *fits, kiln_error *err) {
+    const pack_job *job = a->job;
+    page p = {job->size, (job->size + 63) / 64, job->padding - 1};
+    p.taken = ARENA_NEW(memory, uint64_t, (size_t)p.words * p.size, err);
+    p.widest_gap = ARENA_NEW(memory, uint16_t, p.size, err);
+    p.resume = arena_alloc(memory, SIZE_CLASSES, sizeof *p.resume, err);
+    a->places = ARENA_NEW(memory, chart_place, job->chart_count, err);
+    a->shapes = arena_alloc(memory, job->chart_count, sizeof *a->shapes, err);
+    ranked *order = ARENA_NEW(memory, ranked, job->chart_count, err);
+    if (!p.taken || !p.widest_gap || !p.resume || !a->places || !a->shapes || !order)
+        return false;
+    double covered = 0;
+    for (uint32_t i = 0; i < job->chart_count; i++) {
+        chart_place box = a->places[i] = chart_box(job->charts[i], density);
+        covered += job->charts[i]->fill * (box.width - 1.0) * (box.height - 1.0);
+        if (MAX(box.width, box.height) > p.size || covered > (double)p.size * p.size)
+            return true;
+        order[i] = (ranked){-(float)box.width * sqrtf((float)box.height), i};
+    }
+    if (!parallel_each(job->chart_count, draw_footprints, a, memory, err))
+        return false;
+    sort_ranked(order, job->chart_count);
+    /* A few large charts can jam with much room left. That shows early, so other ways to lay them are cheap to try. */
+    uint32_t placed = 0;
+    for (uint32_t variant = 0; variant < VARIANTS && placed < MIN(LEADING_CHARTS, job->chart_count); variant++)
+        placed = place_all(a, &p, order, variant);
+    *fits = placed == job->chart_count;
+    return true;
+}
+
+bool pack_at(const pack_job *job, double density, chart_place *places, bool *fits, kiln_error *err) {
+    arena scratch = {0};
+    attempt a = {job};
+    *fits = false;
+    bool ok = try_packing(&a, density, &scratch, fits, err);
+    if (*fits)
+        memcpy(places, a.places, job->chart_count * sizeof *places);
+    arena_release(&scratch);
+    return ok;
+}
+
+double chart_cost(const chart *c, double density, uint32_t padding) {
+    chart_place box = chart_box(c, density);
+    double width = box.width - 1, height = box.height - 1, fill = c->kept ? 1 : c->fill;
+    double border = padding + (fill < 0.99 && height > 1); /* a slanted edge cannot lie along texel centres */
+    return fmin(fill * width * height + border * (width + height + border), (width + padding) * (height + padding));
+}
+
+static double job_fill(const pack_job *job, double density) {
+    double texels = 0;
+    for (uint32_t i = 0; i < job->chart_count; i++)
+        texels += chart_cost(job->charts[i], density, job->padding);
+    return texels / ((double)(job->size + job->padding - 1) * (job->size + job->padding - 1));
+}
+
+static double guess_density(const pack_job *job, double least, double most) {
+    while (most > DENSITY_PRECISION * least) {
+        double middle = sqrt(least * most);
+        *(job_fill(job, middle) <= FIRST_GUESS_FILL ? &least : &most) = middle;
+    }
+    return least;
+}
+
+bool pack_densest(const pack_job *job, double most, chart_place *places, double *density, kiln_error *err) {
+    double longest = 0;
+    for (uint32_t i = 0; i < job->chart_count; i++)
+        longest = fmax(longest, job->charts[i]->size.x);
+    most = fmin(most, (job->size - 1) / longest);
+    double least = fmin(1 / longest, most); /* no chart shrinks any further */
+    double next = job_fill(job, most) <= 1 ? most : guess_density(job, least, most), too_dense = INFINITY;
+    *density = 0;
+    for (double stride = 1.03; *density < most && too_dense > fmax(least, *density * DENSITY_PRECISION);) {
+        bool fits;
+        if (!pack_at(job, next, places, &fits, err))
+            return false;
+        *(fits ? density : &too_dense) = next;
+        if (*density > 0 && too_dense < INFINITY)
+            next = sqrt(*density * too_dense);
+        else
+            next = fits ? fmin(next * stride, most) : fmax(next / stride, least), stride *= stride;
+    }
+    return true;
+}

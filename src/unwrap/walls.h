@@ -1,0 +1,43 @@
+/* Where walls stand on other surfaces. A texel under a thin wall would serve both of its sides, and could be right for
+ * only one, so charts are parted there. */
+#pragma once
+
+#include "scene/world.h"
+#include "unwrap/box_tree.h"
+#include "unwrap/surface.h"
+
+/* The opaque triangles of a world that are wide enough to shade a texel. */
+typedef struct wall_set {
+    dvec3 origin;
+    float texel; /* metres */
+    placed_triangle *triangles;
+    box_tree tree;
+    float reach; /* across the world */
+    uint32_t light_count;
+    vec3 *lights; /* lamps, and a point on each emitter */
+} wall_set;
+
+bool find_walls(const world *w, float texel, arena *memory, wall_set *walls, kiln_error *err);
+
+/* Points closer than this share of a texel count as one. */
+#define WALL_TOLERANCE 0.02f
+
+/* A stretch of a wall's foot inside one triangle, relative to the walls' origin. */
+typedef struct wall_foot {
+    uint32_t triangle;
+    vec3 from, to;
+    float wall_width;
+} wall_foot;
+
+typedef struct foot_list {
+    uint32_t count;
+    wall_foot *items;
+} foot_list;
+
+/* In order of triangle. Left out are feet along a surface's own borders, those of solids thick enough to hide texels
+ * for both of their sides, and any more than a triangle has texels for. */
+bool find_feet(const wall_set *walls, const placed_mesh *placed, const surface *s, arena *memory, foot_list *feet,
+               kiln_error *err);
+
+/* Shortens a segment to the part that lies over a triangle, widened by `margin`. False when none does. */
+bool clip_to_triangle(const vec3 corners[3], vec3 winding_normal, float margin, vec3 *from, vec3 *to);
