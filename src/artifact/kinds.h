@@ -27,6 +27,7 @@ typedef struct artifact_kind {
     X(plate) \
     X(reflection) \
     X(prop) \
+    X(lightmap) \
     /* end of the list */
 // clang-format on
 

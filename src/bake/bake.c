@@ -24,6 +24,7 @@ static const baker bakers[] = {
     {"reflection", bake_reflections},
     {"plates", bake_plates},
     {"detail", bake_detail, .is_detail = true},
+    {"lightmap", bake_lightmap},
 };
 
 static bool asks_for(const recipe *r, const baker *b) {

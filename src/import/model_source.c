@@ -9,7 +9,7 @@ static gltf *resume(const model *from, const char *list, uint32_t index, kiln_er
     return gltf_check_index(g, NULL, NULL, index, list) ? g : NULL;
 }
 
-static const gltf_accessor *find_in_draco(gltf *g, const json_t *primitive, uint32_t accessor) {
+static gltf_accessor *find_in_draco(gltf *g, const json_t *primitive, uint32_t accessor) {
     if (gltf_integer(g, primitive, "indices", K_NONE) == accessor)
         return gltf_draco_accessor(g, primitive, NULL);
     json_t *attributes = gltf_object(g, primitive, "attributes"), *index;
@@ -33,6 +33,15 @@ bool model_read_accessor(const model *from, const json_t *primitive, uint32_t ac
         *data = (accessor_data){a->data,       a->stride,         gltf_element_bytes(a), a->count,
                                 a->components, a->component_type, a->normalized};
     return !g->failed;
+}
+
+const float *model_read_floats(const model *from, const json_t *primitive, uint32_t accessor, accessor_data *data,
+                               kiln_error *err) {
+    if (!model_read_accessor(from, primitive, accessor, data, err))
+        return NULL;
+    gltf *g = from->source;
+    gltf_accessor *a = find_in_draco(g, primitive, accessor);
+    return gltf_floats(g, a ? a : gltf_accessor_at(g, accessor), data->components, data->components);
 }
 
 bool model_read_view(const model *from, uint32_t view, byte_span *bytes, kiln_error *err) {

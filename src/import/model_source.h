@@ -16,6 +16,9 @@ typedef struct accessor_data {
 /* `primitive` is the JSON that names the accessor, since its data may be in that one's Draco; it may be NULL. */
 bool model_read_accessor(const model *from, const struct json_t *primitive, uint32_t accessor, accessor_data *data,
                          kiln_error *err);
+/* The same elements as packed, finite floats, with normalised integers scaled. */
+const float *model_read_floats(const model *from, const struct json_t *primitive, uint32_t accessor,
+                               accessor_data *data, kiln_error *err);
 /* With meshopt undone. */
 bool model_read_view(const model *from, uint32_t view, byte_span *bytes, kiln_error *err);
 /* Still encoded, in whatever format. */

@@ -173,6 +173,7 @@ static const schema_field recipe_fields[] = {
 
     {TABLE(volumes, volume_schema), .list = true, .unique = "name"},
     {TABLE(detail, detail_schema)},
+    {TABLE(lightmap, lightmap_schema)},
     {TABLE(plates, plates_schema)},
     {TABLE(reflection, reflection_schema), .list = true, .unique = "name"},
     {TABLE(prop, prop_schema), .list = true, .unique = "name"},

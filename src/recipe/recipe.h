@@ -11,6 +11,7 @@
 #include "recipe/plates_table.h"
 #include "recipe/prop_table.h"
 #include "recipe/reflection_table.h"
+#include "recipe/lightmap_table.h"
 #include "recipe/sky_table.h"
 #include "recipe/sun_table.h"
 #include "recipe/volume_table.h"
@@ -53,6 +54,7 @@ typedef struct recipe {
     /* What to bake. */
     LIST_OF(volume_table) volumes;
     detail_table detail;
+    lightmap_table lightmap;
     plates_table plates;
     LIST_OF(reflection_table) reflection;
     LIST_OF(prop_table) prop;

@@ -1,14 +1,12 @@
 /* Choosing the size and the density of a lightmap's pages, and which charts go on which. */
 #pragma once
 
+#include "artifact/lightmap.h"
 #include "unwrap/pack.h"
 
 enum {
-    LEAST_PAGE_SIZE = 16,
     USUAL_PAGE_SIZE = 1024, /* when neither size nor density is given */
     ROOMY_PAGE_SIZE = 4096, /* when only the density is, pages grow to this before there is a second */
-    MOST_PAGE_SIZE = 8192,
-    MOST_PAGES = 256,
     MOST_PAGE_TEXELS = 1 << 28 /* in all */
 };
 

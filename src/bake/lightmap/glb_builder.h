@@ -1,0 +1,45 @@
+/* Building a GLB from a copy of a model's document, with accessors, views and one buffer made afresh.
+ * The first fault is kept and sets `failed`; later calls then do no harm. */
+#pragma once
+
+#include "import/model_source.h"
+
+#include <jansson.h>
+
+enum glb_target { GLB_NO_TARGET, GLB_VERTICES = 34962, GLB_INDICES = 34963 };
+
+typedef struct glb_builder {
+    const model *source;
+    json_t *document;
+    arena memory;
+    kiln_error *err;
+    bool failed;
+    json_t *accessors, *views;
+    uint32_t *copies; /* per accessor of the source: one more than its new number, or 0 */
+    uint32_t piece_count;
+    byte_span *pieces; /* of the buffer, one for each view */
+    uint64_t size;
+} glb_builder;
+
+bool glb_start(glb_builder *b, const model *source, kiln_error *err);
+/* Releases the builder, whatever the outcome. */
+bool glb_finish(glb_builder *b, arena *memory, byte_span *file);
+
+/* These take over `value`, which may be the NULL of a failed constructor. The second returns its index. */
+void glb_set(glb_builder *b, json_t *object, const char *key, json_t *value);
+uint32_t glb_append(glb_builder *b, json_t *array, json_t *value);
+/* Zeroed, and lasting until the end. NULL on failure. */
+void *glb_alloc(glb_builder *b, size_t count, size_t size);
+
+/* These return the new accessor's number, and borrow the data until the end. */
+json_t *glb_add_floats(glb_builder *b, const float *values, uint32_t count, uint32_t width, bool with_bounds);
+json_t *glb_add_indices(glb_builder *b, const uint32_t *indices, uint32_t count, uint32_t vertex_count);
+/* The listed elements of a source's vertex attribute, in their own type. */
+json_t *glb_add_elements(glb_builder *b, const json_t *primitive, uint32_t accessor, const uint32_t *elements,
+                         uint32_t count);
+
+/* Carries over, once, the source's accessor that `owner`'s `key` names, if it has that key, and renumbers the key.
+ * `primitive` is as for model_read_accessor(). */
+void glb_carry(glb_builder *b, json_t *owner, const char *key, const json_t *primitive, enum glb_target target);
+/* Carries over every image, and every view that an extension names. */
+void glb_carry_files(glb_builder *b);

@@ -1,0 +1,30 @@
+/* The light of every sample, as the planes of the artifact. */
+#pragma once
+
+#include "bake/lightmap/samples.h"
+#include "bake/work.h"
+#include "recipe/lightmap_table.h"
+
+typedef float vec4 __attribute__((vector_size(16)));
+
+/* Until finish_directional(), a directional plane holds a gradient alone, and the other planes hold in their fourth
+ * lane the variance of their luminance. */
+typedef struct sample_light {
+    lightmap_planes planes;
+    uint32_t sample_count;
+    vec4 *values;     /* plane after plane */
+    float *backfaces; /* per sample: the share of its view that is the backs of triangles */
+} sample_light;
+
+static inline vec4 *plane_values(const sample_light *light, uint32_t plane) {
+    return light->values + (size_t)plane * light->sample_count;
+}
+
+static inline float brightness(vec4 value) { return luminance(v3(value[0], value[1], value[2])); }
+
+/* `light` has its planes set, and is filled when the outcome is WORK_DONE. */
+work_outcome gather_light(bake_run *run, const sample_set *samples, const lighting *lit, digest key, arena *memory,
+                          sample_light *light, kiln_error *err);
+
+/* Adds the constant term that makes each gradient give the sample's irradiance at its own normal. */
+void finish_directional(const sample_set *samples, const sample_light *light);

@@ -1,0 +1,184 @@
+/* The lightmap baker: lay out, place samples, gather, clean up, and write the pages with their model. */
+#include "bake/bakers.h"
+#include "bake/lightmap/cleanup.h"
+#include "bake/lightmap/glb_scene.h"
+#include "bake/lightmap/receivers.h"
+#include "bake/lightmap/seams.h"
+#include "base/half.h"
+#include "base/report.h"
+#include "image/raster.h"
+#include "scene/compose.h"
+#include "unwrap/each.h"
+
+#include <unistd.h>
+
+/* What a texel takes at the peak, besides its planes. */
+enum { WORKING_BYTES_PER_TEXEL = 128 };
+
+typedef struct lightmap_bake {
+    bake_run *run;
+    const lightmap_table *table;
+    arena memory;
+    receivers chosen;
+    lighting lit;
+    store_target target;
+    layout places;
+    kiln_lightmap map;
+    sample_set samples;
+    sample_light light;
+} lightmap_bake;
+
+static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
+    const lightmap_table *t = b->table;
+    const recipe *r = b->run->recipe;
+    const uint32_t settings[] = {float_bits(t->texels_per_metre), t->size, t->padding, t->samples, t->direct_sun,
+                                 t->denoise, t->directional, t->occlusion ? float_bits(t->occlusion_distance) : 0,
+                                 t->split_at_walls, r->seed, r->share_bounces};
+    hasher h = run_key("lightmap");
+    HASH_VALUE(&h, b->run->scene->hash);
+    HASH_VALUE(&h, settings);
+    lighting_hash(&h, &b->lit);
+    hash_array(&h, r->anchors.items, r->anchors.count, sizeof(float));
+    for (uint32_t i = 0; i < b->chosen.count; i++) {
+        uint32_t part = (uint32_t)(b->chosen.parts[i].source - b->run->scene->parts);
+        HASH_VALUE(&h, part);
+    }
+    if (!hash_source_model(&h, b->chosen.source, err))
+        return false;
+    *key = hasher_finish(&h);
+    return true;
+}
+
+static store_decision plan(lightmap_bake *b, kiln_error *err) {
+    const recipe *r = b->run->recipe;
+    b->light.planes = (lightmap_planes){r->anchors.count, b->table->directional, b->table->occlusion};
+    b->target = (store_target){&lightmap_kind, path_join(&b->memory, b->run->out, "lightmap", err), .force = b->run->desc->force};
+    bool ok = b->target.folder && run_world(b->run, err) &&
+              find_receivers(b->run->scene, b->table, &b->memory, &b->chosen, err) &&
+              compose_lighting(r, r->anchors.items, r->anchors.count, false, &b->memory, &b->lit, err) &&
+              make_key(b, &b->target.key, err);
+    return ok ? store_decide(&b->target, err) : STORE_REFUSED;
+}
+
+/* Refuses pages that the memory or the disk cannot hold. */
+static bool check_room(lightmap_bake *b, uint32_t size, uint32_t page_count, kiln_error *err) {
+    uint64_t texels = (uint64_t)page_count * size * size, planes = plane_count(b->light.planes);
+    double needed = (double)texels * (WORKING_BYTES_PER_TEXEL + (double)planes * sizeof(vec4));
+    double installed = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
+    if (needed > installed)
+        return fail_at(err, b->table->source->where,
+                       "%u %s of %u x %u with %u layers and anchors would need about %.1f GB of memory, and there "
+                       "are %.1f; use fewer texels or anchors",
+                       page_count, page_count == 1 ? "page" : "pages", size, size, (uint32_t)planes, needed / 1e9, installed / 1e9);
+    b->target.bytes = texels * planes * 4 * sizeof(uint16_t);
+    return store_decide(&b->target, err) != STORE_REFUSED;
+}
+
+static void warn_of_compromises(const lightmap_bake *b) {
+    const kiln_callbacks *to = b->run->callbacks;
+    const layout *l = &b->places;
+    if (l->spoiled_count)
+        report(to, KILN_MESSAGE_NOTE, "the TEXCOORD_1 of \"%s\" %s, so it is unwrapped anew (%u such in all)",
+               l->first_spoiled, l->why_spoiled, l->spoiled_count);
+    if (l->plan.coarser_count)
+        report(to, KILN_MESSAGE_WARNING,
+               "\"%s\" does not fit a page at %g texels per metre, and gets fewer (%u such in all); raise size",
+               l->plan.first_coarser, l->plan.density, l->plan.coarser_count);
+    if (b->chosen.foreign_count)
+        report(to, KILN_MESSAGE_NOTE, "%u meshes from [[file]] and [[pose]] cast light and shade, but get no lightmap",
+               b->chosen.foreign_count);
+}
+
+static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
+    const lightmap_table *t = b->table;
+    const recipe *r = b->run->recipe;
+    layout_options options = {{t->texels_per_metre, t->size, t->padding}, t->split_at_walls};
+    if (!check_room(b, t->size, 1, err) || !run_device(b->run, err) /* a GPU starts meanwhile */ ||
+        !report_progress(b->run->callbacks, "lightmap UVs", 0, err) || !read_own_uvs(&b->chosen, &b->memory, err))
+        return false;
+    if (!lay_out(b->run->scene, b->chosen.parts, b->chosen.count, &options, &b->memory, &b->places, err))
+        return error_locate(err, t->source->where);
+    warn_of_compromises(b);
+    const page_plan *pages = &b->places.plan;
+    b->map = (kiln_lightmap){pages->size, pages->page_count, t->samples, r->seed, (float)pages->density, t->direct_sun,
+                             r->anchors.count, r->anchors.items, .occlusion_distance = t->occlusion_distance};
+    return check_room(b, pages->size, pages->page_count, err) &&
+           write_lightmapped_model(b->chosen.source, &b->places, &b->memory, &b->map, err);
+}
+
+static bool clean_up(lightmap_bake *b, kiln_error *err) {
+    arena scratch = {0};
+    stitch_list stitches;
+    bool ok = report_progress(b->run->callbacks, "lightmap seams", 0, err) && mend_hidden(&b->samples, &b->light, err) &&
+              find_stitches(b->run, &b->places, &b->samples, &scratch, &stitches, err) &&
+              (!b->table->denoise || denoise_light(&b->samples, &stitches, &b->light, err));
+    if (ok)
+        finish_directional(&b->samples, &b->light);
+    ok = ok && report_progress(b->run->callbacks, "lightmap seams", 0.5, err) && solve_seams(&stitches, &b->light, err);
+    arena_release(&scratch);
+    return ok;
+}
+
+/* Every texel without a sample takes that of the nearest one, for wider filters, mips and block compression. */
+static bool fill_gutters(void *context, uint32_t page, arena *keep, arena *scratch, kiln_error *err) {
+    (void)keep;
+    const sample_set *s = context;
+    size_t count = (size_t)s->size * s->size;
+    uint32_t *samples = s->of_texel + page * count;
+    raster_image image = {s->size, s->size, sizeof *samples, samples, ARENA_NEW(scratch, uint8_t, count, err)};
+    for (size_t i = 0; image.coverage && i < count; i++)
+        image.coverage[i] = samples[i] == K_NONE ? RASTER_EMPTY : RASTER_COVERED;
+    return image.coverage && raster_pad(&image, 2 * s->size, err);
+}
+
+static void paint(void *context, uint32_t plane, uint32_t page, uint16_t *texels) {
+    const lightmap_bake *b = context;
+    size_t count = (size_t)b->samples.size * b->samples.size;
+    const uint32_t *samples = b->samples.of_texel + page * count;
+    const vec4 *values = plane_values(&b->light, plane);
+    bool is_occlusion = plane == occlusion_plane(b->light.planes), is_colour = is_occlusion || plane < b->map.anchor_count;
+    float least = is_colour ? 0 : -HALF_MAX, most = is_occlusion ? 1 : HALF_MAX;
+#pragma omp parallel for
+    for (size_t i = 0; i < count; i++) {
+        vec4 value = samples[i] == K_NONE ? (vec4){0} : values[samples[i]];
+        value[3] = is_colour ? 1 : value[3];
+        for (size_t lane = 0; lane < 4; lane++)
+            texels[4 * i + lane] = half_from_float(clampf(value[lane], least, most));
+    }
+}
+
+static bool finish(lightmap_bake *b, double started, kiln_error *err) {
+    if (!clean_up(b, err) || !parallel_each(b->samples.page_count, fill_gutters, &b->samples, &b->memory, err) ||
+        !lightmap_write(&b->target, &b->map, b->light.planes, paint, b, err))
+        return false;
+    const layout *l = &b->places;
+    double seconds = clock_seconds() - started;
+    report(b->run->callbacks, KILN_MESSAGE_RESULT,
+           "%s: %u %s of %u x %u, %.0f%% used, %.3g texels per metre, %u nodes (%u with their own UVs), %.2f s",
+           b->target.folder, l->plan.page_count, l->plan.page_count == 1 ? "page" : "pages", l->plan.size, l->plan.size,
+           100 * l->use, l->plan.density, l->object_count, l->kept_count, seconds);
+    run_announce(b->run, (kiln_bake_result){"lightmap", "lightmap", b->target.folder, false, seconds});
+    return true;
+}
+
+static bool bake(lightmap_bake *b, kiln_error *err) {
+    double started = clock_seconds();
+    store_decision decision = plan(b, err);
+    if (decision == STORE_UNCHANGED) {
+        report(b->run->callbacks, KILN_MESSAGE_RESULT, "%s: unchanged", b->target.folder);
+        run_announce(b->run, (kiln_bake_result){"lightmap", "lightmap", b->target.folder, true, clock_seconds() - started});
+    }
+    if (decision != STORE_BAKE)
+        return decision == STORE_UNCHANGED;
+    if (!lay_out_model(b, err) || !place_samples(b->run, &b->places, &b->memory, &b->samples, err))
+        return false;
+    work_outcome outcome = gather_light(b->run, &b->samples, &b->lit, b->target.key, &b->memory, &b->light, err);
+    return outcome == WORK_SHARED || (outcome == WORK_DONE && finish(b, started, err));
+}
+
+bool bake_lightmap(bake_run *run, kiln_error *err) {
+    lightmap_bake b = {run, &run->recipe->lightmap};
+    bool ok = !b.table->source || bake(&b, err);
+    arena_release(&b.memory);
+    return ok;
+}

@@ -1,0 +1,25 @@
+/* One sample for each texel that a bilinear tap can reach, placed where it sees what that texel should show. */
+#pragma once
+
+#include "bake/run.h"
+#include "unwrap/layout.h"
+
+enum sample_side { SIDE_RIGHT, SIDE_DOWN, SIDE_LEFT, SIDE_UP, SIDE_COUNT };
+enum { SAMPLE_COVERED = 1 << SIDE_COUNT };
+
+typedef struct sample_set {
+    uint32_t count, size, page_count;
+    uint32_t *of_texel; /* per texel, page after page; K_NONE where there is no sample */
+    k_source *sources;
+    /* The next sample along the same surface on each side, or the sample itself where there is none. */
+    uint32_t (*neighbours)[SIDE_COUNT];
+    /* Bit `side` is set where a wall stands before that neighbour; SAMPLE_COVERED, where something lies on the sample. */
+    uint8_t *flags;
+} sample_set;
+
+bool place_samples(bake_run *run, const layout *l, arena *memory, sample_set *samples, kiln_error *err);
+
+/* Whether a cast along a surface with the normal `face` ended at a wall, rather than at the surface's own rise. */
+static inline bool meets_wall(const k_cast_hit *hit, vec3 face) {
+    return hit->part != K_NONE && fabsf(v3_dot(octahedral_unpack(hit->face_normal), face)) < 0.75f;
+}
