@@ -10,7 +10,7 @@ typedef struct lightmap_table {
     float texels_per_metre; /* 0 when it is left to the baker, as is `size` */
     uint32_t size, padding;
     text_list nodes, exclude;
-    uint32_t samples;   /* settled: the recipe's, unless the table has its own */
+    uint32_t samples; /* settled: the recipe's, unless the table has its own */
     bool direct_sun, denoise, directional, occlusion, split_at_walls;
     float occlusion_distance;
 } lightmap_table;

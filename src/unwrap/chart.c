@@ -118,9 +118,10 @@ static void absorb_crumbs(charting *c) {
         }
 }
 
+/* The middle of the longest edge, which the two halves of a quad share, so that they stay together. */
 static vec3 centre_of(const surface *s, uint32_t triangle) {
-    const uint32_t *at = s->corners + 3 * (size_t)triangle;
-    return v3_scale(v3_add(s->points[at[0]], v3_add(s->points[at[1]], s->points[at[2]])), 1.0f / 3);
+    uint32_t corner = longest_edge(s, triangle);
+    return v3_scale(v3_add(s->points[s->corners[corner]], s->points[s->corners[next_corner(corner)]]), 0.5f);
 }
 
 /* The direction in which the triangles' centres spread most, by power iteration. */
@@ -147,28 +148,20 @@ typedef struct span_stack {
     span *items;
 } span_stack;
 
-static vec3 longest_edge(const surface *s, uint32_t triangle) {
-    vec3 longest = v3_all(0);
-    for (uint32_t c = 3 * triangle; c < 3 * triangle + 3; c++) {
-        vec3 edge = v3_sub(s->points[s->corners[next_corner(c)]], s->points[s->corners[c]]);
-        longest = v3_dot(edge, edge) > v3_dot(longest, longest) ? edge : longest;
-    }
-    return longest;
-}
-
 /* A frame comes apart best into its straight sides, whose slivers all point one way. False for other shapes. */
 static bool divide_by_direction(const charting *c, span whole) {
     vec3 lead = v3_all(0);
     float sliver_area = 0, area = 0;
     for (uint32_t i = 0; i < whole.count; i++) {
-        vec3 edge = longest_edge(c->s, whole.triangles[i]);
+        vec3 edge = edge_vector(c->s, longest_edge(c->s, whole.triangles[i]));
         float own = c->s->areas[whole.triangles[i]];
         lead = v3_dot(edge, edge) > v3_dot(lead, lead) ? edge : lead;
         area += own, sliver_area += 2 * own < SLIVER_WIDTH * v3_dot(edge, edge) ? own : 0;
     }
     uint32_t along = 0;
     for (uint32_t i = 0; i < whole.count; i++) {
-        bool parallel = fabsf(v3_dot(v3_unit(lead), v3_unit(longest_edge(c->s, whole.triangles[i])))) > 0.9f;
+        bool parallel =
+            fabsf(v3_dot(v3_unit(lead), v3_unit(edge_vector(c->s, longest_edge(c->s, whole.triangles[i]))))) > 0.9f;
         c->side[whole.triangles[i]] = parallel ? 1 : 2;
         along += parallel;
     }
@@ -183,8 +176,10 @@ static bool divide_in_space(const charting *c, span whole, arena *scratch, kiln_
     for (uint32_t i = 0; i < whole.count; i++)
         along[i] = (ranked){v3_dot(axis, centre_of(c->s, whole.triangles[i])), whole.triangles[i]};
     sort_ranked(along, whole.count);
+    uint32_t half = whole.count / 2;
+    half += half + 1 < whole.count && along[half - 1].key == along[half].key;
     for (uint32_t i = 0; i < whole.count; i++)
-        c->side[along[i].item] = i < whole.count / 2 ? 1 : 2;
+        c->side[along[i].item] = i < half ? 1 : 2;
     return true;
 }
 

@@ -2,6 +2,7 @@
  * parent of its halves, which makes a tree that leads quickly to the pieces under a foot. */
 #include "unwrap/cut.h"
 
+#include "unwrap/plane.h"
 #include "unwrap/rank.h"
 
 /* Cutting stops here, so that crossing walls cannot multiply the triangles without bound. */
@@ -12,6 +13,8 @@ typedef struct piece {
     uint32_t twins[3]; /* corners of pieces, or K_NONE */
     uint32_t halves;   /* the first of two, or 0 while it is whole */
     uint32_t feet[3];  /* one more than the foot that each edge lies under, or 0 */
+    bool is_border[3];
+    uint32_t number; /* in the result */
 } piece;
 
 typedef struct cutter {
@@ -60,6 +63,10 @@ static uint32_t split_piece(cutter *c, uint32_t corner, uint32_t middle) {
             return 0;
     c->pieces[first] = (piece){{vertex_at(c, corner), middle, vertex_at(c, previous)}, {K_NONE}};
     c->pieces[first + 1] = (piece){{middle, vertex_at(c, next), vertex_at(c, previous)}, {K_NONE}};
+    const bool *is_border = c->pieces[corner / 3].is_border;
+    c->pieces[first].is_border[0] = c->pieces[first + 1].is_border[0] = is_border[corner % 3];
+    c->pieces[first].is_border[2] = is_border[previous % 3];
+    c->pieces[first + 1].is_border[1] = is_border[next % 3];
     pair(c, 3 * first + 1, 3 * first + 5);
     pair(c, 3 * first + 2, twin_of(c, previous));
     pair(c, 3 * first + 4, twin_of(c, next));
@@ -84,44 +91,51 @@ static bool split_edge(cutter *c, uint32_t corner, float share) {
     return far != 0;
 }
 
-/* An edge's ends as distances to the side of the foot and along it. */
-typedef struct edge_view {
-    float side[2], along[2];
-} edge_view;
-
-static edge_view view_edge(const cutter *c, uint32_t corner) {
-    vec3 a = v3_sub(c->points[vertex_at(c, corner)], c->from);
-    vec3 b = v3_sub(c->points[vertex_at(c, next_corner(corner))], c->from);
-    return (edge_view){{v3_dot(a, c->across), v3_dot(b, c->across)}, {v3_dot(a, c->along), v3_dot(b, c->along)}};
+/* A point as its distance along the foot, and to the side of it. */
+static vec2 view_point(const cutter *c, vec3 point) {
+    return v2(v3_dot(v3_sub(point, c->from), c->along), v3_dot(v3_sub(point, c->from), c->across));
 }
 
-static bool straddles(const float ends[2], float at, float margin) {
-    return minf(ends[0], ends[1]) < at - margin && maxf(ends[0], ends[1]) > at + margin;
+static bool straddles(float a, float b, float at, float margin) {
+    return minf(a, b) < at - margin && maxf(a, b) > at + margin;
 }
-
-static bool lies_on_foot(const cutter *c, edge_view e) { return maxf(fabsf(e.side[0]), fabsf(e.side[1])) <= c->margin; }
 
 /* Splits one edge of a whole piece if the foot crosses it, or ends on it. */
 static bool split_once(cutter *c, uint32_t number) {
-    const float ends[2] = {0, v3_dot(v3_sub(c->to, c->from), c->along)};
+    const float ends[2] = {0, view_point(c, c->to).x};
     for (uint32_t corner = 3 * number; corner < 3 * number + 3; corner++) {
-        edge_view e = view_edge(c, corner);
-        if (straddles(e.side, 0, c->margin))
-            return split_edge(c, corner, e.side[0] / (e.side[0] - e.side[1]));
-        for (int i = 0; i < 2 && lies_on_foot(c, e); i++)
-            if (straddles(e.along, ends[i], 2 * c->margin))
-                return split_edge(c, corner, (ends[i] - e.along[0]) / (e.along[1] - e.along[0]));
+        vec2 a = view_point(c, c->points[vertex_at(c, corner)]),
+             b = view_point(c, c->points[vertex_at(c, next_corner(corner))]);
+        if (straddles(a.y, b.y, 0, c->margin))
+            return split_edge(c, corner, a.y / (a.y - b.y));
+        for (int i = 0; i < 2 && maxf(fabsf(a.y), fabsf(b.y)) <= c->margin; i++)
+            if (straddles(a.x, b.x, ends[i], 2 * c->margin))
+                return split_edge(c, corner, (ends[i] - a.x) / (b.x - a.x));
     }
     return true;
 }
 
+static vec2 view_centre(const cutter *c, uint32_t number) {
+    const uint32_t *at = c->pieces[number].vertices;
+    return view_point(c, v3_scale(v3_add(c->points[at[0]], v3_add(c->points[at[1]], c->points[at[2]])), 1.0f / 3));
+}
+
+static bool crosses_foot(const cutter *c, vec2 a, vec2 b) {
+    float along = mixf(a.x, b.x, a.y / (a.y - b.y));
+    return (a.y < 0) != (b.y < 0) && along > 0 && along < view_point(c, c->to).x;
+}
+
+/* An edge is under the foot when the way through it, from one piece's centre to the next's, crosses the foot. Unlike a
+ * test of the edge itself, that leaves no gap in a ring of feet, whatever slivers the tolerance has made. */
 static void mark_edges(const cutter *c, uint32_t number, uint32_t foot) {
-    float length = v3_dot(v3_sub(c->to, c->from), c->along);
-    for (uint32_t k = 0; k < 3; k++) {
-        edge_view e = view_edge(c, 3 * number + k);
-        float middle = (e.along[0] + e.along[1]) / 2;
-        if (lies_on_foot(c, e) && middle > 0 && middle < length)
-            c->pieces[number].feet[k] = foot + 1;
+    vec2 here = view_centre(c, number);
+    for (uint32_t corner = 3 * number; corner < 3 * number + 3; corner++) {
+        if (twin_of(c, corner) == K_NONE)
+            continue;
+        vec2 door = v2_mix(view_point(c, c->points[vertex_at(c, corner)]),
+                           view_point(c, c->points[vertex_at(c, next_corner(corner))]), 0.5f);
+        if (crosses_foot(c, here, door) != crosses_foot(c, door, view_centre(c, twin_of(c, corner) / 3)))
+            c->pieces[number].feet[corner % 3] = foot + 1;
     }
 }
 
@@ -129,7 +143,7 @@ static bool foot_meets(const cutter *c, uint32_t number) {
     const uint32_t *at = c->pieces[number].vertices;
     const vec3 corners[3] = {c->points[at[0]], c->points[at[1]], c->points[at[2]]};
     vec3 from = c->from, to = c->to;
-    return clip_to_triangle(corners, c->normal, c->margin, &from, &to) && v3_length(v3_sub(to, from)) > c->margin / 2;
+    return clip_to_triangle(corners, c->normal, c->margin, &from, &to);
 }
 
 static bool push(cutter *c, uint32_t number) {
@@ -177,6 +191,8 @@ static bool start_cutter(cutter *c, const placed_mesh *placed, const surface *s,
             return false;
         memcpy(added->vertices, geometry->indices + 3 * t, sizeof added->vertices);
         memcpy(added->twins, s->twins + 3 * t, sizeof added->twins);
+        for (size_t k = 0; k < 3; k++)
+            added->is_border[k] = s->edges[3 * t + k] == EDGE_BORDER;
     }
     return true;
 }
@@ -210,25 +226,39 @@ static const vec3 *blended(const cutter *c, const vec3 *source, arena *memory) {
 }
 
 /* A triangle's pieces take its place in the order. */
+static bool number_pieces(cutter *c, uint32_t triangle_count) {
+    bool ok = true;
+    for (uint32_t t = 0, count = 0; ok && t < triangle_count; t++)
+        for (ok = push(c, t); ok && c->stack_size;) {
+            piece *p = &c->pieces[c->stack[--c->stack_size]];
+            if (p->halves)
+                ok = push(c, p->halves + 1) && push(c, p->halves);
+            else
+                p->number = count++;
+        }
+    return ok;
+}
+
 static bool gather(cutter *c, const mesh *source, arena *memory, cut_mesh *out) {
-    size_t count = (c->piece_count + (size_t)source->triangle_count) / 2, written = 0;
-    uint32_t *indices = ARENA_NEW(memory, uint32_t, 3 * count, c->err);
-    uint32_t *feet = ARENA_NEW(memory, uint32_t, 3 * count, c->err);
+    size_t count = (c->piece_count + (size_t)source->triangle_count) / 2;
+    uint32_t *indices = ARENA_NEW(memory, uint32_t, 9 * count, c->err);
+    if (!indices || !number_pieces(c, source->triangle_count))
+        return false;
+    uint32_t *feet = indices + 3 * count, *twins = feet + 3 * count;
+    for (const piece *p = c->pieces; p < c->pieces + c->piece_count; p++)
+        for (uint32_t k = 0, corner = 3 * p->number; k < 3 && !p->halves; k++, corner++) {
+            const piece *beyond = p->is_border[k] ? NULL : &c->pieces[p->twins[k] / 3];
+            indices[corner] = p->vertices[k];
+            twins[corner] = beyond ? 3 * beyond->number + p->twins[k] % 3 : K_NONE;
+            feet[corner] = (beyond ? MAX(p->feet[k], beyond->feet[p->twins[k] % 3]) : 0) - 1;
+        }
     *out = (cut_mesh){{c->point_count, (uint32_t)count, blended(c, source->positions, memory),
                        source->normals ? blended(c, source->normals, memory) : NULL, .indices = indices},
                       c->blend_count,
                       arena_copy(memory, c->blends, c->blend_count * sizeof *c->blends, c->err),
-                      feet};
-    bool ok = indices && feet && out->blends && out->geometry.positions && (out->geometry.normals || !source->normals);
-    for (uint32_t t = 0; ok && t < source->triangle_count; t++)
-        for (ok = push(c, t); ok && c->stack_size;) {
-            const piece *p = &c->pieces[c->stack[--c->stack_size]];
-            if (p->halves)
-                ok = push(c, p->halves + 1) && push(c, p->halves);
-            for (uint32_t k = 0; k < 3 && !p->halves; k++, written++)
-                indices[written] = p->vertices[k], feet[written] = p->feet[k] - 1;
-        }
-    return ok;
+                      feet,
+                      twins};
+    return out->blends && out->geometry.positions && (out->geometry.normals || !source->normals);
 }
 
 bool cut_along_feet(const placed_mesh *placed, const surface *s, const wall_set *walls, const foot_list *feet,

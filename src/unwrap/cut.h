@@ -16,7 +16,8 @@ typedef struct cut_mesh {
     mesh geometry; /* positions, normals and indices alone; the source's vertices come first */
     uint32_t blend_count;
     const vertex_blend *blends;
-    const uint32_t *feet; /* per corner: the foot that its edge lies under, or K_NONE */
+    /* Per corner: the foot that its edge lies under, and its twin if the edge is smooth. Each may be K_NONE. */
+    const uint32_t *feet, *smooth_twins;
 } cut_mesh;
 
 bool cut_along_feet(const placed_mesh *placed, const surface *s, const wall_set *walls, const foot_list *feet,

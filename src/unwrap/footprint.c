@@ -7,8 +7,9 @@ static const float INSET = 1.0f / 128;
 /* A model's own UVs hold several charts in their square, and need room to keep them apart. */
 enum { LEAST_KEPT_TEXELS = 16 };
 
+/* Lengths round up, which spends texels on narrow trim, where light changes fastest. */
 static uint16_t texels_along(const chart *c, double length) {
-    return (uint16_t)fmin(fmax(round(length) + 1, c->kept ? LEAST_KEPT_TEXELS : 2), UINT16_MAX);
+    return (uint16_t)fmin(fmax(ceil(length - 0.1) + 1, c->kept ? LEAST_KEPT_TEXELS : 2), UINT16_MAX);
 }
 
 chart_place chart_box(const chart *c, double density) {

@@ -7,6 +7,8 @@
 
 /* Walls and long charts are dealt with before packing settles the density, so they go by this estimate of it. */
 static const double EXPECTED_USE = 0.7;
+/* In texels. A moulding made of narrower facets would be more gutter than chart. */
+static const double NARROWEST_FACET = 0.75;
 /* A part this large has all threads to itself; smaller ones take a thread each. */
 enum { LARGE_PART_TRIANGLES = 50000 };
 
@@ -33,8 +35,8 @@ typedef struct unwrapper {
     object *objects;
     uv_verdict together; /* of all kept objects as one set */
     wall_set walls;
-    double page_side; /* metres */
-    bool large_parts; /* which ones the loop in hand takes */
+    double texel, page_side; /* metres */
+    bool large_parts;        /* which ones the loop in hand takes */
     uint32_t group_count;
     chart_group *groups;
 } unwrapper;
@@ -108,17 +110,19 @@ static bool chart_part(void *context, uint32_t i, arena *keep, arena *scratch, k
         (part->source->geometry->triangle_count >= LARGE_PART_TRIANGLES) != u->large_parts)
         return true;
     surface s;
-    return surface_build(&part->placed, scratch, &s, err) &&
-           part_at_walls(&u->walls, &part->placed, &s, &part->cut, keep, scratch, err) &&
-           make_charts(&s, u->page_side, keep, &u->states[i].charts, err);
+    if (!surface_build(&part->placed, scratch, &s, err) ||
+        !part_at_walls(&u->walls, &part->placed, &s, &part->cut, keep, scratch, err))
+        return false;
+    smooth_narrow_creases(&s, NARROWEST_FACET * u->texel);
+    return make_charts(&s, u->page_side, keep, &u->states[i].charts, err);
 }
 
 static bool chart_parts(unwrapper *u, const world *w, double area, kiln_error *err) {
     const page_options *pages = &u->options->pages;
     double size = pages->size ? pages->size : pages->density > 0 ? ROOMY_PAGE_SIZE : USUAL_PAGE_SIZE;
-    double texel = pages->density > 0 ? 1 / pages->density : sqrt(area / EXPECTED_USE) / size;
-    u->page_side = size * texel;
-    if (u->options->split_at_walls && !find_walls(w, (float)texel, &u->scratch, &u->walls, err))
+    u->texel = pages->density > 0 ? 1 / pages->density : sqrt(area / EXPECTED_USE) / size;
+    u->page_side = size * u->texel;
+    if (u->options->split_at_walls && !find_walls(w, (float)u->texel, &u->scratch, &u->walls, err))
         return false;
     bool ok = parallel_each(u->out->part_count, chart_part, u, u->memory, err);
     u->large_parts = true;

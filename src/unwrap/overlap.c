@@ -1,5 +1,5 @@
 /* With every triangle wound the same way, shared edges cancel, and the outline that is left winds around each place
- * once for every triangle over it. Two lines across each band between the outline's corners measure the excess. */
+ * once for every triangle over it. Lines across each band between the outline's corners measure the excess. */
 #include "unwrap/overlap.h"
 
 #include "kernel/material.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* Bands are merged to keep within these, which is finer than any lightmap's texels. */
-enum { MOST_BANDS = 16384, CROSSINGS_PER_EDGE = 16, SPARE_CROSSINGS = 1 << 20 };
+enum { MOST_BANDS = 16384, LINES_PER_EDGE = 8, CROSSINGS_PER_EDGE = 16, SPARE_CROSSINGS = 1 << 20 };
 
 typedef struct outline_edge {
     vec2 top, bottom;
@@ -114,12 +114,14 @@ static bool sweep_outline(const outline *shape, double allowed, arena *memory, b
     double top = levels[0], excess = 0;
     double least_band = fmax((levels[level_count - 1] - top) / MOST_BANDS,
                              shape->travel / ((double)CROSSINGS_PER_EDGE * shape->count + SPARE_CROSSINGS));
+    double line_spacing = fmax((levels[level_count - 1] - top) / (LINES_PER_EDGE * (double)shape->count), least_band);
     for (size_t i = 1; i < level_count && excess <= allowed; i++) {
         double band = levels[i] - top;
         if (band < least_band)
             continue;
-        excess += excess_along(&line, top + 0.1 * band) * band / 2;
-        excess += excess_along(&line, top + 0.9 * band) * band / 2;
+        int lines = 2 + (int)(band / line_spacing);
+        for (int k = 0; k < lines; k++)
+            excess += excess_along(&line, top + band * (k + 0.1) / (lines - 0.8)) * band / lines;
         top = levels[i];
     }
     *overlaps = excess > allowed;

@@ -5,8 +5,8 @@
 #include "unwrap/pack.h"
 
 enum {
-    USUAL_PAGE_SIZE = 1024, /* when neither size nor density is given */
-    ROOMY_PAGE_SIZE = 4096, /* when only the density is, pages grow to this before there is a second */
+    USUAL_PAGE_SIZE = 1024,    /* when neither size nor density is given */
+    ROOMY_PAGE_SIZE = 4096,    /* when only the density is, pages grow to this before there is a second */
     MOST_PAGE_TEXELS = 1 << 28 /* in all */
 };
 

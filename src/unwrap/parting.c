@@ -3,86 +3,126 @@
 #include "unwrap/parting.h"
 
 /* In texels. An island narrower than this is only the underside of a thin wall. */
-static const float LEAST_ROOM_AREA = 16, LEAST_ISLAND_WIDTH = 3, BROAD_WALL_WIDTH = 32;
+static const float LEAST_ROOM_AREA = 16, LEAST_ISLAND_WIDTH = 3, LEAST_PARTITION_LENGTH = 16, BROAD_WALL_WIDTH = 32;
 
-/* What is left connected by a cut. */
+/* What a cut leaves connected. Lengths are in texels. */
 typedef struct room {
     float area, wall_length;
     uint32_t neighbour; /* across a wall, or K_NONE */
     bool is_island;     /* it has one neighbour at most, and no border */
+    uint32_t whole;     /* itself; for a sliver, a room beside it, or K_NONE */
 } room;
 
-static bool apply_cut(const wall_set *walls, const foot_list *feet, placed_mesh *placed, surface *s, cut_mesh *cut,
-                      arena *keep, arena *scratch, kiln_error *err) {
-    if (!cut_along_feet(placed, s, walls, feet, keep, cut, err))
+typedef struct parting {
+    const wall_set *walls;
+    foot_list feet;
+    cut_mesh cut;
+    placed_mesh placed; /* the cut geometry */
+    uint32_t *room_of;  /* per triangle; a room is numbered after its first */
+    room *rooms;
+} parting;
+
+static uint32_t corner_count(const parting *p) { return 3 * p->cut.geometry.triangle_count; }
+static uint32_t room_beyond(const parting *p, uint32_t corner) { return p->room_of[p->cut.smooth_twins[corner] / 3]; }
+
+static float edge_length(const parting *p, uint32_t corner) {
+    const mesh *geometry = &p->cut.geometry;
+    vec3 edge = v3_sub(geometry->positions[geometry->indices[corner]],
+                       geometry->positions[geometry->indices[next_corner(corner)]]);
+    return v3_length(transform_vector(&p->placed.placement, edge)) / p->walls->texel;
+}
+
+static void flood_rooms(const parting *p, uint32_t *queue) {
+    uint32_t triangle_count = p->cut.geometry.triangle_count;
+    memset(p->room_of, 0xff, triangle_count * sizeof *p->room_of);
+    for (uint32_t seed = 0; seed < triangle_count; seed++) {
+        uint32_t count = 0;
+        if (p->room_of[seed] == K_NONE)
+            p->room_of[queue[count++] = seed] = seed;
+        for (uint32_t i = 0; i < count; i++)
+            for (uint32_t c = 3 * queue[i]; c < 3 * queue[i] + 3; c++)
+                if (p->cut.smooth_twins[c] != K_NONE && p->cut.feet[c] == K_NONE && room_beyond(p, c) == K_NONE)
+                    p->room_of[queue[count++] = p->cut.smooth_twins[c] / 3] = seed;
+    }
+}
+
+static bool cut_into_rooms(parting *p, const placed_mesh *placed, const surface *s, arena *keep, arena *scratch,
+                           kiln_error *err) {
+    if (!cut_along_feet(placed, s, p->walls, &p->feet, keep, &p->cut, err) ||
+        !(p->room_of = ARENA_NEW(scratch, uint32_t, 2 * (size_t)p->cut.geometry.triangle_count, err)))
         return false;
-    placed->geometry = &cut->geometry;
-    if (!surface_build(placed, scratch, s, err))
-        return false;
-    for (uint32_t c = 0; c < 3 * s->triangle_count; c++)
-        if (cut->feet[c] != K_NONE && s->edges[c] == EDGE_SMOOTH)
-            s->edges[c] = s->edges[s->twins[c]] = EDGE_WALL;
+    p->placed = *placed;
+    p->placed.geometry = &p->cut.geometry;
+    flood_rooms(p, p->room_of + p->cut.geometry.triangle_count);
     return true;
 }
 
-/* A room is numbered after its first triangle. */
-static void flood_rooms(const surface *s, uint32_t *room_of, uint32_t *queue) {
-    memset(room_of, 0xff, s->triangle_count * sizeof *room_of);
-    for (uint32_t seed = 0; seed < s->triangle_count; seed++) {
-        uint32_t count = 0;
-        if (room_of[seed] == K_NONE)
-            room_of[queue[count++] = seed] = seed;
-        for (uint32_t i = 0; i < count; i++)
-            for (uint32_t c = 3 * queue[i]; c < 3 * queue[i] + 3; c++)
-                if (s->edges[c] == EDGE_SMOOTH && room_of[s->twins[c] / 3] == K_NONE)
-                    room_of[queue[count++] = s->twins[c] / 3] = seed;
-    }
-}
-
-static void measure_rooms(const surface *s, const uint32_t *room_of, room *rooms) {
-    for (uint32_t c = 0; c < 3 * s->triangle_count; c++) {
-        room *r = &rooms[room_of[c / 3]];
-        if (c == 3 * room_of[c / 3])
+static void measure_rooms(const parting *p) {
+    for (uint32_t c = 0; c < corner_count(p); c++) {
+        room *r = &p->rooms[p->room_of[c / 3]];
+        if (c == 3 * p->room_of[c / 3])
             *r = (room){.neighbour = K_NONE, .is_island = true};
-        r->area += s->areas[c / 3] / 3;
-        r->is_island &= s->edges[c] != EDGE_BORDER;
-        if (s->edges[c] != EDGE_WALL)
+        if (c % 3 == 0)
+            r->area += (float)(place_triangle(&p->placed, c / 3, (dvec3){0}).area / p->walls->texel / p->walls->texel);
+        r->is_island &= p->cut.smooth_twins[c] != K_NONE;
+        if (p->cut.feet[c] == K_NONE)
             continue;
-        r->wall_length += v3_length(v3_sub(s->points[s->corners[c]], s->points[s->corners[next_corner(c)]]));
-        r->is_island &= r->neighbour == K_NONE || r->neighbour == room_of[s->twins[c] / 3];
-        r->neighbour = room_of[s->twins[c] / 3];
+        float length = edge_length(p, c);
+        r->wall_length += length;
+        if (length > 2 * FOOT_OVERSHOOT) {
+            r->is_island &= r->neighbour == K_NONE || r->neighbour == room_beyond(p, c);
+            r->neighbour = room_beyond(p, c);
+        }
     }
 }
 
-static bool deserves_chart(const room *r, float texel) {
+/* Feet that cross or overlap leave slivers between them, which would hide one room from the next. */
+static void absorb_slivers(const parting *p) {
+    for (uint32_t i = 0; i < p->cut.geometry.triangle_count; i++)
+        p->rooms[i].whole = 2 * p->rooms[i].area > FOOT_OVERSHOOT * p->rooms[i].wall_length ? i : K_NONE;
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t c = 0; c < corner_count(p); c++)
+            if (p->cut.feet[c] != K_NONE && p->rooms[p->room_of[c / 3]].whole == K_NONE)
+                p->rooms[p->room_of[c / 3]].whole = p->rooms[room_beyond(p, c)].whole;
+}
+
+static bool deserves_chart(const room *r) {
     if (r->is_island)
-        return r->area >= LEAST_ROOM_AREA * texel * texel && 2 * r->area >= LEAST_ISLAND_WIDTH * texel * r->wall_length;
-    return r->wall_length >= 4 * sqrtf(LEAST_ROOM_AREA) * texel;
+        return r->area >= LEAST_ROOM_AREA && 2 * r->area >= LEAST_ISLAND_WIDTH * r->wall_length;
+    return r->wall_length >= LEAST_PARTITION_LENGTH;
 }
 
-static bool keep_needed_feet(const wall_set *walls, placed_mesh placed, surface s, foot_list *feet, arena *memory,
-                             kiln_error *err) {
-    cut_mesh trial;
-    if (!apply_cut(walls, feet, &placed, &s, &trial, memory, memory, err))
+/* A wall with one room on both sides parts it only if it is broad, and not with the stubs that its feet run on by. */
+static bool parts_one_room(const parting *p, uint32_t corner) {
+    return p->feet.items[p->cut.feet[corner]].wall_width >= BROAD_WALL_WIDTH * p->walls->texel &&
+           edge_length(p, corner) > 2 * FOOT_OVERSHOOT;
+}
+
+static bool is_needed(const parting *p, uint32_t corner) {
+    uint32_t near = p->rooms[p->room_of[corner / 3]].whole, far = p->rooms[room_beyond(p, corner)].whole;
+    if (near == K_NONE || far == K_NONE)
         return false;
-    uint32_t *room_of = ARENA_NEW(memory, uint32_t, 2 * (size_t)s.triangle_count, err);
-    room *rooms = ARENA_NEW(memory, room, s.triangle_count, err);
+    return near == far ? parts_one_room(p, corner) : deserves_chart(&p->rooms[near]) && deserves_chart(&p->rooms[far]);
+}
+
+/* A wall's feet stay or go together, or the least of them could leave a gap. */
+static bool keep_needed_feet(parting *p, arena *memory, kiln_error *err) {
+    foot_list *feet = &p->feet;
+    p->rooms = ARENA_NEW(memory, room, p->cut.geometry.triangle_count, err);
     bool *needed = ARENA_NEW(memory, bool, feet->count, err);
-    if (!room_of || !rooms || !needed)
+    uint32_t *walls = ARENA_NEW(memory, uint32_t, feet->count, err), count = 0;
+    for (uint32_t i = 0; walls && i < feet->count; i++)
+        walls[i] = feet->items[i].wall;
+    welding by_wall;
+    if (!p->rooms || !needed || !walls || !weld(walls, feet->count, 1, memory, &by_wall, err))
         return false;
-    flood_rooms(&s, room_of, room_of + s.triangle_count);
-    measure_rooms(&s, room_of, rooms);
-    float texel = (float)(walls->texel / s.unit);
-    for (uint32_t c = 0; c < 3 * s.triangle_count; c++) {
-        if (s.edges[c] != EDGE_WALL || trial.feet[c] == K_NONE)
-            continue;
-        const room *near = &rooms[room_of[c / 3]], *far = &rooms[room_of[s.twins[c] / 3]];
-        needed[trial.feet[c]] |= near == far ? feet->items[trial.feet[c]].wall_width >= BROAD_WALL_WIDTH * walls->texel
-                                             : deserves_chart(near, texel) && deserves_chart(far, texel);
-    }
-    uint32_t count = 0;
+    measure_rooms(p);
+    absorb_slivers(p);
+    for (uint32_t c = 0; c < corner_count(p); c++)
+        if (p->cut.feet[c] != K_NONE)
+            needed[by_wall.number[p->cut.feet[c]]] |= is_needed(p, c);
     for (uint32_t i = 0; i < feet->count; i++)
-        if (needed[i])
+        if (needed[by_wall.number[i]])
             feet->items[count++] = feet->items[i];
     feet->count = count;
     return true;
@@ -90,10 +130,21 @@ static bool keep_needed_feet(const wall_set *walls, placed_mesh placed, surface 
 
 bool part_at_walls(const wall_set *walls, placed_mesh *placed, surface *s, cut_mesh *cut, arena *keep, arena *scratch,
                    kiln_error *err) {
-    foot_list feet;
+    parting p = {walls};
     arena trial = {0};
-    bool ok = find_feet(walls, placed, s, scratch, &feet, err) &&
-              (!feet.count || keep_needed_feet(walls, *placed, *s, &feet, &trial, err));
+    bool ok =
+        find_feet(walls, placed, s, scratch, &p.feet, err) &&
+        (!p.feet.count || (cut_into_rooms(&p, placed, s, &trial, &trial, err) && keep_needed_feet(&p, &trial, err)));
     arena_release(&trial);
-    return ok && (!feet.count || apply_cut(walls, &feet, placed, s, cut, keep, scratch, err));
+    if (!ok || !p.feet.count)
+        return ok;
+    if (!cut_into_rooms(&p, placed, s, keep, scratch, err) || !surface_build(&p.placed, scratch, s, err))
+        return false;
+    for (uint32_t c = 0; c < corner_count(&p); c++)
+        if (p.cut.feet[c] != K_NONE && s->edges[c] == EDGE_SMOOTH &&
+            (p.room_of[c / 3] != room_beyond(&p, c) || parts_one_room(&p, c)))
+            s->edges[c] = s->edges[s->twins[c]] = EDGE_WALL;
+    *cut = p.cut;
+    placed->geometry = &cut->geometry;
+    return true;
 }

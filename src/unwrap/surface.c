@@ -2,6 +2,7 @@
 
 /* A triangle narrower than this share of its length has no direction that can be trusted. */
 static const float THINNEST = 1e-6f;
+static const float SHALLOW_COSINE = 0.5f;
 
 placed_mesh place_mesh(const mesh *geometry, const transform *placement) {
     return (placed_mesh){geometry, *placement, transform_for_normals(placement), transform_determinant(placement) < 0};
@@ -112,4 +113,28 @@ bool surface_build(const placed_mesh *placed, arena *memory, surface *out, kiln_
             out->edges[c] = out->edges[twin] = EDGE_SMOOTH;
     }
     return true;
+}
+
+uint32_t longest_edge(const surface *s, uint32_t triangle) {
+    uint32_t longest = 3 * triangle;
+    for (uint32_t c = longest + 1; c < 3 * triangle + 3; c++)
+        longest =
+            v3_dot(edge_vector(s, c), edge_vector(s, c)) > v3_dot(edge_vector(s, longest), edge_vector(s, longest))
+                ? c
+                : longest;
+    return longest;
+}
+
+static bool is_narrow(const surface *s, uint32_t triangle, double width) {
+    return 2 * s->areas[triangle] * s->unit < width * v3_length(edge_vector(s, longest_edge(s, triangle)));
+}
+
+void smooth_narrow_creases(const surface *s, double width) {
+    for (uint32_t c = 0; c < 3 * s->triangle_count; c++) {
+        uint32_t twin = s->twins[c];
+        if (s->edges[c] == EDGE_BORDER && twin != K_NONE &&
+            v3_dot(s->normals[c / 3], s->normals[twin / 3]) > SHALLOW_COSINE && is_narrow(s, c / 3, width) &&
+            is_narrow(s, twin / 3, width))
+            s->edges[c] = s->edges[twin] = EDGE_SMOOTH;
+    }
 }

@@ -48,3 +48,13 @@ typedef struct surface {
 } surface;
 
 bool surface_build(const placed_mesh *placed, arena *memory, surface *out, kiln_error *err);
+
+/* Makes shallow creases smooth between triangles narrower than `width` metres. */
+void smooth_narrow_creases(const surface *s, double width);
+
+static inline vec3 edge_vector(const surface *s, uint32_t corner) {
+    return v3_sub(s->points[s->corners[next_corner(corner)]], s->points[s->corners[corner]]);
+}
+
+/* As a corner. */
+uint32_t longest_edge(const surface *s, uint32_t triangle);

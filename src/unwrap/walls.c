@@ -7,11 +7,11 @@ static const float FLATTEST_COSINE = 0.9f;
 static const float LEAST_THICKNESS = 2.9f;
 enum { WALLS_TRIED_PER_FOOT = 16, WALLS_TRIED_PER_RAY = 256, LIGHTS_TRIED = 64, LARGEST_WALL_COUNT = 1 << 22 };
 
-static float longest_edge(const placed_triangle *t) {
+static float length_of(const placed_triangle *t) {
     return maxf(maxf(v3_length(t->edges[0]), v3_length(t->edges[1])), v3_length(v3_sub(t->edges[0], t->edges[1])));
 }
 
-static float width_of(const placed_triangle *t) { return (float)(2 * t->area / longest_edge(t)); }
+static float width_of(const placed_triangle *t) { return (float)(2 * t->area / length_of(t)); }
 
 static bounds triangle_bounds(const placed_triangle *t, float margin) {
     return bounds_join(bounds_around(t->corner, margin), bounds_join(bounds_around(triangle_corner(t, 1), margin),
@@ -138,10 +138,10 @@ static const placed_triangle *first_wall(const wall_set *walls, vec3 from, vec3 
 }
 
 /* Whether the floor just behind a wall is deep inside a dark solid, whose samples can simply be moved out. */
-static bool is_thick_solid(const wall_set *walls, const placed_triangle *wall, vec3 up, const vec3 ends[2]) {
+static bool is_thick_at(const wall_set *walls, const placed_triangle *wall, vec3 up, vec3 foot) {
     vec3 inward = v3_unit(v3_madd(v3_neg(wall->normal), up, v3_dot(wall->normal, up)));
     vec3 slope = v3_unit(v3_madd(up, wall->normal, -v3_dot(wall->normal, up)));
-    vec3 from = v3_madd(v3_madd(v3_mix(ends[0], ends[1], 0.5f), slope, walls->texel / 2), inward, walls->texel / 16);
+    vec3 from = v3_madd(v3_madd(foot, slope, walls->texel / 2), inward, walls->texel / 16);
     vec3 to = v3_madd(from, inward, walls->reach);
     const placed_triangle *far_side = first_wall(walls, from, &to);
     if (!far_side || v3_dot(far_side->normal, inward) < 0 ||
@@ -155,26 +155,37 @@ static bool is_thick_solid(const wall_set *walls, const placed_triangle *wall, v
     return true;
 }
 
+/* Near a corner even a thin wall looks deep, along the one that joins it. */
+static bool is_thick_solid(const wall_set *walls, const placed_triangle *wall, vec3 up, const vec3 foot[2]) {
+    return is_thick_at(walls, wall, up, v3_mix(foot[0], foot[1], 0.1f)) &&
+           is_thick_at(walls, wall, up, v3_mix(foot[0], foot[1], 0.5f)) &&
+           is_thick_at(walls, wall, up, v3_mix(foot[0], foot[1], 0.9f));
+}
+
 static bool add_feet(const wall_set *walls, const placed_mesh *placed, const surface *s, uint32_t triangle,
                      arena *memory, foot_list *feet, kiln_error *err) {
     placed_triangle floor = place_triangle(placed, triangle, walls->origin);
     const vec3 corners[3] = {floor.corner, triangle_corner(&floor, 1), triangle_corner(&floor, 2)};
-    vec3 winding_normal = placed->mirrored ? v3_neg(floor.normal) : floor.normal, ends[2];
+    vec3 winding_normal = placed->mirrored ? v3_neg(floor.normal) : floor.normal, whole[2];
     float texel = walls->texel, margin = WALL_TOLERANCE * texel;
-    double room = 8 + longest_edge(&floor) / texel + floor.area / squared(4 * texel);
+    double room = 8 + length_of(&floor) / texel + floor.area / squared(4 * texel);
     double tries = WALLS_TRIED_PER_FOOT * room;
     bounds box = triangle_bounds(&floor, 0);
     for (uint32_t cursor = 0, wall; room > 0 && tries > 0 && box_tree_next(&walls->tree, box, &cursor, &wall);
          tries--) {
-        if (!meet_plane(&walls->triangles[wall], &floor, texel, ends) ||
-            !clip_to_triangle(corners, winding_normal, margin, &ends[0], &ends[1]) ||
-            v3_length(v3_sub(ends[0], ends[1])) < 2 * margin ||
+        if (!meet_plane(&walls->triangles[wall], &floor, texel, whole))
+            continue;
+        vec3 ends[2] = {whole[0], whole[1]};
+        if (!clip_to_triangle(corners, winding_normal, 2 * margin, &ends[0], &ends[1]) ||
+            v3_length(v3_sub(whole[0], whole[1])) < margin ||
             runs_along_border(corners, winding_normal, s->edges + 3 * (size_t)triangle, ends, 2 * margin) ||
-            is_thick_solid(walls, &walls->triangles[wall], floor.normal, ends))
+            is_thick_solid(walls, &walls->triangles[wall], floor.normal, whole))
             continue;
         if (!ARENA_APPEND(memory, feet->items, feet->count, err))
             return false;
-        feet->items[feet->count - 1] = (wall_foot){triangle, ends[0], ends[1], width_of(&walls->triangles[wall])};
+        vec3 overshoot = v3_scale(v3_unit(v3_sub(whole[1], whole[0])), FOOT_OVERSHOOT * texel);
+        feet->items[feet->count - 1] = (wall_foot){triangle, wall, v3_sub(ends[0], overshoot),
+                                                   v3_add(ends[1], overshoot), width_of(&walls->triangles[wall])};
         room--;
     }
     return true;

@@ -20,11 +20,13 @@ typedef struct wall_set {
 bool find_walls(const world *w, float texel, arena *memory, wall_set *walls, kiln_error *err);
 
 /* Points closer than this share of a texel count as one. */
-#define WALL_TOLERANCE 0.02f
+#define WALL_TOLERANCE 0.01f
+/* Feet run on by this share, so that they still cross where that tolerance has shifted a corner. */
+#define FOOT_OVERSHOOT 0.08f
 
 /* A stretch of a wall's foot inside one triangle, relative to the walls' origin. */
 typedef struct wall_foot {
-    uint32_t triangle;
+    uint32_t triangle, wall;
     vec3 from, to;
     float wall_width;
 } wall_foot;

@@ -8,7 +8,8 @@ typedef struct claim {
     float distance; /* from the texel's centre, squared; 0 inside the triangle, and INFINITY for no claim */
 } claim;
 
-/* One for every texel, page after page: the nearest triangle, of those whose bilinear taps reach it. NULL on failure. */
+/* One for every texel, page after page: the nearest triangle, of those whose bilinear taps reach it. NULL on failure.
+ */
 claim *claim_texels(const layout *l, arena *memory, kiln_error *err);
 
 static inline void triangle_texels(const layout *l, const layout_part *part, uint32_t triangle, vec2 corners[3]) {

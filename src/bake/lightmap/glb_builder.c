@@ -30,7 +30,8 @@ void *glb_alloc(glb_builder *b, size_t count, size_t size) {
 }
 
 bool glb_start(glb_builder *b, const model *source, kiln_error *err) {
-    *b = (glb_builder){source, json_deep_copy(source->document), .err = err, .accessors = json_array(), .views = json_array()};
+    *b = (glb_builder){source, json_deep_copy(source->document), .err = err, .accessors = json_array(),
+                       .views = json_array()};
     check_memory(b, b->document && b->accessors && b->views);
     b->copies = glb_alloc(b, json_array_size(json_object_get(source->document, "accessors")), sizeof *b->copies);
     json_object_del(b->document, "accessors");
@@ -161,7 +162,7 @@ static const char *media_type(byte_span image) {
     static const struct {
         size_t at;
         const char *signature, *type;
-    } TYPES[] = {{1, "PNG", "image/png"},   {0, "\xff\xd8", "image/jpeg"}, {8, "WEBP", "image/webp"},
+    } TYPES[] = {{1, "PNG", "image/png"},  {0, "\xff\xd8", "image/jpeg"}, {8, "WEBP", "image/webp"},
                  {1, "KTX", "image/ktx2"}, {8, "avif", "image/avif"},     {0, "DDS ", "image/vnd-ms.dds"}};
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
         size_t length = strlen(TYPES[i].signature);
@@ -195,7 +196,8 @@ static bool assemble(const glb_builder *b, const char *text, arena *memory, byte
     uint8_t *bytes = arena_alloc(memory, size, 1, b->err);
     if (!bytes)
         return false;
-    const uint32_t header[] = {0x46546c67 /* glTF */, 2, (uint32_t)size, (uint32_t)padded(text_size), 0x4e4f534a /* JSON */};
+    const uint32_t header[] = {0x46546c67 /* glTF */, 2, (uint32_t)size, (uint32_t)padded(text_size),
+                               0x4e4f534a /* JSON */};
     const uint32_t binary_header[] = {(uint32_t)b->size, 0x004e4942 /* BIN */};
     uint8_t *at = mempcpy(bytes, header, sizeof header);
     memcpy(memset(at, ' ', padded(text_size)), text, text_size);

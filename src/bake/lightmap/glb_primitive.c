@@ -58,7 +58,8 @@ static json_t *blended_attribute(glb_builder *b, const layout_part *part, const 
     arena scratch = {0};
     uint32_t width, count = part->source->geometry->vertex_count;
     float *all = read_attribute(part->source, accessor, is_morph, part->cut.blend_count, &scratch, &width, b->err);
-    b->failed = !all || (width > 4 && !fail_in(b->err, b->source->path, "%s of \"%s\" is a matrix", name, part->source->name));
+    b->failed =
+        !all || (width > 4 && !fail_in(b->err, b->source->path, "%s of \"%s\" is a matrix", name, part->source->name));
     float *values = glb_alloc(b, (size_t)part->vertex_count * width, sizeof *values);
     if (values)
         blend_vertices(all, count, width, part->cut.blends, part->cut.blend_count);
@@ -73,7 +74,8 @@ static json_t *blended_attribute(glb_builder *b, const layout_part *part, const 
 
 /* A vertex that was made on an edge takes the element of the nearer end. */
 static json_t *copied_attribute(glb_builder *b, const layout_part *part, const json_t *accessor, bool is_morph) {
-    uint32_t *elements = glb_alloc(b, part->vertex_count, sizeof *elements), count = part->source->geometry->vertex_count;
+    uint32_t *elements = glb_alloc(b, part->vertex_count, sizeof *elements),
+             count = part->source->geometry->vertex_count;
     const uint32_t *source_vertices = primitive_of(part->source)->source_vertices;
     for (uint32_t v = 0; elements && v < part->vertex_count; v++) {
         uint32_t vertex = part->copied_vertices[v];
@@ -122,7 +124,8 @@ static bool redirect_material(glb_builder *b, json_t *owner, uint32_t set, json_
     if (!json_object_get(moved_materials, key)) {
         json_t *copy = json_deep_copy(json_array_get(materials, material));
         bool reads_it = redirect_textures(b, copy, set);
-        glb_set(b, moved_materials, key, reads_it ? json_integer(glb_append(b, materials, json_incref(copy))) : json_false());
+        glb_set(b, moved_materials, key,
+                reads_it ? json_integer(glb_append(b, materials, json_incref(copy))) : json_false());
         json_decref(copy);
     }
     json_t *moved = json_object_get(moved_materials, key);
@@ -140,7 +143,8 @@ static void find_refuge(glb_builder *b, json_t *primitive, json_t *moved_materia
     while (json_object_get(attributes, name));
     bool needed = false;
     if (json_object_get(attributes, LIGHTMAP_UVS)) {
-        json_t *mappings = json_object_get(json_object_get(json_object_get(primitive, "extensions"), VARIANTS), "mappings");
+        json_t *mappings =
+            json_object_get(json_object_get(json_object_get(primitive, "extensions"), VARIANTS), "mappings");
         needed = redirect_material(b, primitive, set, moved_materials);
         for (size_t i = 0; i < json_array_size(mappings); i++)
             needed |= redirect_material(b, json_array_get(mappings, i), set, moved_materials);
@@ -175,7 +179,8 @@ json_t *unwrapped_primitive(glb_builder *b, const layout_part *part, json_t *mov
 
 json_t *instanced_primitive(glb_builder *b, const layout_part *part, const layout_part *other, const json_t *others) {
     if (part->placed.geometry != other->placed.geometry || part->vertex_count != other->vertex_count ||
-        memcmp(part->indices, other->indices, 3 * (size_t)part->placed.geometry->triangle_count * sizeof *part->indices) != 0)
+        memcmp(part->indices, other->indices,
+               3 * (size_t)part->placed.geometry->triangle_count * sizeof *part->indices) != 0)
         return NULL;
     json_t *copy = json_deep_copy(others);
     if (copy)

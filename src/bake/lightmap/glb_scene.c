@@ -94,8 +94,11 @@ static void bind_nodes(scene_writer *w, const layout *l, arena *memory, kiln_lig
     for (const layout_part *part = l->parts; !w->b.failed && part < l->parts + l->part_count;
          part += object_size(l, part)) {
         const model_node *node = &part->source->source->nodes[part->source->node];
-        *binding = (kiln_lightmap_binding){part->source->name, node->source_index, part->page,
-                                           {part->scale.x, part->scale.y}, {part->offset.x, part->offset.y}};
+        *binding = (kiln_lightmap_binding){part->source->name,
+                                           node->source_index,
+                                           part->page,
+                                           {part->scale.x, part->scale.y},
+                                           {part->offset.x, part->offset.y}};
         if (node->instance_count) {
             binding->node = add_instance_node(w, part->source);
             const char *name = json_string_value(json_object_get(json_array_get(w->nodes, binding->node), "name"));
@@ -147,7 +150,8 @@ static void write_meshes(scene_writer *w, const layout *l, const kiln_lightmap_b
     }
     for (const layout_part *part = l->parts; part < l->parts + l->part_count; part += object_size(l, part))
         w->uses[mesh_index_of(part->source)].users -= part->copied_vertices != NULL;
-    for (const layout_part *part = l->parts; part < l->parts + l->part_count; part += object_size(l, part), bindings++) {
+    for (const layout_part *part = l->parts; part < l->parts + l->part_count;
+         part += object_size(l, part), bindings++) {
         if (!part->copied_vertices || w->b.failed)
             continue;
         uint32_t index = mesh_index_of(part->source), count = object_size(l, part);

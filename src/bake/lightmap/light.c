@@ -31,7 +31,8 @@ static bool share_bounces(const gathering *g, kiln_error *err) {
 
 static bool prepare(void *context, kiln_error *err) {
     const gathering *g = context;
-    return tracer_set_lighting(g->run->scene_tracer, g->lit, err) && (!g->run->recipe->share_bounces || share_bounces(g, err));
+    return tracer_set_lighting(g->run->scene_tracer, g->lit, err) &&
+           (!g->run->recipe->share_bounces || share_bounces(g, err));
 }
 
 static vec3 rgb_at(const float *sums) { return v3(sums[0], sums[1], sums[2]); }
@@ -57,13 +58,15 @@ static void resolve(const gathering *g, uint32_t i, vec3 normal, vec4 *values, f
     const float *first = g->sums[0] + (size_t)i * g->sum_floats, *second = g->sums[1] + (size_t)i * g->sum_floats;
     size_t stride = g->unit_samples, channel_floats = k_channel_floats(g->job.kind, g->job.flags);
     float scale = 1.0f / (float)g->job.sample_count;
-    for (uint32_t anchor = 0; anchor < planes.anchor_count; anchor++, first += channel_floats, second += channel_floats) {
+    for (uint32_t anchor = 0; anchor < planes.anchor_count;
+         anchor++, first += channel_floats, second += channel_floats) {
         vec4 irradiance = values[anchor * stride] =
             with_variance(g, rgb_at(first + K_SURFACE_IRRADIANCE), rgb_at(second + K_SURFACE_IRRADIANCE));
         for (uint32_t colour = 0; planes.directional && colour < 3; colour++) {
             const float *a = first + K_SURFACE_MOMENTS + colour, *b = second + K_SURFACE_MOMENTS + colour;
             vec3 moment = v3_scale(v3(a[0] + b[0], a[3] + b[3], a[6] + b[6]), scale);
-            values[directional_plane(planes, anchor, colour) * stride] = gradient_of(moment, irradiance[colour], normal);
+            values[directional_plane(planes, anchor, colour) * stride] =
+                gradient_of(moment, irradiance[colour], normal);
         }
     }
     if (planes.occlusion)
@@ -107,7 +110,10 @@ work_outcome gather_light(bake_run *run, const sample_set *samples, const lighti
                           sample_light *light, kiln_error *err) {
     const lightmap_table *table = &run->recipe->lightmap;
     uint32_t flags = (table->directional ? K_JOB_HARMONICS : 0) | (table->direct_sun ? K_JOB_DIRECT_SUN : 0);
-    gathering g = {run, samples, lit, light,
+    gathering g = {run,
+                   samples,
+                   lit,
+                   light,
                    (k_job){K_SOURCE_SURFACE, flags, run->recipe->seed, .sample_count = table->samples,
                            .occlusion_distance = table->occlusion_distance},
                    table->denoise && table->samples > 1};
@@ -120,9 +126,15 @@ work_outcome gather_light(bake_run *run, const sample_set *samples, const lighti
     bool ok = (light->values = ARENA_NEW(memory, vec4, (size_t)plane_count(light->planes) * samples->count, err)) &&
               (light->backfaces = ARENA_NEW(memory, float, samples->count, err));
     for (int half = 0; ok && half < 2; half++)
-        ok = (g.sums[half] = ARENA_NEW(&scratch, float, (size_t)g.unit_samples * g.sum_floats, err)) != NULL;
-    work_list list = {"lightmap", key, (samples->count + g.unit_samples - 1) / g.unit_samples,
-                      g.unit_samples * sample_bytes, &g, prepare, compute, collect};
+        ok = (g.sums[half] = ARENA_NEW(&scratch, float, (size_t)g.unit_samples *g.sum_floats, err)) != NULL;
+    work_list list = {"lightmap",
+                      key,
+                      (samples->count + g.unit_samples - 1) / g.unit_samples,
+                      g.unit_samples * sample_bytes,
+                      &g,
+                      prepare,
+                      compute,
+                      collect};
     work_outcome outcome = ok ? work_run(run, &list, err) : WORK_FAILED;
     arena_release(&scratch);
     return outcome;

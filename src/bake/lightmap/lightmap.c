@@ -1,7 +1,8 @@
 /* The lightmap baker: lay out, place samples, gather, clean up, and write the pages with their model. */
 #include "bake/bakers.h"
-#include "bake/lightmap/cleanup.h"
+#include "bake/lightmap/denoise.h"
 #include "bake/lightmap/glb_scene.h"
+#include "bake/lightmap/mend.h"
 #include "bake/lightmap/receivers.h"
 #include "bake/lightmap/seams.h"
 #include "base/half.h"
@@ -31,9 +32,17 @@ typedef struct lightmap_bake {
 static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
     const lightmap_table *t = b->table;
     const recipe *r = b->run->recipe;
-    const uint32_t settings[] = {float_bits(t->texels_per_metre), t->size, t->padding, t->samples, t->direct_sun,
-                                 t->denoise, t->directional, t->occlusion ? float_bits(t->occlusion_distance) : 0,
-                                 t->split_at_walls, r->seed, r->share_bounces};
+    const uint32_t settings[] = {float_bits(t->texels_per_metre),
+                                 t->size,
+                                 t->padding,
+                                 t->samples,
+                                 t->direct_sun,
+                                 t->denoise,
+                                 t->directional,
+                                 t->occlusion ? float_bits(t->occlusion_distance) : 0,
+                                 t->split_at_walls,
+                                 r->seed,
+                                 r->share_bounces};
     hasher h = run_key("lightmap");
     HASH_VALUE(&h, b->run->scene->hash);
     HASH_VALUE(&h, settings);
@@ -52,7 +61,8 @@ static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
 static store_decision plan(lightmap_bake *b, kiln_error *err) {
     const recipe *r = b->run->recipe;
     b->light.planes = (lightmap_planes){r->anchors.count, b->table->directional, b->table->occlusion};
-    b->target = (store_target){&lightmap_kind, path_join(&b->memory, b->run->out, "lightmap", err), .force = b->run->desc->force};
+    b->target = (store_target){&lightmap_kind, path_join(&b->memory, b->run->out, "lightmap", err),
+                               .force = b->run->desc->force};
     bool ok = b->target.folder && run_world(b->run, err) &&
               find_receivers(b->run->scene, b->table, &b->memory, &b->chosen, err) &&
               compose_lighting(r, r->anchors.items, r->anchors.count, false, &b->memory, &b->lit, err) &&
@@ -69,7 +79,8 @@ static bool check_room(lightmap_bake *b, uint32_t size, uint32_t page_count, kil
         return fail_at(err, b->table->source->where,
                        "%u %s of %u x %u with %u layers and anchors would need about %.1f GB of memory, and there "
                        "are %.1f; use fewer texels or anchors",
-                       page_count, page_count == 1 ? "page" : "pages", size, size, (uint32_t)planes, needed / 1e9, installed / 1e9);
+                       page_count, page_count == 1 ? "page" : "pages", size, size, (uint32_t)planes, needed / 1e9,
+                       installed / 1e9);
     b->target.bytes = texels * planes * 4 * sizeof(uint16_t);
     return store_decide(&b->target, err) != STORE_REFUSED;
 }
@@ -100,8 +111,9 @@ static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
         return error_locate(err, t->source->where);
     warn_of_compromises(b);
     const page_plan *pages = &b->places.plan;
-    b->map = (kiln_lightmap){pages->size, pages->page_count, t->samples, r->seed, (float)pages->density, t->direct_sun,
-                             r->anchors.count, r->anchors.items, .occlusion_distance = t->occlusion_distance};
+    b->map = (kiln_lightmap){pages->size,      pages->page_count,     t->samples,
+                             r->seed,          (float)pages->density, t->direct_sun,
+                             r->anchors.count, r->anchors.items,      .occlusion_distance = t->occlusion_distance};
     return check_room(b, pages->size, pages->page_count, err) &&
            write_lightmapped_model(b->chosen.source, &b->places, &b->memory, &b->map, err);
 }
@@ -109,9 +121,11 @@ static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
 static bool clean_up(lightmap_bake *b, kiln_error *err) {
     arena scratch = {0};
     stitch_list stitches;
-    bool ok = report_progress(b->run->callbacks, "lightmap seams", 0, err) && mend_hidden(&b->samples, &b->light, err) &&
+    bool ok = report_progress(b->run->callbacks, "lightmap seams", 0, err) &&
+              mend_hidden(&b->samples, &b->light, err) &&
               find_stitches(b->run, &b->places, &b->samples, &scratch, &stitches, err) &&
-              (!b->table->denoise || denoise_light(&b->samples, &stitches, &b->light, err));
+              (!b->table->denoise || denoise_light(&b->samples, &stitches, &b->light, err)) &&
+              mend_leaks(&b->samples, &b->light, err);
     if (ok)
         finish_directional(&b->samples, &b->light);
     ok = ok && report_progress(b->run->callbacks, "lightmap seams", 0.5, err) && solve_seams(&stitches, &b->light, err);
@@ -136,7 +150,8 @@ static void paint(void *context, uint32_t plane, uint32_t page, uint16_t *texels
     size_t count = (size_t)b->samples.size * b->samples.size;
     const uint32_t *samples = b->samples.of_texel + page * count;
     const vec4 *values = plane_values(&b->light, plane);
-    bool is_occlusion = plane == occlusion_plane(b->light.planes), is_colour = is_occlusion || plane < b->map.anchor_count;
+    bool is_occlusion = plane == occlusion_plane(b->light.planes),
+         is_colour = is_occlusion || plane < b->map.anchor_count;
     float least = is_colour ? 0 : -HALF_MAX, most = is_occlusion ? 1 : HALF_MAX;
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
@@ -166,7 +181,8 @@ static bool bake(lightmap_bake *b, kiln_error *err) {
     store_decision decision = plan(b, err);
     if (decision == STORE_UNCHANGED) {
         report(b->run->callbacks, KILN_MESSAGE_RESULT, "%s: unchanged", b->target.folder);
-        run_announce(b->run, (kiln_bake_result){"lightmap", "lightmap", b->target.folder, true, clock_seconds() - started});
+        run_announce(b->run,
+                     (kiln_bake_result){"lightmap", "lightmap", b->target.folder, true, clock_seconds() - started});
     }
     if (decision != STORE_BAKE)
         return decision == STORE_UNCHANGED;

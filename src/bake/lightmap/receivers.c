@@ -95,8 +95,8 @@ json_t *primitive_json_of(const world_part *part) {
 float *read_attribute(const world_part *part, const json_t *accessor, bool is_morph, uint32_t spare, arena *memory,
                       uint32_t *width, kiln_error *err) {
     accessor_data data;
-    const float *all = model_read_floats(part->source, is_morph ? NULL : primitive_json_of(part), index_in(accessor),
-                                         &data, err);
+    const float *all =
+        model_read_floats(part->source, is_morph ? NULL : primitive_json_of(part), index_in(accessor), &data, err);
     const uint32_t *elements = primitive_of(part)->source_vertices;
     uint32_t count = part->geometry->vertex_count;
     float *own = all ? ARENA_NEW(memory, float, ((size_t)count + spare) * data.components, err) : NULL;

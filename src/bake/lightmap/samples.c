@@ -88,7 +88,7 @@ static void move_if_buried(const placing *p, uint32_t sample, const site *s, vec
         return;
     vec3 outside = v3_add(s->point, step_of(s, way_out));
     p->samples->sources[sample] = source_at(s, sample, outside, v2(EXIT_MARGIN / 2, EXIT_MARGIN / 2));
-    p->samples->flags[sample] = (1u << SIDE_COUNT) - 1;
+    p->samples->flags[sample] = SAMPLE_MOVED | ((1u << SIDE_COUNT) - 1);
 }
 
 static bool place_batch(const placing *p, tracer *t, uint32_t first, uint32_t count, kiln_error *err) {
@@ -151,10 +151,12 @@ static bool number_samples(placing *p, arena *memory, arena *scratch, kiln_error
     size_t batch = MIN(s->count, BATCH);
     return (s->sources = ARENA_NEW(memory, k_source, s->count, err)) &&
            (s->neighbours = arena_alloc(memory, s->count, sizeof *s->neighbours, err)) &&
-           (s->flags = ARENA_NEW(memory, uint8_t, s->count, err)) && (p->points = ARENA_NEW(scratch, vec3, s->count, err)) &&
-           (p->sites = ARENA_NEW(scratch, site, batch, err)) && (p->rays = ARENA_NEW(scratch, k_cast, batch * RAYS, err)) &&
+           (s->flags = ARENA_NEW(memory, uint8_t, s->count, err)) &&
+           (p->points = ARENA_NEW(scratch, vec3, s->count, err)) && (p->sites = ARENA_NEW(scratch, site, batch, err)) &&
+           (p->rays = ARENA_NEW(scratch, k_cast, batch * RAYS, err)) &&
            (p->hits = ARENA_NEW(scratch, k_cast_hit, batch * RAYS, err)) &&
-           (p->suspects = ARENA_NEW(scratch, uint32_t, batch, err)) && (p->exits = ARENA_NEW(scratch, vec2, batch, err));
+           (p->suspects = ARENA_NEW(scratch, uint32_t, batch, err)) &&
+           (p->exits = ARENA_NEW(scratch, vec2, batch, err));
 }
 
 static bool place_all(placing *p, bake_run *run, arena *memory, arena *scratch, kiln_error *err) {

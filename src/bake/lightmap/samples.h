@@ -5,7 +5,7 @@
 #include "unwrap/layout.h"
 
 enum sample_side { SIDE_RIGHT, SIDE_DOWN, SIDE_LEFT, SIDE_UP, SIDE_COUNT };
-enum { SAMPLE_COVERED = 1 << SIDE_COUNT };
+enum { SAMPLE_COVERED = 1 << SIDE_COUNT /* something lies on it */, SAMPLE_MOVED = 2 << SIDE_COUNT };
 
 typedef struct sample_set {
     uint32_t count, size, page_count;
@@ -13,11 +13,15 @@ typedef struct sample_set {
     k_source *sources;
     /* The next sample along the same surface on each side, or the sample itself where there is none. */
     uint32_t (*neighbours)[SIDE_COUNT];
-    /* Bit `side` is set where a wall stands before that neighbour; SAMPLE_COVERED, where something lies on the sample. */
-    uint8_t *flags;
+    uint8_t *flags; /* those above, and bit `side` where a wall stands before that neighbour */
 } sample_set;
 
 bool place_samples(bake_run *run, const layout *l, arena *memory, sample_set *samples, kiln_error *err);
+
+static inline bool wall_between(const sample_set *samples, uint32_t sample, int side) {
+    uint32_t other = samples->neighbours[sample][side];
+    return (samples->flags[sample] >> side | samples->flags[other] >> (side + 2) % SIDE_COUNT) & 1;
+}
 
 /* Whether a cast along a surface with the normal `face` ended at a wall, rather than at the surface's own rise. */
 static inline bool meets_wall(const k_cast_hit *hit, vec3 face) {

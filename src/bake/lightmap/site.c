@@ -60,7 +60,8 @@ static vec2 step_inward(const vec2 corners[3]) {
         double area = fabs(signed_area(polygon[0], polygon[i - 1], polygon[i]));
         total += area;
         if (area > 0)
-            sum = v2_mix(sum, v2_scale(v2_add(polygon[0], v2_add(polygon[i - 1], polygon[i])), 1.0f / 3), (float)(area / total));
+            sum = v2_mix(sum, v2_scale(v2_add(polygon[0], v2_add(polygon[i - 1], polygon[i])), 1.0f / 3),
+                         (float)(area / total));
     }
     return sum;
 }

@@ -4,12 +4,12 @@
 #include "bake/lightmap/claims.h"
 
 typedef struct site {
-    vec2 texel;  /* in the page: the texel's centre, or a point just inside the chart that is near to it */
-    vec3 point;  /* relative to the world's origin, and clear of the surface by more than rounding */
+    vec2 texel;        /* in the page: the texel's centre, or a point just inside the chart that is near to it */
+    vec3 point;        /* relative to the world's origin, and clear of the surface by more than rounding */
     vec3 face, normal; /* unit: the triangle's own, and the smooth one */
-    vec3 du, dv; /* one texel's step in each direction */
-    vec2 patch;  /* the shares of those steps that a patch can span and stay on the chart */
-    float bulge; /* how far above the triangle the smooth surface lies */
+    vec3 du, dv;       /* one texel's step in each direction */
+    vec2 patch;        /* the shares of those steps that a patch can span and stay on the chart */
+    float bulge;       /* how far above the triangle the smooth surface lies */
 } site;
 
 /* `texel` counts through all pages, and has a claim. */

@@ -54,7 +54,10 @@ static bool describe_border(const stitcher *s, const layout_part *part, uint32_t
     double covered = fabs(signed_area(p[0], p[1], p[2]));
     if (t.area == 0 || covered == 0)
         return false;
-    *b = (border){.face = t.normal, .texel_size = (float)sqrt(t.area / covered), .clearance = clearance_of(&t), .page = part->page};
+    *b = (border){.face = t.normal,
+                  .texel_size = (float)sqrt(t.area / covered),
+                  .clearance = clearance_of(&t),
+                  .page = part->page};
     for (uint32_t end = 0, at = corner; end < 2; end++, at = next_corner(at)) {
         b->ends[end] = triangle_corner(&t, at % 3);
         b->normals[end] = corner_normal(&part->placed, at, t.normal);
@@ -80,7 +83,8 @@ static bool find_borders(void *context, uint32_t index, arena *keep, arena *scra
     if (!vertices || !corners)
         return false;
     for (uint32_t c = 0; c < corner_count; c++)
-        vertices[part->indices[c]] = (placed_vertex){geometry->positions[geometry->indices[c]], part->uvs[part->indices[c]]};
+        vertices[part->indices[c]] =
+            (placed_vertex){geometry->positions[geometry->indices[c]], part->uvs[part->indices[c]]};
     welding same;
     if (!weld(vertices, part->vertex_count, sizeof *vertices / 4, scratch, &same, err))
         return false;
@@ -158,7 +162,8 @@ static bool look_continuous(const border *a, float on_a, const border *b, float 
 static bool propose(const stitcher *s, const border *a, const border *b, arena *keep, proposal_list *list,
                     kiln_error *err) {
     vec3 way_a = v3_unit(v3_sub(a->ends[1], a->ends[0])), way_b = v3_unit(v3_sub(b->ends[1], b->ends[0]));
-    if (v3_dot(a->inward, b->inward) > 0.1f || v3_dot(a->face, b->face) < -0.1f || fabsf(v3_dot(way_a, way_b)) < PARALLEL_COSINE)
+    if (v3_dot(a->inward, b->inward) > 0.1f || v3_dot(a->face, b->face) < -0.1f ||
+        fabsf(v3_dot(way_a, way_b)) < PARALLEL_COSINE)
         return true;
     float from = share_along(a, b->ends[0]), to = share_along(a, b->ends[1]);
     float length = maxf(fabsf(to - from) * texel_length(a),
@@ -182,11 +187,13 @@ static bool match_borders(void *context, uint32_t task, arena *keep, arena *scra
     for (uint32_t i = task * BORDERS_PER_TASK; i < MIN((task + 1) * BORDERS_PER_TASK, s->all.count); i++) {
         const border *a = &s->all.items[i];
         uint32_t tries = CANDIDATES_PER_TEXEL * (1 + (uint32_t)texel_length(a));
-        for (uint32_t cursor = 0, other; tries && box_tree_next_along(&s->tree, a->ends[0], a->ends[1], &cursor, &other); tries--)
+        for (uint32_t cursor = 0, other;
+             tries && box_tree_next_along(&s->tree, a->ends[0], a->ends[1], &cursor, &other); tries--)
             if (other > i && !propose(s, a, &s->all.items[other], scratch, &found, err))
                 return false;
     }
-    s->proposals[task] = (proposal_list){found.count, arena_copy(keep, found.items, found.count * sizeof *found.items, err)};
+    s->proposals[task] =
+        (proposal_list){found.count, arena_copy(keep, found.items, found.count * sizeof *found.items, err)};
     return s->proposals[task].items != NULL;
 }
 

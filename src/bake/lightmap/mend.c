@@ -1,0 +1,88 @@
+#include "bake/lightmap/mend.h"
+
+enum { MENDED_RINGS = 2 };
+static const float HIDDEN_BACKFACES = 0.85f, OPEN_BACKFACES = 0.7f, LEAK_RATIO = 4;
+
+enum sample_state { STATE_DOUBTFUL, STATE_HIDDEN, STATE_OPEN };
+
+static uint8_t state_of(const sample_set *samples, const sample_light *light, uint32_t sample) {
+    if (samples->flags[sample] & SAMPLE_COVERED || light->backfaces[sample] > HIDDEN_BACKFACES)
+        return STATE_HIDDEN;
+    return light->backfaces[sample] < OPEN_BACKFACES ? STATE_OPEN : STATE_DOUBTFUL;
+}
+
+static float level_of(const sample_light *light, uint32_t sample) {
+    float sum = 0;
+    for (uint32_t anchor = 0; anchor < light->planes.anchor_count; anchor++)
+        sum += brightness(plane_values(light, anchor)[sample]);
+    return sum;
+}
+
+static void copy_light(const sample_light *light, uint32_t from, uint32_t to) {
+    for (uint32_t plane = 0; plane < plane_count(light->planes); plane++)
+        plane_values(light, plane)[to] = plane_values(light, plane)[from];
+}
+
+static uint32_t darkest_open_neighbour(const sample_set *samples, const sample_light *light, const uint8_t *states,
+                                       uint32_t sample) {
+    uint32_t darkest = sample;
+    float least = INFINITY;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        uint32_t other = samples->neighbours[sample][side];
+        if (states[other] == STATE_OPEN && level_of(light, other) < least)
+            least = level_of(light, other), darkest = other;
+    }
+    return darkest;
+}
+
+bool mend_hidden(const sample_set *samples, const sample_light *light, kiln_error *err) {
+    arena scratch = {0};
+    uint8_t *states = ARENA_NEW(&scratch, uint8_t, 2 * (size_t)samples->count, err);
+    if (!states)
+        return false;
+    uint8_t *next = states + samples->count;
+#pragma omp parallel for
+    for (uint32_t i = 0; i < samples->count; i++)
+        next[i] = state_of(samples, light, i);
+    for (int ring = 0; ring < MENDED_RINGS; ring++) {
+        memcpy(states, next, samples->count);
+#pragma omp parallel for
+        for (uint32_t i = 0; i < samples->count; i++) {
+            uint32_t donor = states[i] == STATE_HIDDEN ? darkest_open_neighbour(samples, light, states, i) : i;
+            if (donor == i)
+                continue;
+            copy_light(light, donor, i);
+            next[i] = STATE_OPEN;
+        }
+    }
+    arena_release(&scratch);
+    return true;
+}
+
+/* A neighbour that is dark only because it is hidden says nothing about the wall's other side. */
+static uint32_t much_darker_neighbour(const sample_set *samples, const sample_light *light, uint32_t sample) {
+    uint32_t darkest = sample;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        uint32_t other = samples->neighbours[sample][side];
+        if (wall_between(samples, sample, side) && state_of(samples, light, other) == STATE_OPEN &&
+            !((samples->flags[sample] | samples->flags[other]) & SAMPLE_MOVED) &&
+            LEAK_RATIO * level_of(light, other) < level_of(light, darkest))
+            darkest = other;
+    }
+    return darkest;
+}
+
+bool mend_leaks(const sample_set *samples, const sample_light *light, kiln_error *err) {
+    arena scratch = {0};
+    uint32_t *donors = ARENA_NEW(&scratch, uint32_t, samples->count, err);
+    if (!donors)
+        return false;
+#pragma omp parallel for
+    for (uint32_t i = 0; i < samples->count; i++)
+        donors[i] = much_darker_neighbour(samples, light, i);
+    for (uint32_t i = 0; i < samples->count; i++)
+        if (donors[i] != i)
+            copy_light(light, donors[i], i);
+    arena_release(&scratch);
+    return true;
+}

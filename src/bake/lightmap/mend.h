@@ -1,0 +1,12 @@
+/* The last resorts, for samples that could be neither moved out of harm's way nor parted by a cut. */
+#pragma once
+
+#include "bake/lightmap/light.h"
+
+/* Gives samples that are still buried or covered the light of a neighbour in the open, so that their darkness does not
+ * spread out from under whatever hides them. */
+bool mend_hidden(const sample_set *samples, const sample_light *light, kiln_error *err);
+
+/* Where a thin wall still stands between two samples and one is far the brighter, gives both the darker light. A tap
+ * between them must be wrong on one side, and a dark rim reads as a contact shadow where a bright one is a leak. */
+bool mend_leaks(const sample_set *samples, const sample_light *light, kiln_error *err);
