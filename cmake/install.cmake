@@ -49,7 +49,7 @@ function(kiln_public_library name alias description)
 
   set(merged ${PROJECT_BINARY_DIR}/${name}-merged.o)
   add_custom_command(OUTPUT ${merged}
-    COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${merged} ${objects}
+    COMMAND ${CMAKE_LINKER} -r -d --force-group-allocation -o ${merged} ${objects}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=kiln_* ${merged}
     DEPENDS ${ARG_FROM} COMMAND_EXPAND_LISTS VERBATIM)
   add_library(${name}-static STATIC ${merged})
