@@ -88,8 +88,10 @@ bool image_decode_float(arena *memory, byte_span bytes, const char *name, image_
             image_samples_to_float(job.rgba, job.sample, count, rgba);
     }
     arena_release(&scratch);
-    if (rgba)
+    if (rgba) {
         *decoded = (image_float){job.width, job.height, rgba, job.channels, job.linear};
+        memcpy(decoded->wrap_modes, job.wrap_modes, sizeof job.wrap_modes);
+    }
     return rgba != NULL;
 }
 

@@ -16,9 +16,10 @@ typedef struct image {
 /* Top row first. Integer samples are scaled to 0..1 and no more: no transfer function, no change to alpha. */
 typedef struct image_float {
     uint32_t width, height;
-    float *rgba;       /* grey is repeated, and a missing alpha is 1; floats may be negative or not finite */
-    uint32_t channels; /* in the file: 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
-    bool linear;       /* as for `image`, and true for a file of floats */
+    float *rgba;         /* grey is repeated, and a missing alpha is 1; floats may be negative or not finite */
+    uint32_t channels;   /* in the file: 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
+    bool linear;         /* as for `image`, and true for a file of floats */
+    char wrap_modes[32]; /* as a RenderMan texture in TIFF has them, such as "clamp,black"; else empty */
 } image_float;
 
 /* PNG, JPEG or WebP. Sixteen-bit samples keep their high byte. */
@@ -36,8 +37,9 @@ typedef struct image_pixels {
     uint32_t channels; /* 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
     image_sample sample;
     const void *samples;
-    bool linear;        /* a PNG is marked linear instead of sRGB */
-    bool premultiplied; /* a TIFF's alpha is marked as associated */
+    bool linear;            /* a PNG is marked linear instead of sRGB */
+    bool premultiplied;     /* a TIFF's alpha is marked as associated */
+    const char *wrap_modes; /* for a TIFF, or NULL */
 } image_pixels;
 
 /* IMAGE_U8 or IMAGE_U16. */

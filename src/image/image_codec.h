@@ -15,6 +15,7 @@ typedef struct decoding {
     bool linear;
     image_sample sample;
     void *rgba;
+    char wrap_modes[32];
 } decoding;
 
 /* Checks the size, and allocates `rgba` unless only the header is wanted. */

@@ -152,6 +152,9 @@ static bool read_first_image(TIFF *tiff, tiff_file *file, decoding *job) {
     image_sample sample = floats ? (bits == 16 ? IMAGE_HALF : IMAGE_FLOAT) : bits == 16 ? IMAGE_U16 : IMAGE_U8;
     job->channels = colors + (samples > colors && model != PHOTOMETRIC_SEPARATED);
     job->linear = floats;
+    const char *wrap_modes = NULL;
+    if (TIFFGetField(tiff, TIFFTAG_PIXAR_WRAPMODES, &wrap_modes) && wrap_modes)
+        snprintf(job->wrap_modes, sizeof job->wrap_modes, "%s", wrap_modes);
     if (short_field(tiff, TIFFTAG_ORIENTATION) > ORIENTATION_BOTLEFT)
         return decoding_damaged(job, "it is stored column by column; save it upright");
     if (!decoding_begin(job, long_field(tiff, TIFFTAG_IMAGEWIDTH), long_field(tiff, TIFFTAG_IMAGELENGTH),
@@ -190,6 +193,8 @@ static bool write_rows(TIFF *tiff, const image_pixels *pixels) {
     TIFFSetField(tiff, TIFFTAG_PREDICTOR, floats ? PREDICTOR_NONE : PREDICTOR_HORIZONTAL);
     if (pixels->channels % 2 == 0)
         TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha);
+    if (pixels->wrap_modes)
+        TIFFSetField(tiff, TIFFTAG_PIXAR_WRAPMODES, pixels->wrap_modes);
     enum { STRIP_ROWS = 32 };
     TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, STRIP_ROWS);
 
