@@ -54,6 +54,8 @@ bool denoise_is_built_in(kiln_error *err) {
 
 /* The library stays loaded: its worker threads outlive a device. */
 static bool load_functions(denoiser *d, kiln_error *err) {
+    /* Embree's TBB comes first: the copy beside a conda-forge denoiser needs a newer C++ runtime than the system's. */
+    (void)dlopen("libtbb.so.12", RTLD_NOW | RTLD_LOCAL);
     void *library = dlopen(KILN_DENOISE_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     bool ok = library != NULL;
 #define LOAD(name) ok = ok && (d->name = (__typeof__(d->name))dlsym(library, "oidn" #name)) != NULL;
