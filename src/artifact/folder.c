@@ -47,12 +47,12 @@ bool path_is_folder(const char *path) {
     return lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }
 
-bool folder_sync(const char *path, kiln_error *err) {
-    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+bool path_sync(const char *path, kiln_error *err) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return fail_errno(err, path, "open the folder");
+        return fail_errno(err, path, "sync it to the disk");
     /* EINVAL: this file system has nothing to sync for a folder. */
-    bool ok = fsync(descriptor) == 0 || errno == EINVAL || fail_errno(err, path, "sync the folder");
+    bool ok = fsync(descriptor) == 0 || errno == EINVAL || fail_errno(err, path, "sync it to the disk");
     close(descriptor);
     return ok;
 }

@@ -12,8 +12,8 @@ typedef struct name_list {
 bool folder_list(arena *memory, const char *path, name_list *list, kiln_error *err);
 /* False for a symbolic link to a folder. */
 bool path_is_folder(const char *path);
-/* Makes the folder's list of names last through a power cut. */
-bool folder_sync(const char *path, kiln_error *err);
+/* Makes a file, or a folder's list of names, last through a power cut. */
+bool path_sync(const char *path, kiln_error *err);
 
 /* Opens `path` with `flags`, and takes a flock() of the given kind on what is still at `path` after any wait. Returns
  * the descriptor, whose closing or whose process's death unlocks it, or -1 with errno set. */

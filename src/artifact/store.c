@@ -3,6 +3,7 @@
 #include "artifact/folder.h"
 #include "artifact/swap.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
@@ -104,7 +105,7 @@ store_decision store_decide(const store_target *target, kiln_error *err) {
 
 struct store_stream {
     struct store_stream *older;
-    const char *shown_path; /* where the file will end up */
+    const char *path, *shown_path; /* in the draft, and where the file will end up */
     FILE *file;
     hasher hash;
     file_entry entry;
@@ -143,7 +144,7 @@ store_stream *store_open(store_draft *draft, const char *name, kiln_error *err) 
     const char *shown_path = path_join(&draft->memory, draft->target.folder, name, err);
     if (!stream || !path || !shown_path)
         return NULL;
-    *stream = (store_stream){draft->streams, shown_path, fopen(path, "wbxe"), hasher_start()};
+    *stream = (store_stream){draft->streams, path, shown_path, fopen(path, "wbxe"), hasher_start()};
     if (!stream->file) {
         fail_errno(err, shown_path, "create the file");
         return NULL;
@@ -160,9 +161,10 @@ bool store_append(store_stream *stream, const void *bytes, size_t size, kiln_err
            fail_errno(err, stream->shown_path, "write the file");
 }
 
+/* Only starts the disk: syncing all the files together, at the commit, takes little longer than syncing one. */
 bool store_close(store_stream *stream, file_entry *entry, kiln_error *err) {
-    bool ok = (fflush(stream->file) == 0 && fsync(fileno(stream->file)) == 0) ||
-              fail_errno(err, stream->shown_path, "write the file");
+    bool ok = fflush(stream->file) == 0 || fail_errno(err, stream->shown_path, "write the file");
+    sync_file_range(fileno(stream->file), 0, 0, SYNC_FILE_RANGE_WRITE);
     if (fclose(stream->file) != 0 && ok)
         ok = fail_errno(err, stream->shown_path, "write the file");
     stream->file = NULL;
@@ -193,9 +195,16 @@ static bool add_manifest(store_draft *draft, const json_t *root, kiln_error *err
     return ok && store_add(draft, CHECKSUM_NAME, line, strlen(line), &checksum, err);
 }
 
+static bool sync_files(const store_draft *draft, kiln_error *err) {
+    for (const store_stream *stream = draft->streams; stream; stream = stream->older)
+        if (!path_sync(stream->path, err))
+            return false;
+    return true;
+}
+
 bool store_commit(store_draft *draft, json_t *root, kiln_error *err) {
     bool ok = add_manifest(draft, root, err) && artifact_verify(draft->target.kind, draft->swap.draft, NULL, err) &&
-              swap_commit(&draft->swap, err);
+              sync_files(draft, err) && swap_commit(&draft->swap, err);
     json_decref(root);
     store_abandon(draft);
     return ok;

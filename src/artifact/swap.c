@@ -81,7 +81,7 @@ static bool move_original(arena *memory, const char *from, const char *to, kiln_
 /* Hands what is not the artifact's from the swap folder to the real one, and deletes the rest. */
 static bool empty_swap(folder_swap *s, entry_action *hand_over, kiln_error *err) {
     if (path_exists(s->folder) &&
-        !(for_each_entry(&s->memory, s->kind, s->swap, s->folder, hand_over, err) && folder_sync(s->folder, err)))
+        !(for_each_entry(&s->memory, s->kind, s->swap, s->folder, hand_over, err) && path_sync(s->folder, err)))
         return false;
     return move(s->swap, s->draft, err) && folder_remove(s->draft, err);
 }
@@ -140,16 +140,16 @@ static bool replace(folder_swap *s, kiln_error *err) {
         chmod(s->draft, (old.st_mode & ALLPERMS) | S_IRWXU);
     return for_each_entry(&s->memory, s->kind, s->folder, s->draft, refuse_clash, err) &&
            move(s->draft, s->swap, err) && for_each_entry(&s->memory, s->kind, s->folder, s->swap, mirror, err) &&
-           folder_sync(s->swap, err) && exchange_folders(s, err) && folder_sync(s->parent, err) &&
+           path_sync(s->swap, err) && exchange_folders(s, err) && path_sync(s->parent, err) &&
            empty_swap(s, move_original, err);
 }
 
 bool swap_commit(folder_swap *s, kiln_error *err) {
-    if (!folder_sync(s->draft, err))
+    if (!path_sync(s->draft, err))
         return false;
     if (!path_exists(s->folder)) {
         if (rename(s->draft, s->folder) == 0)
-            return folder_sync(s->parent, err);
+            return path_sync(s->parent, err);
         if (!path_exists(s->folder)) /* else another bake has just made it, for an artifact inside */
             return fail_errno(err, s->folder, "create the folder");
     }
