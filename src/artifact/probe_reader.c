@@ -67,7 +67,7 @@ static void read_records(const probe_reader *r, listed_file *file, size_t record
 }
 
 /* Finite and not below zero; a negative zero passes. */
-static bool is_amount(uint16_t half) { return (half < HALF_INFINITY) | (half == HALF_SIGN); }
+static unsigned is_amount(uint16_t half) { return (half < HALF_INFINITY) | (half == HALF_SIGN); }
 
 static const char *fault_of(const probe_record *record) {
     static const bool is_pad[24] = {[3] = 1, [7] = 1, [11] = 1, [15] = 1, [19] = 1, [23] = 1};

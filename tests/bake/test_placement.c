@@ -174,6 +174,38 @@ static void no_outside_probe_lights_a_sealed_room(void **state) {
     }
 }
 
+/* As behind furniture, or in a closet that the grid misses: the lenient search must not cross 10 cm either. */
+static void a_sealed_room_whose_probes_are_hidden_gets_no_answer(void **state) {
+    (void)state;
+    for (int trial = 0; trial < TURNS; trial++) {
+        transform placement = trial ? random_placement() : transform_identity();
+        float half = random_in(0.1f, 0.9f);
+        test_volume v = place(room_world(trial % 2 ? SIX_SLABS : HOLLOW_SHELL, half, &placement),
+                              test_grid(v3_all(-2), v3_all(2), 0.5f), UINT32_MAX);
+        kiln_probes *volume = paint_inside(v, half, &placement);
+        for (uint32_t i = 0; i < volume->grid.count; i++)
+            ((kiln_probe *)volume->probes)[i].enabled &= volume->lobes[i].rgb[0][0] == 0;
+        for (int i = 0; i < 10000; i++)
+            assert_near(sample(volume, &placement, random_within(half - 0.05f), random_vec3(1)), -1, 0);
+        kiln_probes_free(volume);
+    }
+}
+
+/* A cloth hangs 8 cm before a wall, and no probe stands between them. */
+static void a_wall_behind_cloth_takes_light_from_its_own_side(void **state) {
+    (void)state;
+    transform still = transform_identity();
+    world *w = room_world(ONE_SKIN, 1.2f, &still);
+    shapes_add(w, 1, box_faces(v3_all(-1.2f), v3(1.12f, 1.2f, 1.2f), 1, true), SHAPE_PLAIN, NULL);
+    kiln_probes *volume =
+        paint_inside(place(w, test_grid(v3_all(-1.5f), v3_all(1.5f), 0.5f), UINT32_MAX), 1.2f, &still);
+    for (int i = 0; i < 1000; i++) {
+        vec3 p = random_vec3(0.8f);
+        assert_near(sample(volume, &still, v3(1.2f, p.y, p.z), v3(-1, 0, 0)), 1, 1e-5);
+    }
+    kiln_probes_free(volume);
+}
+
 static void the_faces_of_a_solid_take_light_from_outside_it(void **state) {
     (void)state;
     for (int trial = 0; trial < 6; trial++) {
@@ -228,6 +260,8 @@ int main(void) {
         cmocka_unit_test(probes_on_the_volumes_face_step_into_it),
         cmocka_unit_test(moments_measure_a_plane),
         cmocka_unit_test(no_outside_probe_lights_a_sealed_room),
+        cmocka_unit_test(a_sealed_room_whose_probes_are_hidden_gets_no_answer),
+        cmocka_unit_test(a_wall_behind_cloth_takes_light_from_its_own_side),
         cmocka_unit_test(the_faces_of_a_solid_take_light_from_outside_it),
         cmocka_unit_test(light_has_no_jumps_across_cells_or_map_samples),
         cmocka_unit_test(sites_do_not_depend_on_the_ranges),
