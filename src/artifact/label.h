@@ -2,12 +2,13 @@
 #pragma once
 
 #include "artifact/manifest.h"
+#include "base/label.h"
 
 /* Copies the name into `memory`. NULL on failure. */
 static inline const char *field_label(manifest_field f, arena *memory) {
     const char *text = field_text(f);
-    if (!text[0] || text[strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_")])
-        field_refuse(f, "expected a label of letters, digits, hyphens and underscores");
+    if (!is_label(text))
+        field_refuse(f, "expected 1 to 64 letters, digits, hyphens and underscores");
     const char *copy = f.owner->failed ? NULL : arena_text(memory, text, f.owner->err);
     f.owner->failed = !copy;
     return copy;

@@ -16,11 +16,6 @@ static bool is_number(const toml_value *value) { return value->type == TOML_INTE
 static bool is_whole(field_type type) { return type == FIELD_U32 || type == FIELD_I32; }
 static bool is_many(const schema_field *field) { return field->list || field->keyed; }
 
-bool is_label(const char *text) {
-    size_t length = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
-    return length >= 1 && length <= 64 && !text[length];
-}
-
 static size_t scalar_size(const schema_field *field) {
     switch (field->type) {
     case FIELD_BOOL:

@@ -5,6 +5,7 @@
  * toml_where(source, "key") where. */
 #pragma once
 
+#include "base/label.h"
 #include "recipe/toml_file.h"
 
 #include <math.h>
@@ -105,5 +106,3 @@ bool schema_read(const schema *layout, const toml_value *table, void *out, arena
 bool require_keys(const toml_value *table, const char *const *keys, const char *reason, kiln_error *err);
 /* Fails with: <reason> does not take this key. */
 bool refuse_keys(const toml_value *table, const char *const *keys, const char *reason, kiln_error *err);
-
-bool is_label(const char *text);
