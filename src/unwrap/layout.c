@@ -8,7 +8,7 @@
 /* Walls and long charts are dealt with before packing settles the density, so they go by this estimate of it. */
 static const double EXPECTED_USE = 0.7;
 /* In texels. A moulding made of narrower facets would be more gutter than chart. */
-static const double NARROWEST_FACET = 0.75;
+static const double NARROWEST_FACET = 0.5;
 /* A part this large has all threads to itself; smaller ones take a thread each. */
 enum { LARGE_PART_TRIANGLES = 50000 };
 

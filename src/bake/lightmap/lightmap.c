@@ -61,13 +61,12 @@ static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
 static store_decision plan(lightmap_bake *b, kiln_error *err) {
     const recipe *r = b->run->recipe;
     b->light.planes = (lightmap_planes){r->anchors.count, b->table->directional, b->table->occlusion};
-    b->target = (store_target){&lightmap_kind, path_join(&b->memory, b->run->out, "lightmap", err),
-                               .force = b->run->desc->force};
+    b->target = (store_target){&lightmap_kind, path_join(&b->memory, b->run->out, "lightmap", err)};
     bool ok = b->target.folder && run_world(b->run, err) &&
               find_receivers(b->run->scene, b->table, &b->memory, &b->chosen, err) &&
               compose_lighting(r, r->anchors.items, r->anchors.count, false, &b->memory, &b->lit, err) &&
               make_key(b, &b->target.key, err);
-    return ok ? store_decide(&b->target, err) : STORE_REFUSED;
+    return ok ? run_decide(b->run, &b->target, err) : STORE_REFUSED;
 }
 
 /* Refuses pages that the memory or the disk cannot hold. */

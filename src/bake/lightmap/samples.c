@@ -48,6 +48,14 @@ static k_source source_at(const site *s, uint32_t id, vec3 origin, vec2 patch) {
                       v3_scale(s->dv, maxf(patch.y, LEAST_PATCH))};
 }
 
+/* The steps are shorter than the narrowest gutter, so that the way cannot end on the next chart. */
+static bool stays_on_chart(const placing *p, uint32_t sample, vec2 from, vec2 way) {
+    bool stays = true;
+    for (int step = 3; stays && step > 0; step--)
+        stays = lies_on_part(p->l, p->claims, p->texels[sample], v2_add(from, v2_scale(way, (float)step / 3)));
+    return stays;
+}
+
 /* Returns the nearest way out, if the sample turns out to be buried. */
 static vec2 settle(const placing *p, uint32_t sample, const site *s, const k_cast *rays, const k_cast_hit *hits) {
     float room = 1, nearest = INFINITY, size = texel_size(s), headroom = hits[FEELERS].distance;
@@ -61,8 +69,7 @@ static vec2 settle(const placing *p, uint32_t sample, const site *s, const k_cas
         if (i < SIDE_COUNT && steps < 1 && meets_wall(&hits[i], s->face))
             flags |= 1u << i;
         vec2 way = v2_scale(STEPS[i], steps + EXIT_MARGIN);
-        if (hits[i].backface && hits[i].distance < nearest &&
-            lies_on_part(p->l, p->claims, p->texels[sample], v2_add(s->texel, way)))
+        if (hits[i].backface && hits[i].distance < nearest && stays_on_chart(p, sample, s->texel, way))
             nearest = hits[i].distance, way_out = way;
     }
     vec3 origin = v3_madd(s->point, s->face, minf(minf(s->bulge, MOST_BULGE * size), headroom / 2));
