@@ -7,7 +7,11 @@
 #include <immintrin.h>
 #endif
 
+#ifdef __SANITIZE_ADDRESS__ /* instrumenting every inlined copy is slow */
+#define LANE_INLINE static inline
+#else
 #define LANE_INLINE static inline __attribute__((always_inline))
+#endif
 
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
