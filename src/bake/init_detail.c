@@ -176,7 +176,7 @@ static bool try_spacing(const world *w, detail_box detail, double spacing, fitte
 
 fitted_grid init_fit_grid(const world *w, detail_box detail) {
     /* Half a metre, or less to give a small thing 8 cells; then 0.75, 1, 1.5, 2 and so on until the grid fits. */
-    double finest = exp2(floor(log2(clampf(longest_side(detail) / 8, 0x1p-12f, 0.5f))));
+    double finest = exp2f(floorf(log2f(clampf(longest_side(detail) / 8, 0x1p-12f, 0.5f))));
     fitted_grid grid;
     for (int step = 0; !try_spacing(w, detail, ldexp(step % 2 ? 1.5 * finest : finest, step / 2), &grid);)
         step++;

@@ -96,9 +96,10 @@ bool gltf_buffer_range(gltf *g, const json_t *owner, byte_span *bytes) {
     uint64_t offset = gltf_integer(g, owner, "byteOffset", 0), length = gltf_integer(g, owner, "byteLength", 0);
     if (g->failed || (!g->buffers[index].data && !read_buffer(g, index)))
         return false;
-    if (offset + length > g->buffers[index].size)
-        return gltf_refuse(g, owner, NULL, "it ends at byte %llu of a buffer that has %zu",
-                           (unsigned long long)(offset + length), g->buffers[index].size);
+    unsigned long long end = offset + length;
+    if (end > g->buffers[index].size)
+        return gltf_refuse(g, owner, NULL, "it ends at byte %llu of a buffer that has %zu", end,
+                           g->buffers[index].size);
     *bytes = (byte_span){g->buffers[index].data + offset, length};
     return true;
 }

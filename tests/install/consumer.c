@@ -17,8 +17,7 @@ int main(int argc, char **argv) {
     static kiln_bake_desc desc;
     kiln_error error;
     desc.scene = argv[argc - 1];
-    desc.out = "tmp/out";
     desc.device = "cpu";
     desc.samples = 1;
-    return kiln_bake(&desc, NULL, &error) && kiln_verify(desc.out, NULL, NULL, &error) ? 0 : fail(&error);
+    return kiln_bake(&desc, NULL, &error) && kiln_verify("tmp/bakes", NULL, NULL, &error) ? 0 : fail(&error);
 }
