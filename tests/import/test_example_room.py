@@ -4,12 +4,12 @@ import runpy
 import struct
 from collections import Counter
 from json import loads
+from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT
 
-FOLDER = ROOT / "examples" / "room"
+FOLDER = Path(__file__).parents[2] / "examples" / "room"
 OPEN_SURFACES = {"Canvas", "Rug", "Leaves"}
 
 
