@@ -1,12 +1,19 @@
 /* Blurring by steps between neighbours splits the light into bands of ever coarser detail. Each band is kept only where
  * it is stronger than the samples' measured noise would make it (a non-negative garrote). So shadows' edges and clean
- * gradients stay, and a sample without noise, such as a black one, does not change at all. */
+ * gradients stay, and a sample without noise, such as a black one, does not change at all.
+ *
+ * At a surface's edge a blur is one-sided, and takes a ramp of light for detail. Blurring the samples' positions too
+ * shows how far each band shifts them, and the light's slope over that shift is put back. */
 #include "bake/lightmap/denoise.h"
+
+#include "unwrap/plane.h"
 
 enum { BANDS = 3 };
 static const uint32_t BLUR_STEPS[BANDS + 1] = {0, 2, 8, 28};
 /* Detail with less than this many times the noise's variance is removed whole. */
 static const float NOISE_MARGIN = 3;
+/* In squared steps between samples: a shift not worth undoing, and a spread too small to measure a slope over. */
+static const float LEAST_SHIFT = 1e-3f, LEAST_SPREAD = 4e-3f;
 
 typedef struct smoother {
     uint32_t count;
@@ -14,6 +21,9 @@ typedef struct smoother {
     vec4 *blurs[3];
     float *energies[2];
     float *removed[BANDS]; /* the share of each band that goes */
+    const k_source *sources;
+    vec4 *places;        /* blurred as far as the light is; the fourth lane is the squared step between samples */
+    vec2 *shifts[BANDS]; /* along the surface */
 } smoother;
 
 static void cut_links_at_walls(const sample_set *samples, const smoother *d) {
@@ -77,43 +87,103 @@ static void judge_band(const smoother *d, uint32_t band, const vec4 *fine, const
         d->removed[band][i] = minf(margin * maxf(band ? fine[i][3] : 0, coarse[i][3]) / (energy[i] + 1e-36f), 1);
 }
 
+static const vec4 *blur_through(const smoother *d, uint32_t band, const vec4 *fine) {
+    vec4 *coarse = d->blurs[band % 2], *spare = d->blurs[2];
+    for (uint32_t step = BLUR_STEPS[band]; step < BLUR_STEPS[band + 1]; step += 2) {
+        blur_values(d, step == BLUR_STEPS[band] ? fine : coarse, spare);
+        blur_values(d, spare, coarse);
+    }
+    return coarse;
+}
+
+static vec2 along_surface(basis frame, vec4 offset) {
+    vec3 local = basis_to_local(frame, v3(offset[0], offset[1], offset[2]));
+    return v2(local.x, local.y);
+}
+
+static void measure_shifts(const smoother *d) {
+#pragma omp parallel for
+    for (uint32_t i = 0; i < d->count; i++) {
+        vec3 origin = d->sources[i].origin;
+        float step = 0;
+        for (int side = 0; side < SIDE_COUNT; side++)
+            step = maxf(v3_length(v3_sub(d->sources[d->links[i][side]].origin, origin)), step);
+        d->places[i] = (vec4){origin.x, origin.y, origin.z, step * step};
+    }
+    const vec4 *fine = d->places;
+    for (uint32_t band = 0; band < BANDS; band++) {
+        const vec4 *coarse = blur_through(d, band, fine);
+#pragma omp parallel for
+        for (uint32_t i = 0; i < d->count; i++) {
+            d->shifts[band][i] = along_surface(basis_about(d->sources[i].axis), fine[i] - coarse[i]);
+            if (band + 1 == BANDS)
+                d->places[i] = coarse[i];
+        }
+        fine = coarse;
+    }
+}
+
+/* The least-squares slope of the blurred light, times the shift that removing the bands has made. */
+static vec4 lost_ramp(const smoother *d, const vec4 *coarse, uint32_t i) {
+    vec2 shift = v2(0, 0), offsets[SIDE_COUNT];
+    for (uint32_t band = 0; band < BANDS; band++)
+        shift = v2_add(shift, v2_scale(d->shifts[band][i], d->removed[band][i]));
+    vec4 ramp = {0};
+    float square_step = d->places[i][3], xx = LEAST_SPREAD, xy = 0, yy = LEAST_SPREAD;
+    if (!(square_step > 1e-30f && v2_dot(shift, shift) > LEAST_SHIFT * square_step))
+        return ramp;
+    basis frame = basis_about(d->sources[i].axis);
+    float per_step = 1 / sqrtf(square_step);
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        vec2 o = offsets[side] = v2_scale(along_surface(frame, d->places[d->links[i][side]] - d->places[i]), per_step);
+        xx += o.x * o.x, xy += o.x * o.y, yy += o.y * o.y;
+    }
+    vec2 solved =
+        v2_scale(v2(yy * shift.x - xy * shift.y, xx * shift.y - xy * shift.x), per_step / (xx * yy - xy * xy));
+    for (int side = 0; side < SIDE_COUNT; side++)
+        ramp += v2_dot(offsets[side], solved) * (coarse[d->links[i][side]] - coarse[i]);
+    return ramp;
+}
+
 /* A plane that is not `judged` follows the last one that was. */
 static void denoise_plane(const smoother *d, vec4 *values, bool judged) {
     const vec4 *fine = values;
     for (uint32_t band = 0; band < BANDS; band++) {
-        vec4 *coarse = d->blurs[band % 2], *spare = d->blurs[2];
-        for (uint32_t step = BLUR_STEPS[band]; step < BLUR_STEPS[band + 1]; step += 2) {
-            blur_values(d, step == BLUR_STEPS[band] ? fine : coarse, spare);
-            blur_values(d, spare, coarse);
-        }
+        const vec4 *coarse = blur_through(d, band, fine);
         if (judged)
             judge_band(d, band, fine, coarse);
 #pragma omp parallel for
-        for (uint32_t i = 0; i < d->count; i++)
+        for (uint32_t i = 0; i < d->count; i++) {
             values[i] -= d->removed[band][i] * (fine[i] - coarse[i]);
+            if (band + 1 == BANDS)
+                values[i] += lost_ramp(d, coarse, i);
+        }
         fine = coarse;
     }
 }
 
 static bool allocate(smoother *d, arena *memory, kiln_error *err) {
-    size_t count = d->count;
-    vec4 *blurs = ARENA_NEW(memory, vec4, COUNT_OF(d->blurs) * count, err);
-    float *shares = blurs ? ARENA_NEW(memory, float, (COUNT_OF(d->energies) + BANDS) * count, err) : NULL;
-    for (size_t i = 0; shares && i < COUNT_OF(d->blurs); i++)
-        d->blurs[i] = blurs + i * count;
-    for (size_t i = 0; shares && i < COUNT_OF(d->energies) + BANDS; i++)
-        *(i < BANDS ? &d->removed[i] : &d->energies[i - BANDS]) = shares + i * count;
-    return shares && (d->links = arena_alloc(memory, count, sizeof *d->links, err));
+    bool ok = (d->links = arena_alloc(memory, d->count, sizeof *d->links, err)) &&
+              (d->places = ARENA_NEW(memory, vec4, d->count, err));
+    for (size_t i = 0; ok && i < COUNT_OF(d->blurs); i++)
+        ok = (d->blurs[i] = ARENA_NEW(memory, vec4, d->count, err)) != NULL;
+    for (size_t i = 0; ok && i < COUNT_OF(d->energies); i++)
+        ok = (d->energies[i] = ARENA_NEW(memory, float, d->count, err)) != NULL;
+    for (size_t band = 0; ok && band < BANDS; band++)
+        ok = (d->removed[band] = ARENA_NEW(memory, float, d->count, err)) &&
+             (d->shifts[band] = ARENA_NEW(memory, vec2, d->count, err));
+    return ok;
 }
 
 bool denoise_light(const sample_set *samples, const stitch_list *stitches, const sample_light *light, kiln_error *err) {
     lightmap_planes planes = light->planes;
     arena scratch = {0};
-    smoother d = {samples->count};
+    smoother d = {samples->count, .sources = samples->sources};
     bool ok = allocate(&d, &scratch, err);
     if (ok) {
         cut_links_at_walls(samples, &d);
         join_across_seams(&d, stitches);
+        measure_shifts(&d);
     }
     for (uint32_t anchor = 0; ok && anchor < planes.anchor_count; anchor++) {
         denoise_plane(&d, plane_values(light, anchor), true);

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* What a texel takes at the peak, besides its planes. */
-enum { WORKING_BYTES_PER_TEXEL = 128 };
+enum { WORKING_BYTES_PER_TEXEL = 200 };
 
 typedef struct lightmap_bake {
     bake_run *run;
