@@ -82,6 +82,13 @@ static inline vec3 clamp_to_grid(const kiln_probe_grid *grid, vec3 point) {
     return v3_min(v3_max(point, v3_all(0)), v3_min(last, v3_all(0x1p24f))); /* a float counts exactly that far */
 }
 
+static inline bool has_weight(const corner_set *c) {
+    uint32_t bits = 0;
+    for (int i = 0; i < CORNERS; i++)
+        bits |= float_bits(c->weight[i]);
+    return bits != 0;
+}
+
 /* Where a room's corner pokes into a cell, none of that cell's probes may be in the room. And where no probe nearby
  * sees the point, it may only lie in a crevice or under a leaf, so those in front of it get a more lenient test. */
 VECTOR_CLONES static void add_probes_around(rgb4 *sum, const kiln_probes *volume, const query *q, vec3 on_grid,
@@ -90,15 +97,21 @@ VECTOR_CLONES static void add_probes_around(rgb4 *sum, const kiln_probes *volume
     uint32_t count = find_probes_around(sets, volume, on_grid, point);
     for (int lenient = 0; lenient < 2; lenient++) {
         float shortfall = (lenient ? ENOUGH_AROUND : ENOUGH_IN_CELL) - (*sum)[WEIGHT];
-        for (uint32_t i = 0; i < count && shortfall > 0; i++) {
-            corner_set some = sets[i];
-            weigh_by_maps(&some, volume, lenient ? CREVICE_DEPTH : 0);
+        if (shortfall <= 0)
+            return;
+        corner_set weighed[MOST_SETS_AROUND];
+        for (uint32_t i = 0; i < count; i++) {
+            weighed[i] = sets[i];
+            weigh_by_maps(&weighed[i], volume, lenient ? CREVICE_DEPTH : 0);
             if (lenient)
-                weigh_by_side(&some, q->normal);
-            rgb4 light[CORNERS];
-            light_corners(light, &some, volume, q);
-            *sum += shortfall * weighted_sum(light, some.weight);
+                weigh_by_side(&weighed[i], q->normal);
         }
+        for (const corner_set *some = weighed; some < weighed + count; some++)
+            if (has_weight(some)) {
+                rgb4 light[CORNERS];
+                light_corners(light, some, volume, q);
+                *sum += shortfall * weighted_sum(light, some->weight);
+            }
     }
 }
 

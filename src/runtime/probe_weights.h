@@ -54,28 +54,46 @@ static inline void find_corners(corner_set *c, const kiln_probes *volume, vec3 o
     memcpy(c->z, &from_z, sizeof from_z);
 }
 
+/* The four layers of probes nearest to a coordinate: the first, and each one's squared distance in search radii. */
+typedef struct layers {
+    uint32_t first;
+    float apart[4];
+} layers;
+
+static inline layers layers_near(float on_grid, uint32_t dim) {
+    layers near = {MAX((uint32_t)on_grid, 1) - 1};
+    for (uint32_t i = 0; i < 4; i++)
+        near.apart[i] = near.first + i < dim ? squared(((float)(near.first + i) - on_grid) / AROUND_RADIUS) : 1;
+    return near;
+}
+
 /* The enabled probes near `on_grid`, whose weights fall smoothly to 0 at AROUND_RADIUS. Returns how many sets. */
 static inline uint32_t find_probes_around(corner_set sets[MOST_SETS_AROUND], const kiln_probes *volume, vec3 on_grid,
                                           vec3 point) {
     const uint32_t *dims = volume->grid.dims;
-    vec3 low = cell_of(v3_max(v3_sub(on_grid, v3_all(1)), v3_all(0))), cell = cell_of(on_grid);
-    uint32_t count = 0;
-    for (uint32_t z = (uint32_t)low.z; z < MIN((uint32_t)cell.z + 3, dims[2]); z++)
-        for (uint32_t y = (uint32_t)low.y; y < MIN((uint32_t)cell.y + 3, dims[1]); y++) {
-            float across = squared((float)y - on_grid.y) + squared((float)z - on_grid.z);
-            for (uint32_t x = (uint32_t)low.x; x < MIN((uint32_t)cell.x + 3, dims[0]); x++) {
-                float closeness = 1 - (across + squared((float)x - on_grid.x)) * (1 / squared(AROUND_RADIUS));
-                uint32_t index = (z * dims[1] + y) * dims[0] + x, i = count % CORNERS;
-                const kiln_probe *probe = &volume->probes[index];
-                corner_set *c = &sets[count / CORNERS];
-                c->index[i] = index;
-                c->weight[i] = squared(closeness);
-                c->x[i] = point.x - (float)x - probe->offset[0];
-                c->y[i] = point.y - (float)y - probe->offset[1];
-                c->z[i] = point.z - (float)z - probe->offset[2];
-                count += (closeness > 0) & probe->enabled; /* otherwise the next one takes its place */
-            }
-        }
+    layers xs = layers_near(on_grid.x, dims[0]), ys = layers_near(on_grid.y, dims[1]),
+           zs = layers_near(on_grid.z, dims[2]);
+    float closeness[64];
+    for (int row = 0; row < 16; row++)
+        for (int x = 0; x < 4; x++)
+            closeness[4 * row + x] = (1 - zs.apart[row / 4] - ys.apart[row % 4]) - xs.apart[x];
+    uint32_t within_reach[2] = {0}, count = 0;
+    for (int half = 0; half < 2; half++)
+        for (uint32_t k = 0; k < 32; k++)
+            within_reach[half] |= (uint32_t)(closeness[32 * half + k] > 0) << k;
+    for (uint64_t left = (uint64_t)within_reach[1] << 32 | within_reach[0]; left; left &= left - 1) {
+        uint32_t k = (uint32_t)__builtin_ctzll(left), x = xs.first + k % 4, y = ys.first + k / 4 % 4,
+                 z = zs.first + k / 16;
+        uint32_t index = (z * dims[1] + y) * dims[0] + x, i = count % CORNERS;
+        const kiln_probe *probe = &volume->probes[index];
+        corner_set *c = &sets[count / CORNERS];
+        c->index[i] = index;
+        c->weight[i] = squared(closeness[k]);
+        c->x[i] = point.x - (float)x - probe->offset[0];
+        c->y[i] = point.y - (float)y - probe->offset[1];
+        c->z[i] = point.z - (float)z - probe->offset[2];
+        count += probe->enabled; /* otherwise the next one takes its place */
+    }
     for (corner_set *last = &sets[count / CORNERS]; count % CORNERS; count++) {
         uint32_t i = count % CORNERS;
         last->index[i] = last->index[0];
