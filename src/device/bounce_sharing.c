@@ -5,25 +5,20 @@
 #include "device/bounce_light.h"
 #include "kernel/start.h"
 
-#include <stdlib.h>
-
 static const uint64_t LEAST_PATHS = 1 << 18; /* below this there is too little to share */
 static const double SURVIVAL = 0.5;          /* of a scout at each bounce */
-enum { MOST_RECORDS = 1 << 19, SCOUTING_BOUNCES = 8 };
-static double tune(const char *name, double fallback) {
-    const char *v = getenv(name);
-    return v ? atof(v) : fallback;
-}
-#define LANDINGS_PER_RECORD ((uint32_t)tune("T_PER", 3))
+enum { MOST_RECORDS = 1 << 19, SCOUTING_BOUNCES = 8, LANDINGS_PER_RECORD = 3 };
 
 typedef struct budget {
     uint32_t landings, samples; /* in all, and per record */
 } budget;
 
-/* A probe averages far more paths than a texel does, so the records' own error shows sooner in it. */
+/* A probe averages far more paths than a texel does, so the records' own error shows sooner in it; and the shorter its
+ * rounds, the further past `total_paths` it goes. */
 static budget plan_budget(const k_job *job, uint64_t total_paths) {
-    double paths = (double)total_paths * (job->kind == K_SOURCE_PROBE ? tune("T_SHARE", 1.5) : tune("T_SHARE", 0.15));
-    double samples = exp2(round(log2(fmin(fmax(sqrt(paths) / tune("T_ROOT", 36), 32), 2048))));
+    double share = job->kind == K_SOURCE_PROBE ? fmin(fmax(30 / sqrt(job->sample_count), 0.4), 1.5) : 0.15;
+    double paths = (double)total_paths * share;
+    double samples = exp2(round(log2(fmin(fmax(sqrt(paths) / 36, 32), 2048))));
     double records = fmin(paths / samples, MOST_RECORDS);
     return (budget){(uint32_t)(records * LANDINGS_PER_RECORD * 0.7), (uint32_t)samples};
 }

@@ -5,10 +5,6 @@
 #include "kernel/point.h"
 
 #include <stdlib.h>
-static double tune(const char *name, double fallback) {
-    const char *v = getenv(name);
-    return v ? atof(v) : fallback;
-}
 
 enum { LARGEST_LEAF = 8, MOST_SPLIT_TRIANGLES = 4 << 20, LEAST_TASK = 1 << 13 };
 
@@ -118,8 +114,8 @@ static bool draft_over(RTCDevice embree, const k_scene *scene, triangle_range ra
     *tree = (draft_tree){.bounds = NO_BOX, .filtered = range.filtered};
     if (!range.count)
         return true;
-    bool splits = !meshes && range.count <= MOST_SPLIT_TRIANGLES && tune("T_SPLIT", 1);
-    size_t capacity = range.count + (splits ? (size_t)(range.count * tune("T_SPLIT", 0.5)) : 0);
+    bool splits = !meshes && range.count <= MOST_SPLIT_TRIANGLES;
+    size_t capacity = range.count + (splits ? range.count / 2 : 0);
     struct RTCBuildPrimitive *items = aligned_alloc(_Alignof(struct RTCBuildPrimitive), capacity * sizeof *items);
     if (!items)
         return fail(err, KILN_OUT_OF_MEMORY, "out of memory while building the scene's hierarchy");
@@ -134,7 +130,7 @@ static bool draft_over(RTCDevice embree, const k_scene *scene, triangle_range ra
     how.buildQuality = splits ? RTC_BUILD_QUALITY_HIGH : RTC_BUILD_QUALITY_MEDIUM;
     how.maxDepth = K_DEEPEST_TREE;
     how.maxLeafSize = meshes ? 1 : LARGEST_LEAF;
-    how.intersectionCost = tune("T_COST", 1);
+
     how.bvh = tree->memory = rtcNewBVH(embree);
     how.primitives = items, how.primitiveCount = range.count, how.primitiveArrayCapacity = capacity;
     how.createNode = new_branch, how.setNodeChildren = set_children, how.setNodeBounds = set_bounds;

@@ -10,12 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-static double tune(const char *name, double fallback) {
-    const char *v = getenv(name);
-    return v ? atof(v) : fallback;
-}
 
-#define GROUP_SIZE ((uint32_t)tune("T_GROUP", 64))
+enum { GROUP_SIZE = 64 };
 
 bool opencl_start(opencl_device *d, kiln_error *err) {
     cl_int code;
