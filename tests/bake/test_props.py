@@ -189,6 +189,7 @@ def test_bad_tables_are_refused_with_their_line(kiln, tmp_path, prop, tables, wo
     error = kiln(*BAKE, status=1).stderr
     assert words in error and re.search(r"bake\.toml:\d+", error)
     assert not prop.exists()
+    assert words in kiln("check", "--scene", ".", status=1).stderr
 
 
 def test_the_manifest_has_every_field_and_the_reader_checks_them(kiln, tmp_path, prop):

@@ -178,6 +178,7 @@ def test_editing_one_reflection_rebakes_it_alone(kiln, tmp_path, cube):
     (cube / "cube-000.bin").write_bytes(before["cube-000.bin"])
     kiln(*BAKE, "--force")
     assert snapshot(cube) == whole
+    assert "unchanged" not in kiln(*BAKE, "--force").stdout
 
 
 @pytest.mark.parametrize(
