@@ -98,7 +98,6 @@ def render_cubes(folder: Path, resolution: int, samples: int) -> tuple[list[Arra
     runs = [("warm", 1, 0), ("fixed", 1, 0), ("first", samples, 1), ("second", samples, 2)]
     job = {
         "scene": str(folder / "scene.glb"),
-        "albedo": CLAY,
         "position": POSITION,
         "resolution": resolution,
         "anchors": list(ANCHORS.values()),
