@@ -9,5 +9,6 @@
 #include <kiln/read/props.h>
 #include <kiln/read/reflections.h>
 #include <kiln/read/source.h>
+#include <kiln/read/upload.h>
 
 #endif

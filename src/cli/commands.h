@@ -7,6 +7,7 @@
 #define COMMANDS(X) \
     X(init) \
     X(bake) \
+    X(view) \
     X(check) \
     X(verify) \
     X(sample) \

@@ -12,7 +12,8 @@ enum { LARGEST_SOURCE_FILE = 1 << 20 };
     X(BAKED_REFLECTION, reflection)                                                                                    \
     X(BAKED_PROP, prop)                                                                                                \
     X(BAKED_DETAIL, detail)                                                                                            \
-    X(BAKED_PLATE, plate)
+    X(BAKED_PLATE, plate)                                                                                              \
+    X(BAKED_LIGHTMAP, lightmap)
 
 typedef struct opener {
     bake_folder *bake;

@@ -1,0 +1,99 @@
+#include "export/view/daylight.h"
+
+#include "base/cube.h"
+#include "export/view/artifacts.h"
+#include "scene/compose.h"
+#include "scene/sky.h"
+#include "texel/rgb9e5.h"
+
+enum { SUN_STEPS = 96, WIDEST_SKY = 2048 };
+
+/* A run's --anchors may have replaced the recipe's. */
+static float_list baked_hours(const bake_folder *bake) {
+    const kiln_probes *volume = main_volume(bake);
+    const kiln_lightmap *map = bake->of[BAKED_LIGHTMAP].count ? bake->of[BAKED_LIGHTMAP].items->lightmap : NULL;
+    float_list hours = bake->source->anchors;
+    if (map || volume) {
+        hours.count = map ? map->anchor_count : volume->anchor_count;
+        hours.items = (float *)(map ? map->anchors : volume->anchors);
+    }
+    return hours;
+}
+
+/* Evenly from the first anchor to the last. */
+static json_t *suns_json(page *p, const recipe *r, float_list anchors) {
+    recipe sun_alone = *r;
+    sun_alone.emitter.count = 0;
+    sun_alone.sky.kind = SKY_DAYLIGHT;
+    float hours[SUN_STEPS + 1];
+    for (int i = 0; i <= SUN_STEPS; i++)
+        hours[i] = mixf(anchors.items[0], anchors.items[anchors.count - 1], (float)i / SUN_STEPS);
+    lighting light;
+    json_t *list =
+        compose_lighting(&sun_alone, hours, COUNT_OF(hours), false, &p->memory, &light, p->err) ? json_array() : NULL;
+    for (uint32_t i = 0; list && i < light.channel_count; i++)
+        list = json_appended(list, json_pack("{so so}", "direction", json_vec3(light.channels[i].sun_direction),
+                                             "irradiance", json_vec3(light.channels[i].sun_irradiance)));
+    return list;
+}
+
+/* The mean of the texels under each of a smaller map's. */
+static sky_map shrink_sky(page *p, const lighting *light) {
+    uint32_t step = (light->sky_width + WIDEST_SKY - 1) / WIDEST_SKY;
+    sky_map small = {light->sky_width / step, MAX(light->sky_height / step, 1)};
+    small.texels = page_alloc(p, (size_t)small.width * small.height, sizeof(vec3));
+    uint32_t rows = MIN(step, light->sky_height);
+    for (size_t y = 0; small.texels && y < (size_t)small.height * rows; y++)
+        for (size_t x = 0; x < (size_t)small.width * step; x++) {
+            vec3 *sum = &small.texels[y / rows * small.width + x / step];
+            *sum = v3_madd(*sum, light->sky_maps[y * light->sky_width + x], 1 / (float)(step * rows));
+        }
+    return small;
+}
+
+/* The irradiance about each axis, for what no bake lights. */
+static json_t *sky_lobes_json(const sky_map *map) {
+    vec3 sums[6] = {0};
+    float weights[6] = {0}, lobes[6][3];
+    for (uint32_t row = 0; row < map->height; row++)
+        for (uint32_t column = 0; column < map->width; column++) {
+            vec3 toward = sky_texel_direction(map, column, row);
+            for (uint32_t face = 0; face < 6; face++) {
+                float weight =
+                    maxf(v3_dot(toward, cube_direction(face, 0, 0)), 0) * sqrtf(saturate(1 - squared(toward.y)));
+                sums[face] = v3_madd(sums[face], map->texels[(size_t)row * map->width + column], weight);
+                weights[face] += weight;
+            }
+        }
+    for (uint32_t face = 0; face < 6; face++)
+        v3_store(v3_scale(weights[face] > 0 ? v3_scale(sums[face], 1 / weights[face]) : sky_mean(map), PI_F),
+                 lobes[face]);
+    return json_floats((const float *)lobes, sizeof lobes / sizeof(float));
+}
+
+static json_t *sky_json(page *p, const lighting *light) {
+    const sky_map map = light->sky_maps ? shrink_sky(p, light) : (sky_map){1, 1, &(vec3){1, 1, 1}};
+    size_t count = (size_t)map.width * map.height;
+    uint32_t *packed = map.texels ? page_alloc(p, count, sizeof *packed) : NULL;
+    if (!packed)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        packed[i] = rgb9e5_pack(map.texels[i]);
+    json_t *tints = json_array();
+    for (uint32_t i = 0; i < light->channel_count; i++)
+        tints = json_appended(tints, json_vec3(light->channels[i].sky_tint));
+    return json_pack("{so s[ii] so so}", "texels", page_add(p, packed, count * sizeof *packed), "size", (int)map.width,
+                     (int)map.height, "lobes", sky_lobes_json(&map), "tints", tints);
+}
+
+json_t *view_daylight(page *p, const bake_folder *bake) {
+    float_list anchors = baked_hours(bake);
+    lighting light;
+    if (!compose_lighting(bake->source, anchors.items, anchors.count, false, &p->memory, &light, p->err))
+        return NULL;
+    json_t *scales = json_array();
+    for (size_t group = 0; group < light.emitter_group_count; group++)
+        scales = json_appended(scales, json_floats(light.emitter_scales + group * anchors.count, anchors.count));
+    return json_pack("{so so so so}", "anchors", json_floats(anchors.items, anchors.count), "suns",
+                     suns_json(p, bake->source, anchors), "sky", sky_json(p, &light), "emitterScales", scales);
+}

@@ -1,0 +1,112 @@
+#include "export/view/page.h"
+
+#include "base/hash.h"
+
+#include <nettle/base64.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+extern const char page_template[];
+
+/* A browser's longest string is about 512 MiB, and a blob's text is one. */
+#define LARGEST_BLOB ((uint64_t)360 << 20)
+#define LARGEST_PAGE ((uint64_t)1024 << 20)
+/* The first lines of the template say that it is ours. */
+enum { SIGNATURE_BYTES = 62, LONGEST_TAGS = 128 };
+
+page page_start(const kiln_callbacks *callbacks, kiln_error *err) {
+    return (page){.callbacks = callbacks, .err = err, .numbers = json_object()};
+}
+
+void page_free(page *p) {
+    json_decref(p->numbers);
+    arena_release(&p->memory);
+}
+
+static bool has_room(const page *p, uint64_t size) {
+    return (size <= LARGEST_BLOB && p->blob_bytes + size <= LARGEST_PAGE) ||
+           fail(p->err, KILN_BAD_INPUT,
+                "the bake is too large for a page, which holds %u MiB in all and %u MiB of one artifact or mesh; "
+                "view a bake with fewer anchors or smaller sizes",
+                (unsigned)(LARGEST_PAGE >> 20), (unsigned)(LARGEST_BLOB >> 20));
+}
+
+void *page_alloc(page *p, size_t count, size_t size) {
+    return has_room(p, (uint64_t)count * size) ? arena_alloc(&p->memory, count, size, p->err) : NULL;
+}
+
+static json_t *add_blob(page *p, page_blob blob) {
+    if (!blob.bytes.data)
+        return NULL;
+    digest key = digest_of(blob.bytes.data, blob.bytes.size);
+    key.hex[0] = blob.is_image ? 'i' : 'b';
+    json_t *known = json_object_get(p->numbers, key.hex);
+    if (known)
+        return json_incref(known);
+    page_blob *added = has_room(p, blob.bytes.size) ? ARENA_APPEND(&p->memory, p->blobs, p->blob_count, p->err) : NULL;
+    if (!added)
+        return NULL;
+    *added = blob;
+    p->blob_bytes += blob.bytes.size;
+    json_object_set_new(p->numbers, key.hex, json_integer(p->blob_count - 1));
+    return json_incref(json_object_get(p->numbers, key.hex));
+}
+
+json_t *page_add(page *p, const void *bytes, size_t size) { return add_blob(p, (page_blob){{bytes, size}}); }
+json_t *page_add_image(page *p, byte_span file) { return add_blob(p, (page_blob){file, true}); }
+
+bool page_check_path(const char *path, kiln_error *err) {
+    if (!path_exists(path))
+        return true;
+    char start[SIGNATURE_BYTES];
+    struct stat facts;
+    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "rbe") : NULL;
+    bool ours = file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, page_template, sizeof start) == 0;
+    if (file)
+        fclose(file);
+    return ours || fail_in(err, path, "exists and is not a page of Kiln's; name another file, or remove this one");
+}
+
+/* A browser tells an image's format by its bytes, whatever the type says. */
+static char *write_blob(char *out, uint32_t number, page_blob blob) {
+    out += blob.is_image ? sprintf(out, "<img hidden alt=\"\" id=\"blob-%u\" src=\"data:image/png;base64,", number)
+                         : sprintf(out, "<script type=\"text/plain\" id=\"blob-%u\">", number);
+    base64_encode_raw(out, blob.bytes.size, blob.bytes.data);
+    return stpcpy(out + BASE64_ENCODE_RAW_LENGTH(blob.bytes.size), blob.is_image ? "\">\n" : "</script>\n");
+}
+
+/* Only "<" can end a script element or open a comment in it, and JSON has it only inside strings. */
+static char *write_contents(char *out, const char *json) {
+    out = stpcpy(out, "<script type=\"application/json\" id=\"contents\">");
+    for (; *json; json++)
+        if (*json == '<')
+            out = stpcpy(out, "\\u003c");
+        else
+            *out++ = *json;
+    return stpcpy(out, "</script>\n");
+}
+
+bool page_write(page *p, const json_t *contents, const char *path) {
+    char *json = json_dumps(contents, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+    if (!json)
+        return fail(p->err, KILN_OUT_OF_MEMORY, "out of memory for the page's description");
+    size_t most = strlen(page_template) + strlen("\\u003c") * strlen(json) + BASE64_ENCODE_RAW_LENGTH(p->blob_bytes) +
+                  (size_t)LONGEST_TAGS * (p->blob_count + 1);
+    char *text = ARENA_NEW(&p->memory, char, most, p->err), *end = text ? stpcpy(text, page_template) : NULL;
+    for (uint32_t i = 0; end && i < p->blob_count; i++)
+        end = write_blob(end, i, p->blobs[i]);
+    end = end ? write_contents(end, json) : NULL;
+    free(json);
+    const char *folder = end ? path_parent(&p->memory, path, p->err) : NULL;
+    return folder && folder_create(folder, p->err) && file_write(path, text, (size_t)(end - text), p->err);
+}
+
+json_t *json_name(page *p, const char *name) {
+    json_t *text = json_string(name);
+    char *plain = text ? NULL : arena_text(&p->memory, name, p->err);
+    for (char *at = plain; at && *at; at++)
+        if (*at & 0x80)
+            *at = '?';
+    return text ? text : json_string(plain);
+}

@@ -1,0 +1,112 @@
+#include "export/view/part_bakes.h"
+
+#include "bake/detail/parts.h"
+#include "base/report.h"
+
+static const model *scene_model(const bake_folder *bake) {
+    for (uint32_t i = 0; i < bake->scene->model_count; i++)
+        if (strcmp(bake->scene->models[i]->path, bake->source->scene) == 0)
+            return bake->scene->models[i];
+    return NULL;
+}
+
+uint32_t prop_node(const bake_folder *bake, const kiln_prop *prop) {
+    const model *file = bake->scene ? scene_model(bake) : NULL;
+    for (uint32_t i = 0; file && i < bake->source->prop.count; i++) {
+        const prop_table *table = &bake->source->prop.items[i];
+        for (uint32_t node = 0; table->node && strcmp(table->name, prop->name) == 0 && node < file->node_count; node++)
+            if (strcmp(file->nodes[node].name, table->node) == 0)
+                return node;
+    }
+    return K_NONE;
+}
+
+/* Its placement, unless a pose or a file's translation has moved it. */
+static bool stands_at(const world_part *part, const model_node *node) {
+    transform own = node->instance_count && part->copy < node->instance_count
+                        ? transform_multiply(&node->world, &node->instances[part->copy])
+                        : node->world;
+    for (int i = 0; i < 12; i++) {
+        double placed = part->placement.m[i / 4][i % 4];
+        if (fabs(own.m[i / 4][i % 4] - placed) > 1e-4 * (1 + fabs(placed)))
+            return false;
+    }
+    return true;
+}
+
+static void find_props(const bake_folder *bake, part_bakes *found) {
+    const model *file = scene_model(bake);
+    for (uint32_t prop = 0; prop < bake->of[BAKED_PROP].count; prop++) {
+        uint32_t root = prop_node(bake, bake->of[BAKED_PROP].items[prop].prop);
+        for (uint32_t i = 0; root != K_NONE && i < bake->scene->part_count; i++) {
+            const world_part *part = &bake->scene->parts[i];
+            if (part->source == file && part->node >= root && part->node < file->nodes[root].subtree_end &&
+                stands_at(part, &file->nodes[part->node]))
+                found[i].prop = prop + 1;
+        }
+    }
+}
+
+static bool find_detail(page *p, const bake_folder *bake, part_bakes *found) {
+    detail_inputs chosen = {0};
+    if (bake->of[BAKED_DETAIL].count && bake->source->detail.source &&
+        !detail_choose_parts(&bake->source->detail, bake->scene, NULL, &p->memory, &chosen, p->err))
+        return false;
+    for (const detail_input *input = chosen.items; chosen.count--; input++)
+        found[input->placed - bake->scene->parts].detail =
+            kiln_detail_find(bake->of[BAKED_DETAIL].items->detail, input->part.number);
+    return true;
+}
+
+/* The lightmap's model keeps the source's node numbers, and gives each GPU instance a child after the node's own. */
+static uint32_t unwrapped_node_number(const model *unwrapped, const world_part *part) {
+    const model_node *node = &part->source->nodes[part->node];
+    if (!node->instance_count)
+        return node->source_index;
+    const json_t *listed = json_array_get(json_object_get(unwrapped->document, "nodes"), node->source_index);
+    const json_t *children = json_object_get(listed, "children");
+    const json_t *child = json_array_get(children, json_array_size(children) - node->instance_count + part->copy);
+    return child ? (uint32_t)json_integer_value(child) : K_NONE;
+}
+
+static const mesh *unwrapped_mesh(const model *unwrapped, const model_node *node, const world_part *part) {
+    const model_group *group = node && node->group != K_NONE ? &unwrapped->groups[node->group] : NULL;
+    return group && part->primitive < group->primitive_count && group->primitives[part->primitive].geometry.uvs[1] &&
+                   stands_at(part, node)
+               ? &group->primitives[part->primitive].geometry
+               : NULL;
+}
+
+static bool find_lightmap(page *p, const bake_folder *bake, part_bakes *found, model **unwrapped) {
+    const baked *map = bake->of[BAKED_LIGHTMAP].items;
+    const char *path = path_join(&p->memory, map->folder, "scene.glb", p->err);
+    const model *file = scene_model(bake), *lit = *unwrapped = path ? model_load(path, NULL, NULL, p->err) : NULL;
+    size_t node_count = lit ? json_array_size(json_object_get(lit->document, "nodes")) : 0;
+    const model_node **by_number = lit ? ARENA_NEW(&p->memory, const model_node *, node_count, p->err) : NULL;
+    if (!by_number)
+        return false;
+    for (uint32_t i = 0; i < lit->node_count; i++)
+        by_number[lit->nodes[i].source_index] = &lit->nodes[i];
+    uint32_t moved = 0;
+    for (uint32_t i = 0; file && i < bake->scene->part_count; i++) {
+        const world_part *part = &bake->scene->parts[i];
+        uint32_t number = part->source == file ? unwrapped_node_number(lit, part) : K_NONE;
+        const kiln_lightmap_binding *binding = number < node_count ? kiln_lightmap_find(map->lightmap, number) : NULL;
+        found[i].unwrapped = binding ? unwrapped_mesh(lit, by_number[number], part) : NULL;
+        found[i].lightmap = found[i].unwrapped ? binding : NULL;
+        moved += binding && !found[i].unwrapped;
+    }
+    if (moved)
+        report(p->callbacks, KILN_MESSAGE_WARNING,
+               "%u meshes are not where the lightmap has them, and are drawn without it; bake again", moved);
+    return true;
+}
+
+const part_bakes *find_part_bakes(page *p, const bake_folder *bake, model **unwrapped) {
+    part_bakes *found = ARENA_NEW(&p->memory, part_bakes, bake->scene->part_count, p->err);
+    if (!found || !find_detail(p, bake, found) ||
+        (bake->of[BAKED_LIGHTMAP].count && !find_lightmap(p, bake, found, unwrapped)))
+        return NULL;
+    find_props(bake, found);
+    return found;
+}

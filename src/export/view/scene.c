@@ -1,0 +1,103 @@
+#include "export/view/scene.h"
+
+#include "scene/mesh_set.h"
+
+/* Each is a draw call. */
+enum { MOST_PARTS = 100000 };
+
+static json_t *optional_blob(page *p, const void *elements, size_t count, size_t size) {
+    return elements ? page_add(p, elements, count * size) : json_null();
+}
+
+static json_t *mesh_json(page *p, const mesh *m) {
+    size_t count = m->vertex_count;
+    return json_pack("{so so so so so so}", "positions", page_add(p, m->positions, count * sizeof(vec3)), "normals",
+                     optional_blob(p, m->normals, count, sizeof(vec3)), "uv0",
+                     optional_blob(p, m->uvs[0], count, sizeof(vec2)), "uv1",
+                     optional_blob(p, m->uvs[1], count, sizeof(vec2)), "colors",
+                     optional_blob(p, m->colors, count, sizeof(float[4])), "indices",
+                     page_add(p, m->indices, m->triangle_count * sizeof(uint32_t[3])));
+}
+
+static json_t *map_json(page *p, const world *w, const k_texture_use *use, json_t **images) {
+    if (use->texture == K_NONE)
+        return json_null();
+    const texture *t = &w->textures[use->texture];
+    if (!images[use->texture])
+        images[use->texture] = page_add_image(p, t->encoded);
+    return json_pack("{sO s[ii] sb si so}", "image", images[use->texture], "wrap", (int)t->wrap_u, (int)t->wrap_v,
+                     "nearest", t->nearest, "uvSet", (int)use->uv_set, "matrix", json_floats(use->matrix, 6));
+}
+
+static json_t *material_json(page *p, const world *w, const k_material *m, json_t **images) {
+    json_t *maps = json_array();
+    for (int slot = K_SLOT_BASE; slot <= K_SLOT_NORMAL; slot++)
+        maps = json_appended(maps, map_json(p, w, &m->textures[slot], images));
+    return json_pack(
+        "{so sf si sf so si sf sf so sf sf sf sb sb sb sb sb so}", "base", json_vec3(m->base), "alpha", m->alpha,
+        "alphaMode", (int)m->alpha_mode, "alphaCutoff", m->alpha_cutoff, "emission", json_vec3(m->emission),
+        "emitterGroup", (int)m->emitter_group, "roughness", m->roughness, "metalness", m->metalness, "specular",
+        json_vec3(m->specular), "specularWeight", m->specular_weight, "transmission", m->transmission, "normalScale",
+        m->normal_scale, "vertexColors", m->flags & K_VERTEX_COLORS, "alphaOnly", m->flags & K_BASE_ALPHA_ONLY, "unlit",
+        m->flags & K_UNLIT, "hidden", m->flags & K_SHADOW_ONLY, "castsShadow", !(m->flags & K_NO_SHADOW), "maps", maps);
+}
+
+static json_t *materials_json(page *p, const world *w) {
+    json_t **images = ARENA_NEW(&p->memory, json_t *, w->texture_count, p->err);
+    json_t *list = images ? json_array() : NULL;
+    for (uint32_t i = 0; list && i < w->material_count; i++)
+        list = json_appended(list, material_json(p, w, &w->materials[i], images));
+    for (uint32_t i = 0; images && i < w->texture_count; i++)
+        json_decref(images[i]);
+    return list;
+}
+
+/* Column by column, as GLSL takes a mat4x3. */
+static json_t *placement_json(const transform *t) {
+    float columns[12];
+    for (int i = 0; i < 12; i++)
+        columns[i] = (float)t->m[i % 3][i / 3];
+    return json_floats(columns, COUNT_OF(columns));
+}
+
+static json_t *binding_json(const kiln_lightmap_binding *b) {
+    return b ? json_pack("{so so si}", "scale", json_floats(b->scale, 2), "offset", json_floats(b->offset, 2), "page",
+                         (int)b->page)
+             : json_null();
+}
+
+static json_t *detail_json(const kiln_detail_part *d) {
+    return d ? json_pack("{so so s[ii] s[ii] si si}", "scale", json_floats(d->scale, 2), "offset",
+                         json_floats(d->offset, 2), "at", (int)d->at[0], (int)d->at[1], "size", (int)d->crop.width,
+                         (int)d->crop.height, "page", (int)d->page, "uvSet", (int)d->uv_set)
+             : json_null();
+}
+
+static json_t *part_json(page *p, const world_part *part, uint32_t mesh_number, part_bakes bakes) {
+    return json_pack("{so si si so so so si}", "name", json_name(p, part->name ? part->name : ""), "mesh",
+                     (int)mesh_number, "material", (int)part->material, "placement", placement_json(&part->placement),
+                     "lightmap", binding_json(bakes.lightmap), "detail", detail_json(bakes.detail), "prop",
+                     (int)bakes.prop - 1);
+}
+
+json_t *view_scene(page *p, const world *w, const part_bakes *bakes) {
+    if (w->part_count > MOST_PARTS) {
+        fail(p->err, KILN_BAD_INPUT, "the scene has %u placed meshes, and a page draws at most %d", w->part_count,
+             MOST_PARTS);
+        return NULL;
+    }
+    world drawn = {.part_count = w->part_count,
+                   .parts = arena_copy(&p->memory, w->parts, w->part_count * sizeof *w->parts, p->err)};
+    for (uint32_t i = 0; bakes && drawn.parts && i < w->part_count; i++)
+        drawn.parts[i].geometry = bakes[i].unwrapped ? bakes[i].unwrapped : w->parts[i].geometry;
+    mesh_set set;
+    if (!drawn.parts || !mesh_set_of(&drawn, &p->memory, &set, p->err))
+        return NULL;
+    json_t *meshes = json_array(), *parts = json_array();
+    for (uint32_t i = 0; meshes && i < set.count; i++)
+        meshes = json_appended(meshes, mesh_json(p, set.meshes[i]));
+    for (uint32_t i = 0; parts && i < w->part_count; i++)
+        parts = json_appended(parts, part_json(p, &w->parts[i], set.of_part[i], bakes ? bakes[i] : (part_bakes){0}));
+    return json_pack("{so so so s[fff] s[fff]}", "meshes", meshes, "parts", parts, "materials", materials_json(p, w),
+                     "min", w->min.x, w->min.y, w->min.z, "max", w->max.x, w->max.y, w->max.z);
+}

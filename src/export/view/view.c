@@ -1,0 +1,123 @@
+/* The public entry point: a bake folder in, and a page out. */
+#include "bake/init_fit.h"
+#include "base/report.h"
+#include "export/view/artifacts.h"
+#include "export/view/daylight.h"
+#include "export/view/part_bakes.h"
+#include "kernel/bsdf_ggx.h"
+#include "scene/stage/stage_world.h"
+
+#include <kiln/view.h>
+
+/* All that the page borrows bytes from. */
+typedef struct sources {
+    bake_folder bake;
+    model *unwrapped;
+    world *plate_world;
+} sources;
+
+static json_t *point_json(dvec3 p) { return json_pack("[fff]", p.x, p.y, p.z); }
+
+static json_t *model_camera_json(const world *w) {
+    for (uint32_t m = 0; m < w->model_count; m++) {
+        const model *file = w->models[m];
+        for (const model_node *node = file->nodes; node < file->nodes + file->node_count; node++)
+            if (node->camera != K_NONE && file->cameras[node->camera].perspective)
+                return json_pack("{so so sf}", "eye", point_json(transform_point(&node->world, v3_all(0))), "forward",
+                                 json_vec3(v3_unit(transform_vector(&node->world, v3(0, 0, -1)))), "fov",
+                                 file->cameras[node->camera].fov_y_degrees);
+    }
+    return json_null();
+}
+
+/* Where the scene's detail is, which is where the camera starts and the sun's shadows are sharp. */
+static json_t *focus_json(page *p, const bake_folder *bake) {
+    const world *w = bake->scene;
+    detail_box box = {0};
+    if (w->triangle_count && !init_find_detail(w, &box, p->err))
+        return NULL;
+    vec3 origin = dvec3_relative(w->origin, (dvec3){0});
+    const baked_list *cubes = &bake->of[BAKED_REFLECTION];
+    return json_pack("{so so so so}", "min", json_vec3(v3_add(box.low, origin)), "max",
+                     json_vec3(v3_add(box.high, origin)), "camera", model_camera_json(w), "vantage",
+                     cubes->count ? json_floats(cubes->items->reflection->record.position, 3) : json_null());
+}
+
+static json_t *scene_json(page *p, sources *from) {
+    bake_folder *bake = &from->bake;
+    if (!bake->source->scene)
+        return json_null();
+    const part_bakes *bakes =
+        bake_folder_world(bake, p->callbacks, p->err) ? find_part_bakes(p, bake, &from->unwrapped) : NULL;
+    return bakes ? json_pack("{so so so}", "world", view_scene(p, bake->scene, bakes), "focus", focus_json(p, bake),
+                             "daylight", view_daylight(p, bake))
+                 : NULL;
+}
+
+/* The plates' own static casters, to relight their sun between anchors. */
+static json_t *plate_world_json(page *p, sources *from) {
+    const recipe *r = from->bake.source;
+    if (!from->bake.of[BAKED_PLATE].count || !r->plates.source)
+        return json_null();
+    const stage *s =
+        stage_load(&p->memory, r->plates.scene, toml_where(r->plates.source, "scene"), r->assets, NULL, p->err);
+    from->plate_world = s ? stage_world(s, NULL, p->err) : NULL;
+    return from->plate_world ? view_scene(p, from->plate_world, NULL) : NULL;
+}
+
+/* So that the page's gloss and diffuse share the light as the tracer's do. */
+static json_t *gloss_response_json(page *p) {
+    enum { SIDE = 32 };
+    k_ggx_response *table = page_alloc(p, (size_t)SIDE * SIDE, sizeof *table);
+    for (int row = 0; table && row < SIDE; row++)
+        for (int column = 0; column < SIDE; column++)
+            table[row * SIDE + column] = k_ggx_respond(maxf((float)column / (SIDE - 1), 0.01f),
+                                                       maxf((float)row / (SIDE - 1), K_LEAST_ROUGHNESS));
+    return page_add(p, table, sizeof *table * SIDE * SIDE);
+}
+
+static bool add(page *p, json_t *contents, const char *key, json_t *value) {
+    bool added = json_object_set_new(contents, key, value) == 0;
+    if (!added && p->err->status == KILN_OK)
+        fail(p->err, KILN_BAD_INPUT, "the page's \"%s\" has a number past the range of a float, or memory ran out",
+             key);
+    return added && report_progress(p->callbacks, "view", 0, p->err);
+}
+
+static bool describe(page *p, sources *from, json_t *contents) {
+    const bake_folder *bake = &from->bake;
+    const char *folder = path_resolve(&p->memory, bake->path, p->err);
+    return folder && add(p, contents, "name", json_name(p, strrchr(folder, '/') + 1)) &&
+           add(p, contents, "scene", scene_json(p, from)) && add(p, contents, "probes", view_probes(p, bake)) &&
+           add(p, contents, "reflections", view_reflections(p, bake)) &&
+           add(p, contents, "props", view_props(p, bake)) && add(p, contents, "detail", view_detail(p, bake)) &&
+           add(p, contents, "lightmap", view_lightmap(p, bake)) &&
+           add(p, contents, "glossResponse", gloss_response_json(p)) &&
+           add(p, contents, "plates", view_plates(p, bake)) &&
+           add(p, contents, "plateWorld", plate_world_json(p, from));
+}
+
+static bool check_drawable(const bake_folder *bake, kiln_error *err) {
+    return bake->source->scene || bake->of[BAKED_PLATE].count ||
+           fail_in(err, bake->path, "holds no plate, and its recipe names no scene, so there is nothing to draw");
+}
+
+bool kiln_view(const kiln_view_desc *desc, kiln_error *err) {
+    if (!desc->bake || !desc->to)
+        return fail(err, KILN_BAD_INPUT, "a view needs a bake folder and a file to write");
+    kiln_error fault = {0};
+    sources from = {0};
+    page p = page_start(&desc->callbacks, &fault);
+    json_t *contents = json_object();
+    bool ok = page_check_path(desc->to, &fault) && bake_folder_open(&from.bake, desc->bake, &fault) &&
+              bake_folder_recipe(&from.bake, &fault) && check_drawable(&from.bake, &fault) &&
+              describe(&p, &from, contents) && page_write(&p, contents, desc->to);
+    json_decref(contents);
+    world_free(from.plate_world);
+    model_free(from.unwrapped);
+    page_free(&p);
+    bake_folder_close(&from.bake);
+    if (!ok && err)
+        *err = fault;
+    return ok;
+}

@@ -1,0 +1,103 @@
+#include "runtime/probe_texture.h"
+
+#include "base/half.h"
+
+enum { HEADER_TEXELS = 4, AXES = 3, MAP_TEXELS = 96 };
+#define DISABLED UINT32_MAX
+
+typedef struct texel {
+    uint32_t x, y, z, w;
+} texel;
+
+_Static_assert(sizeof(kiln_distance_map) == MAP_TEXELS * sizeof(texel), "maps are copied as they are");
+
+/* Where each of a volume's tables starts; 0 for one that it lacks. */
+typedef struct volume_tables {
+    uint64_t sites, lobes, maps, emitters, end;
+} volume_tables;
+
+/* Without maps, the sites are followed by their distances. The emitter layer is followed by its scales. */
+static volume_tables lay_out(const kiln_probes *volume, uint64_t start) {
+    uint64_t count = volume->grid.count;
+    volume_tables tables = {.sites = start, .lobes = start + count * (volume->distance_maps ? 1 : 1 + AXES)};
+    tables.end = tables.lobes + count * AXES * volume->anchor_count;
+    if (volume->distance_maps) {
+        tables.maps = tables.end;
+        tables.end += (uint64_t)volume->distance_map_count * MAP_TEXELS;
+    }
+    if (volume->emitter_lobes) {
+        tables.emitters = tables.end;
+        tables.end += count * AXES + volume->anchor_count;
+    }
+    return tables;
+}
+
+static texel texel_of(const float xyz[3], uint32_t w) {
+    return (texel){float_bits(xyz[0]), float_bits(xyz[1]), float_bits(xyz[2]), w};
+}
+
+static uint32_t two_halves(const float values[2]) {
+    return half_from_float(values[0]) | (uint32_t)half_from_float(values[1]) << 16;
+}
+
+/* A texel an axis. The files hold halves too, so nothing is lost. */
+static texel *pack_lobes(texel *out, const kiln_probe_lobes *lobes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        for (int face = 0; face < 2 * AXES; face += 2) {
+            const float *positive = lobes[i].rgb[face], *negative = lobes[i].rgb[face + 1];
+            *out++ =
+                (texel){two_halves(positive), two_halves(positive + 2), two_halves(negative), two_halves(negative + 2)};
+        }
+    return out;
+}
+
+static void pack_sites(texel *out, const kiln_probes *volume) {
+    const kiln_probe *end = volume->probes + volume->grid.count;
+    for (const kiln_probe *p = volume->probes; p < end; p++)
+        *out++ = texel_of(p->offset, p->enabled ? p->distance_map : DISABLED);
+    for (const kiln_probe *p = volume->probes; p < end && !volume->distance_maps; p++)
+        for (int face = 0; face < 2 * AXES; face += 2)
+            *out++ = (texel){float_bits(p->mean_distance[face]), float_bits(p->mean_square_distance[face]),
+                             float_bits(p->mean_distance[face + 1]), float_bits(p->mean_square_distance[face + 1])};
+}
+
+static void pack_volume(texel *texels, texel *header, const kiln_probes *volume, volume_tables at) {
+    const kiln_probe_grid *grid = &volume->grid;
+    header[0] = texel_of(grid->min, float_bits(grid->spacing));
+    header[1] = texel_of(grid->max, volume->schema);
+    header[2] = (texel){grid->dims[0], grid->dims[1], grid->dims[2], grid->count};
+    header[3] = (texel){(uint32_t)at.sites, (uint32_t)at.lobes, (uint32_t)at.maps, (uint32_t)at.emitters};
+    pack_sites(texels + at.sites, volume);
+    pack_lobes(texels + at.lobes, volume->lobes, (size_t)grid->count * volume->anchor_count);
+    if (volume->distance_maps)
+        memcpy(texels + at.maps, volume->distance_maps, volume->distance_map_count * sizeof(kiln_distance_map));
+    if (!volume->emitter_lobes)
+        return;
+    texel *scales = pack_lobes(texels + at.emitters, volume->emitter_lobes, grid->count);
+    for (uint32_t anchor = 0; anchor < volume->anchor_count; anchor++)
+        scales[anchor].x = float_bits(volume->emitter_scales[anchor]);
+}
+
+bool probe_texture_pack(const kiln_probes *const *volumes, uint32_t count, arena *memory, kiln_probe_texture *texture,
+                        kiln_error *err) {
+    const uint64_t first_table = 1 + (uint64_t)HEADER_TEXELS * count;
+    uint64_t end = first_table;
+    for (uint32_t i = 0; i < count; i++)
+        end = lay_out(volumes[i], end).end;
+    uint64_t rows = (end + KILN_PROBE_TEXTURE_WIDTH - 1) / KILN_PROBE_TEXTURE_WIDTH;
+    if (rows > KILN_PROBE_TEXTURE_MOST_ROWS)
+        return fail(err, KILN_BAD_INPUT,
+                    "the probes need a texture of %llu rows, and the limit is %d; use a wider spacing",
+                    (unsigned long long)rows, KILN_PROBE_TEXTURE_MOST_ROWS);
+    texel *texels = ARENA_NEW(memory, texel, rows * KILN_PROBE_TEXTURE_WIDTH, err);
+    if (!texels)
+        return false;
+    texels[0].x = count;
+    volume_tables tables = {.end = first_table};
+    for (uint32_t i = 0; i < count; i++) {
+        tables = lay_out(volumes[i], tables.end);
+        pack_volume(texels, texels + 1 + (size_t)HEADER_TEXELS * i, volumes[i], tables);
+    }
+    *texture = (kiln_probe_texture){KILN_PROBE_TEXTURE_WIDTH, (uint32_t)rows, &texels->x};
+    return true;
+}

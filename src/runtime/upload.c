@@ -1,0 +1,35 @@
+#include "runtime/hours.h"
+#include "runtime/probe_texture.h"
+
+typedef struct owned_texture {
+    kiln_probe_texture texture;
+    arena memory;
+} owned_texture;
+
+kiln_hours kiln_hours_at(const float *anchors, uint32_t count, float hour) {
+    hour_blend blend = hour_blend_at(anchors, count, hour);
+    return (kiln_hours){blend.before, blend.after, blend.share};
+}
+
+kiln_probe_texture *kiln_probe_texture_create(const kiln_probe_lighting *lighting, kiln_error *err) {
+    if (!kiln_probe_lighting_check(lighting, err))
+        return NULL;
+    const kiln_probes *volumes[KILN_MOST_LOCAL_VOLUMES + 1];
+    uint32_t count = 0;
+    for (; count < KILN_MOST_LOCAL_VOLUMES && lighting->locals[count]; count++)
+        volumes[count] = lighting->locals[count];
+    volumes[count++] = lighting->volume;
+    arena memory = {0};
+    owned_texture *owned = ARENA_NEW(&memory, owned_texture, 1, err);
+    if (!owned || !probe_texture_pack(volumes, count, &memory, &owned->texture, err)) {
+        arena_release(&memory);
+        return NULL;
+    }
+    owned->memory = memory;
+    return &owned->texture;
+}
+
+void kiln_probe_texture_free(kiln_probe_texture *texture) {
+    if (texture)
+        arena_release(&((owned_texture *)texture)->memory);
+}
