@@ -11,6 +11,8 @@
     X(check) \
     X(verify) \
     X(sample) \
+    X(render) \
+    X(brickmap) \
     X(devices)
 // clang-format on
 

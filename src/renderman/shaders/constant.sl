@@ -1,0 +1,5 @@
+/* The surface's color, unlit. */
+surface constant() {
+    Oi = Os;
+    Ci = Os * Cs;
+}
