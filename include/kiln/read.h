@@ -9,6 +9,7 @@
 #include <kiln/read/props.h>
 #include <kiln/read/reflections.h>
 #include <kiln/read/source.h>
+#include <kiln/read/texture.h>
 #include <kiln/read/upload.h>
 
 #endif

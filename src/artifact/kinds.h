@@ -28,6 +28,7 @@ typedef struct artifact_kind {
     X(reflection) \
     X(prop) \
     X(lightmap) \
+    X(texture) \
     /* end of the list */
 // clang-format on
 

@@ -22,6 +22,7 @@ static const baker bakers[] = {
     {"volumes", bake_probes},
     {"prop", bake_props},
     {"reflection", bake_reflections},
+    {"texture", bake_textures},
     {"plates", bake_plates},
     {"detail", bake_detail, .is_detail = true},
     {"lightmap", bake_lightmap},
@@ -132,7 +133,8 @@ bool kiln_check(const kiln_bake_desc *desc, kiln_scene_facts *facts, kiln_error 
     int callers_threads = omp_get_max_threads();
     bake_run run;
     *facts = (kiln_scene_facts){0};
-    bool ok = start_run(desc, &run, err) && check_plates(&run, facts, err) && check_scene(&run, facts, err);
+    bool ok = start_run(desc, &run, err) && check_plates(&run, facts, err) && check_scene(&run, facts, err) &&
+              check_textures(&run, err);
     run_close(&run);
     omp_set_num_threads(callers_threads);
     return ok;

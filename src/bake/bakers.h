@@ -19,3 +19,5 @@ uint32_t count_bakers(const struct recipe *r);
 bool describe_world(const world *w, kiln_scene_facts *facts, kiln_error *err);
 bool check_detail(bake_run *run, kiln_error *err);
 bool check_plates(bake_run *run, kiln_scene_facts *facts, kiln_error *err);
+/* Compiles the shaders of the [[texture]] tables, and finds their nodes. */
+bool check_textures(bake_run *run, kiln_error *err);

@@ -177,6 +177,7 @@ static const schema_field recipe_fields[] = {
     {TABLE(plates, plates_schema)},
     {TABLE(reflection, reflection_schema), .list = true, .unique = "name"},
     {TABLE(prop, prop_schema), .list = true, .unique = "name"},
+    {TABLE(texture, texture_schema), .list = true, .unique = "name"},
 };
 #undef TABLE
 #undef FIELD

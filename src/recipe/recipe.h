@@ -14,6 +14,7 @@
 #include "recipe/lightmap_table.h"
 #include "recipe/sky_table.h"
 #include "recipe/sun_table.h"
+#include "recipe/texture_table.h"
 #include "recipe/volume_table.h"
 
 #include <kiln/bake.h>
@@ -58,6 +59,7 @@ typedef struct recipe {
     plates_table plates;
     LIST_OF(reflection_table) reflection;
     LIST_OF(prop_table) prop;
+    LIST_OF(texture_table) texture;
 } recipe;
 
 extern const schema recipe_schema;

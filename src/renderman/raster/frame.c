@@ -160,9 +160,7 @@ static bool shade_frame(frame *f, kiln_error *err) {
         run_worker(f);
     }
     grids_release(&f->grids);
-    if (f->shared.failed && err)
-        *err = f->shared.error;
-    return !f->shared.failed;
+    return shading_succeeded(&f->shared, err);
 }
 
 bool frame_render(session *run, const stage *scene, const film_options *options, kiln_error *err) {

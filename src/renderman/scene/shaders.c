@@ -4,6 +4,7 @@
 
 #define STANDARD_SHADERS(X)                                                                                            \
     X(constant)                                                                                                        \
+    X(glowingmatte)                                                                                                    \
     X(matte) X(metal) X(mirror) X(paintedplastic) X(plastic) X(ambientlight) X(distantlight) X(pointlight)             \
         X(spotlight)
 

@@ -12,7 +12,8 @@ typedef struct attributes {
     const sl_instance *surface, *displacement; /* the second may be NULL */
     const sl_instance *const *lights;
     uint32_t light_count;
-    vec2 texture_corners[4]; /* s and t at the corners of u and v */
+    vec2 texture_corners[4];   /* s and t at the corners of u and v */
+    const struct paint *paint; /* or NULL */
     bool one_sided, inside_out, is_matte;
 
     float shading_rate;

@@ -1,6 +1,6 @@
 /* From places on a primitive to a shader's globals. */
 #include "renderman/lanes.h"
-#include "renderman/shade/shading.h"
+#include "renderman/shade/paint.h"
 
 enum { MOST_PRIMVAR_FLOATS = 1024 };
 
@@ -190,7 +190,10 @@ static bool load_standard_primvars(shading_level *level) {
         if (given && !load_primvar(level, given, level->machine.globals + standard[i].first))
             return false;
     }
-    return true;
+    const paint *tint = level->primitive->look->paint;
+    const primvar *coordinates = tint ? shape_primvar(level->primitive->geometry, PAINT_COORDINATES) : NULL;
+    sl_register *const *spare = level->machine.globals + G_CI; /* not in use until the surface shader runs */
+    return !coordinates || (load_primvar(level, coordinates, spare) && paint_apply(level, tint, spare));
 }
 
 static inline void scale_run(const sl_machine *m, sl_register *r, patch_run run, float scale) {

@@ -28,7 +28,7 @@ static float apparent_depth(const camera_view *view, vec3 p) {
 
 static float segment_pixels(const camera_view *view, vec2 scale, vec3 a, vec3 b, bool on_screen) {
     float facing =
-        v3_length(v3_sub(a, b)) * maxf(scale.x, scale.y) / minf(apparent_depth(view, a), apparent_depth(view, b));
+        v3_length(v3_sub(a, b)) * maxf(scale.x, scale.y) / mixf(apparent_depth(view, a), apparent_depth(view, b), 0.5f);
     if (!on_screen || (view->perspective && minf(a.z, b.z) <= view->near))
         return facing;
     vec3 apart = view->perspective ? v3_sub(v3_scale(a, 1 / a.z), v3_scale(b, 1 / b.z)) : v3_sub(a, b);
@@ -40,13 +40,15 @@ void probe_pixels(const patch_probe *probe, const camera_view *view, bool on_scr
                     view->zoom * (float)view->height / fabsf(view->window[3] - view->window[2]));
     uint32_t side = probe->side;
     pixels[0] = pixels[1] = 0;
-    for (uint32_t line = 0; line < side; line++)
+    for (uint32_t line = 0; line < side; line++) {
+        float row = 0, column = 0;
         for (uint32_t i = 0; i + 1 < side; i++) {
             const vec3 *in_row = &probe->points[line * side + i], *in_column = &probe->points[i * side + line];
-            pixels[0] = maxf(segment_pixels(view, scale, in_row[0], in_row[1], on_screen), pixels[0]);
-            pixels[1] = maxf(segment_pixels(view, scale, in_column[0], in_column[side], on_screen), pixels[1]);
+            row += segment_pixels(view, scale, in_row[0], in_row[1], on_screen);
+            column += segment_pixels(view, scale, in_column[0], in_column[side], on_screen);
         }
-    pixels[0] *= (float)(side - 1), pixels[1] *= (float)(side - 1);
+        pixels[0] = maxf(row, pixels[0]), pixels[1] = maxf(column, pixels[1]);
+    }
 }
 
 /* The nearest part may lie between the probe's points, so their box stands for it when that is much nearer. */

@@ -1,5 +1,6 @@
 #include "renderman/shade/ray_scene.h"
 
+#include "renderman/shade/paint.h"
 #include "renderman/shade/probe.h"
 
 enum { PIECE_SIDE = 32, MOST_CURVED_SIDE = 256, MOST_DISPLACED_SIDE = 1024, MOST_TRIANGLES = 1 << 27 };
@@ -112,8 +113,9 @@ static bool plan_primitive(scene_builder *b, uint32_t index) {
     const primitive *of = &b->level->worker->shared->scene->primitives[index];
     const shape *geometry = of->geometry;
     vec3 clear = v3_sub(v3_all(1), of->look->opacity);
-    b->scene->is_opaque &=
-        v3_largest(clear) <= 0 && !of->look->hits_run_shader[RAY_TRANSMISSION] && !shape_primvar(geometry, "Os");
+    b->scene->is_opaque &= v3_largest(clear) <= 0 && !of->look->hits_run_shader[RAY_TRANSMISSION] &&
+                           !shape_primvar(geometry, "Os") &&
+                           (!of->look->paint || of->look->paint->material->alpha_mode == K_ALPHA_OPAQUE);
     if (geometry->kind == SHAPE_TRIANGLES)
         return !geometry->patch_count ||
                add_piece(b, (ray_piece){index}, 0, geometry->faces.vertex_count, geometry->patch_count);

@@ -10,7 +10,7 @@ const sl_native shading_natives[] = {
     {"visibility", native_transmission, SL_VARIES | SL_NEEDS_SHADOW_RAYS},
     {"shadow", native_shadow, SL_VARIES | SL_NEEDS_SHADOW_RAYS},
     {"occlusion", native_occlusion, SL_VARIES | SL_NEEDS_DIFFUSE_RAYS},
-    {"indirectdiffuse", native_indirect_diffuse, SL_VARIES | SL_NEEDS_DIFFUSE_RAYS},
+    {"indirectdiffuse", native_indirect_diffuse, SL_VARIES | SL_SHADES_HITS | SL_NEEDS_DIFFUSE_RAYS},
     {"bake3d", native_bake3d, SL_NEEDS_CLOUD},
     {"texture3d", native_texture3d, SL_VARIES | SL_NEEDS_NEIGHBOURS},
     {0},
@@ -33,6 +33,12 @@ bool worker_fail(shading_worker *worker) {
     if (!atomic_exchange(&worker->shared->failed, true))
         worker->shared->error = worker->error;
     return false;
+}
+
+bool shading_succeeded(const shading *s, kiln_error *err) {
+    if (s->failed && err)
+        *err = s->error;
+    return !s->failed;
 }
 
 void worker_release(shading_worker *worker) {

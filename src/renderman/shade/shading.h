@@ -89,6 +89,8 @@ void shading_release(shading *s);
 
 /* Keeps the worker's error if it is the first, and tells the other threads to stop. Returns false. */
 bool worker_fail(shading_worker *worker);
+/* Once the threads have finished: hands on that error. */
+bool shading_succeeded(const shading *s, kiln_error *err);
 /* A worker starts zeroed but for `shared`. */
 void worker_release(shading_worker *worker);
 /* The functions from here on leave their errors in the worker. NULL on failure. */

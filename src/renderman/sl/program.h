@@ -151,8 +151,9 @@ enum sl_needs {
     SL_NEEDS_SPECULAR_RAYS = 4,
     SL_NEEDS_SHADOW_RAYS = 8,
     SL_NEEDS_LIGHTS = 16,
-    SL_NEEDS_CLOUD = 32, /* it bakes */
-    SL_VARIES = 64       /* of a native: its result differs between points even when its arguments do not */
+    SL_NEEDS_CLOUD = 32,  /* it bakes */
+    SL_SHADES_HITS = 128, /* of diffuse rays */
+    SL_VARIES = 64        /* of a native: its result differs between points even when its arguments do not */
 };
 
 struct sl_call;
