@@ -211,7 +211,7 @@ static inline void weigh(const lookup *l, const query_group *g, uint32_t near_co
         EACH_LANE
         for (int k = 0; k < GROUP; k++) {
             float share = (1 - d[k] / (reach + g->blur[k])) * cosine[k] * weight;
-            d[k] = (d[k] <= sixteenth[k] + g->blur[k]) & (share > 0) ? share : 0;
+            d[k] = (d[k] <= sixteenth[k] + g->blur[k]) & (d[k] < INFINITY) ? share : 0;
             sum[k] += d[k];
         }
     }

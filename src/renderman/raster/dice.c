@@ -10,7 +10,7 @@ enum {
     LARGE_SHEET = 16 * SMALL_SHEET
 };
 static const double MOST_POINTS = 1 << 30;
-static const float MOST_PERSPECTIVE = 1.6f; /* in one sheet, whose far parts are divided as finely as its near ones */
+static const float MOST_PERSPECTIVE = 1.6f; /* in one sheet, whose near and far parts are divided alike */
 
 typedef struct dicer {
     arena *memory;
@@ -107,12 +107,15 @@ static bool dice_part(dicer *d, sheet s, uint32_t depth) {
     for (int axis = 0; axis < 2; axis++)
         wanted[axis] /= sqrtf(of->look->shading_rate);
     float points = maxf(wanted[0], 1) * maxf(wanted[1], 1);
-    bool splits = points > SMALL_SHEET && (probe_perspective(&probe, d->view) > MOST_PERSPECTIVE ||
-                                           (can_cull && points > LARGE_SHEET && sticks_out(d, &probe)));
+    float perspective = probe_perspective(&probe, d->view);
+    bool is_uneven = perspective > MOST_PERSPECTIVE && points * squared(perspective) > SMALL_SHEET;
+    bool splits = is_uneven || (can_cull && points > LARGE_SHEET && sticks_out(d, &probe));
     if (splits && depth == DEEPEST_SPLIT) /* it passes through the eye */
         wanted[0] = minf(wanted[0], 8 * GRID_SIDE), wanted[1] = minf(wanted[1], 8 * GRID_SIDE);
     if (!splits || depth == DEEPEST_SPLIT)
         return add_sheet(d, s, wanted, of);
+    if (is_uneven) /* by its true shape: depth runs along the side that looks short */
+        probe_pixels(&probe, d->view, false, wanted);
     bool along_u = wanted[0] >= wanted[1];
     *(along_u ? &s.part.size.x : &s.part.size.y) /= 2;
     sheet second = s;

@@ -5,8 +5,7 @@
 #define STANDARD_SHADERS(X)                                                                                            \
     X(constant)                                                                                                        \
     X(glowingmatte)                                                                                                    \
-    X(matte) X(metal) X(mirror) X(paintedplastic) X(plastic) X(ambientlight) X(distantlight) X(pointlight)             \
-        X(spotlight)
+    X(matte) X(metal) X(mirror) X(paintedplastic) X(plastic) X(ambientlight) X(distantlight) X(pointlight) X(spotlight)
 
 #define X(name) extern const char sl_shader_##name[];
 STANDARD_SHADERS(X)

@@ -13,18 +13,14 @@ static inline void spread(const sl_machine *m, const sl_register *from, float ot
 }
 
 /* Adds to each radius half the length of the position's change over du or dv. */
-static inline void add_side(const sl_call *call, const sl_operand *position, int axis, bool centred, float *radius,
-                            cloud_places *places) {
+static inline void add_side(const sl_call *call, const sl_operand *position, int axis, float *radius) {
     const sl_machine *m = call->machine;
     float steps[3][SL_MOST_POINTS], span[SL_MOST_POINTS], step[SL_MOST_POINTS];
     size_t count = m->count;
     spread(m, m->globals[G_DU + axis], 0, span);
     spread(m, m->globals[G_STEP_U + axis], 0, step);
-    for (uint32_t part = 0; part < 3; part++) {
+    for (uint32_t part = 0; part < 3; part++)
         sl_difference(m, sl_part(call, position, part), axis, steps[part]);
-        for (size_t i = 0; centred && i < count; i++)
-            places->p[part][i] += steps[part][i] / 2;
-    }
     EACH_LANE
     for (size_t i = 0; i < count; i++)
         radius[i] += v3_length(v3(steps[0][i], steps[1][i], steps[2][i])) * fabsf(span[i] / step[i]) / 2;
@@ -43,7 +39,7 @@ static inline void project(const matrix *by, size_t count, float p[3][SL_MOST_PO
     }
 }
 
-VECTOR_CLONES static void fill_places(const sl_call *call, uint32_t first, bool centred, const matrix *to_cloud,
+VECTOR_CLONES static void fill_places(const sl_call *call, uint32_t first, const matrix *to_cloud,
                                       cloud_places *places) {
     const sl_machine *m = call->machine;
     float derived[SL_MOST_POINTS];
@@ -53,7 +49,7 @@ VECTOR_CLONES static void fill_places(const sl_call *call, uint32_t first, bool 
         spread(m, sl_part(call, sl_argument(call, first + 1), part), 0, places->n[part]);
     }
     for (int axis = 0; axis < 2; axis++)
-        add_side(call, sl_argument(call, first), axis, centred, derived, places);
+        add_side(call, sl_argument(call, first), axis, derived);
     transform linear = matrix_to_transform(to_cloud), for_normals = transform_for_type(linear, SL_NORMAL);
     matrix normal_matrix = matrix_from_transform(&for_normals);
     project(to_cloud, m->count, places->p);
@@ -63,7 +59,7 @@ VECTOR_CLONES static void fill_places(const sl_call *call, uint32_t first, bool 
         places->radius[i] = places->radius[i] > 0 ? places->radius[i] : derived[i] * growth;
 }
 
-bool cloud_places_of(const sl_call *call, uint32_t first, bool centred, cloud_places *places) {
+bool cloud_places_of(const sl_call *call, uint32_t first, cloud_places *places) {
     const char *space = "world";
     const sl_register *radius = NULL, *scale = NULL;
     matrix to_cloud;
@@ -73,6 +69,6 @@ bool cloud_places_of(const sl_call *call, uint32_t first, bool centred, cloud_pl
         return false;
     spread(call->machine, radius, 0, places->radius);
     spread(call->machine, scale, 1, places->scale);
-    fill_places(call, first, centred, &to_cloud, places);
+    fill_places(call, first, &to_cloud, places);
     return true;
 }

@@ -10,6 +10,5 @@ typedef struct cloud_places {
     float radius[SL_MOST_POINTS], scale[SL_MOST_POINTS]; /* the radius is not yet scaled */
 } cloud_places;
 
-/* The position is argument `first`, and the normal and options follow. With `centred`, each position moves to the
- * middle of its micropolygon. */
-bool cloud_places_of(const sl_call *call, uint32_t first, bool centred, cloud_places *places);
+/* The position is argument `first`, and the normal and options follow. */
+bool cloud_places_of(const sl_call *call, uint32_t first, cloud_places *places);

@@ -102,21 +102,27 @@ static bool find_sources(const sl_call *call, const cloud_sink *sink, const sl_r
 }
 
 /* Lists the points to keep, and returns how many. `*has_normals` is set when one of them has a normal. */
-static uint32_t choose_points(const sl_call *call, cloud_places *places, bool centred, uint16_t *chosen,
-                              bool *has_normals) {
+VECTOR_CLONES static uint32_t choose_points(const sl_call *call, cloud_places *places, bool centred, uint16_t *chosen,
+                                            bool *has_normals) {
     const shading_level *level = level_of(call);
     uint32_t width = call->machine->row_length, count = 0;
     uint32_t columns = width - (centred || level->shares_last_column);
     uint32_t rows = call->machine->count / width - (centred || level->shares_last_row);
+    uint8_t is_finite[SL_MOST_POINTS], any_normal = 0;
+    for (size_t i = 0, end = call->machine->count; i < end; i++) {
+        float radius = places->radius[i] = fabsf(places->radius[i] * places->scale[i]);
+        float position = fabsf(places->p[0][i]) + fabsf(places->p[1][i]) + fabsf(places->p[2][i]);
+        float normal = fabsf(places->n[0][i]) + fabsf(places->n[1][i]) + fabsf(places->n[2][i]);
+        is_finite[i] = position + normal + radius < 1e30f;
+        any_normal |= normal > 0;
+    }
     for (uint32_t row = 0; row < rows; row++)
         for (uint32_t i = row * width; i < row * width + columns; i++) {
-            float radius = places->radius[i] = fabsf(places->radius[i] * places->scale[i]);
-            float position = fabsf(places->p[0][i]) + fabsf(places->p[1][i]) + fabsf(places->p[2][i]);
-            float normal = fabsf(places->n[0][i]) + fabsf(places->n[1][i]) + fabsf(places->n[2][i]);
             chosen[count] = (uint16_t)i;
-            count += sl_active(call, i) & (position + normal + radius < 1e30f);
-            *has_normals |= normal > 0;
+            count += sl_active(call, i) & is_finite[i] &
+                     (!centred || (is_finite[i + 1] & is_finite[i + width] & is_finite[i + width + 1]));
         }
+    *has_normals = any_normal;
     return count;
 }
 
@@ -141,39 +147,44 @@ static float *add_block(const sl_call *call, cloud_sink *sink, uint32_t count, b
     return block ? floats : NULL;
 }
 
-static float *interleave(float *out, const float *const *planes, const uint32_t *masks, size_t width,
-                         const uint16_t *chosen, size_t count) {
-    for (size_t part = 0; part < width; part++) {
-        const float *plane = planes[part];
-        uint32_t mask = masks ? masks[part] : ~0u;
-        for (size_t i = 0; i < count; i++)
-            out[i * width + part] = plane[chosen[i] & mask];
+typedef struct point_choice {
+    uint16_t points[SL_MOST_POINTS];
+    uint32_t count;
+    uint32_t centred_row; /* when not 0, each takes the mean of its micropolygon, in rows of this length */
+} point_choice;
+
+/* Writes one float of each chosen point, `stride` floats apart. */
+static void take_plane(const point_choice *chosen, const float *plane, uint32_t varying, float *out, size_t stride) {
+    size_t below = chosen->centred_row & varying;
+    for (size_t i = 0; i < chosen->count; i++) {
+        const float *at = plane + (chosen->points[i] & varying);
+        out[i * stride] = below ? (at[0] + at[1] + (at[below] + at[below + 1])) / 4 : at[0];
     }
-    return out + width * count;
 }
 
 static bool bake_points(const sl_call *call, cloud_sink *sink) {
     const sl_register *sources[CLOUD_MOST_VALUES];
-    const float *planes[CLOUD_MOST_VALUES];
-    uint32_t masks[CLOUD_MOST_VALUES];
+
     cloud_places places;
     float centred = 0;
     if (!sl_check_options(call, FIRST_OPTION, NULL) || !sl_option_float(call, FIRST_OPTION, "interpolate", &centred) ||
-        !find_sources(call, sink, sources) || !cloud_places_of(call, 2, centred != 0, &places))
+        !find_sources(call, sink, sources) || !cloud_places_of(call, 2, &places))
         return false;
-    uint16_t chosen[SL_MOST_POINTS];
+    point_choice chosen;
     bool has_normals = false;
-    uint32_t count = choose_points(call, &places, centred != 0, chosen, &has_normals);
-    float *out = count ? add_block(call, sink, count, has_normals) : NULL;
+    chosen.centred_row = centred != 0 ? call->machine->row_length : 0;
+    size_t count = chosen.count = choose_points(call, &places, centred != 0, chosen.points, &has_normals);
+    float *out = count ? add_block(call, sink, chosen.count, has_normals) : NULL;
     if (!out)
         return count == 0;
-    for (uint32_t i = 0; i < sink->layout.value_count; i++)
-        planes[i] = sources[i]->lanes, masks[i] = sources[i]->varying;
-    out = interleave(out, (const float *const[]){places.p[0], places.p[1], places.p[2]}, NULL, 3, chosen, count);
-    out = interleave(out, (const float *const[]){places.radius}, NULL, 1, chosen, count);
-    out = interleave(out, (const float *const[]){places.n[0], places.n[1], places.n[2]}, NULL, has_normals ? 3 : 0,
-                     chosen, count);
-    interleave(out, planes, masks, sink->layout.value_count, chosen, count);
+    for (size_t part = 0; part < 3; part++) {
+        take_plane(&chosen, places.p[part], ~0u, out + part, 3);
+        if (has_normals)
+            take_plane(&chosen, places.n[part], ~0u, out + 4 * count + part, 3);
+    }
+    take_plane(&chosen, places.radius, ~0u, out + 3 * count, 1);
+    for (uint32_t i = 0, width = sink->layout.value_count; i < width; i++)
+        take_plane(&chosen, sources[i]->lanes, sources[i]->varying, out + (has_normals ? 7 : 4) * count + i, width);
     *call->machine->work += 64 * (uint64_t)SL_WORK_PER_RAY;
     return true;
 }

@@ -68,7 +68,7 @@ bool native_texture3d(const sl_call *call) {
     cloud_cursor *cursor = cloud ? cursor_for(level_of(call)->worker, cloud) : NULL;
     lookup_batch *batch = cursor ? batch_for(level_of(call), cloud->layout.value_count) : NULL;
     cloud_places places;
-    if (!batch || !cloud_places_of(call, 1, false, &places))
+    if (!batch || !cloud_places_of(call, 1, &places))
         return false;
     uint32_t count = 0, own = sl_own_count(m);
     size_t width = cloud->layout.value_count;

@@ -89,10 +89,11 @@ static void parse_initial_value(compiler *c, const sl_token *name, const value *
         fill_elements(c, start, target, 0, initial);
     else
         sl_assign(c, start, target, initial);
-    c->next_slot = first_free;
 }
 
-static sl_operand parse_variable(compiler *c, const sl_token *name, sl_declared declared, bool is_parameter) {
+/* For a shader's parameter, `scratch_start` is where its default may do its working; else it is 0. */
+static sl_operand parse_variable(compiler *c, const sl_token *name, sl_declared declared, sl_slot scratch_start) {
+    bool is_parameter = scratch_start > 0;
     if (declared.type == SL_VOID)
         sl_complain(c, name, "a variable cannot be void");
     value made = sl_new_value(c, declared.type, parse_length(c));
@@ -101,7 +102,10 @@ static sl_operand parse_variable(compiler *c, const sl_token *name, sl_declared 
         return made.operand;
     uint32_t jump =
         is_parameter ? sl_emit_raw(c, (sl_instruction){OP_JUMP_IF_BOUND, .a = (sl_slot)c->program.parameter_count}) : 0;
+    sl_slot first_free = c->next_slot;
+    c->next_slot = MAX(first_free, scratch_start);
     parse_initial_value(c, name, &made);
+    c->next_slot = first_free;
     if (is_parameter) {
         land_jump(c, jump);
         made.variable->mask_level = 0; /* it is read after the points that returned early have left the mask */
@@ -133,17 +137,27 @@ static bool next_parameter(compiler *c, bool is_first, sl_declared *declared) {
     return !c->failed;
 }
 
-void parse_shader_parameters(compiler *c) {
+static void parse_parameter_list(compiler *c, sl_slot scratch_start) {
     sl_program *p = &c->program;
     sl_expect(c, "(");
     for (sl_declared declared = {0}; next_parameter(c, p->parameter_count == 0, &declared);) {
         const sl_token *name = sl_expect_name(c);
-        sl_operand operand = parse_variable(c, name, declared, true);
+        sl_operand operand = parse_variable(c, name, declared, scratch_start);
         sl_parameter *added = c->failed ? NULL : ARENA_APPEND(c->scratch, p->parameters, p->parameter_count, c->err);
         c->failed |= !added;
         if (added)
             *added = (sl_parameter){name->text, operand.type, operand.length, operand.slots[0]};
     }
+}
+
+/* Given values are in place before any default is worked out, so that work must keep clear of every parameter's slots.
+ * A first reading finds where those end. */
+void parse_shader_parameters(compiler *c) {
+    compiler before = *c;
+    parse_parameter_list(c, G_COUNT);
+    sl_slot end = c->next_slot;
+    c->at = before.at, c->scope = before.scope, c->program = before.program, c->next_slot = before.next_slot;
+    parse_parameter_list(c, end);
 }
 
 static void parse_formals(compiler *c, sl_function *f) {
@@ -217,7 +231,7 @@ void sl_parse_declaration(compiler *c) {
         if (declared.is_extern)
             parse_extern(c, name);
         else
-            parse_variable(c, name, declared, false);
+            parse_variable(c, name, declared, 0);
         if ((more = sl_accept(c, ",")))
             name = sl_expect_name(c);
     }
