@@ -21,6 +21,8 @@ typedef struct layout_part {
     /* Its light is at uv * scale + offset. */
     uint32_t page;
     vec2 scale, offset;
+
+    const bool *turned; /* for the baker to fill, or NULL: the triangles that are lit on their backs */
 } layout_part;
 
 typedef struct layout_options {

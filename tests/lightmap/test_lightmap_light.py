@@ -285,3 +285,18 @@ def test_tiny_huge_and_distant_meshes_are_lit(bake, scale, place):
     speck = (made := bake(scene, "size = 32"))["Speck"]
     assert speck.texel_areas.min() > 0.4
     np.testing.assert_allclose(bilinear(made.irradiance[0, 0], speck.texels.mean(1))[:, :3], np.pi, rtol=0.01)
+
+
+def test_double_sided_faces_are_lit_on_the_side_that_is_seen(bake):
+    scene = Scene()
+    black, walls = scene.lambert(0, doubleSided=True), box_faces((-2, 0, -2), (2, 3, 2), inward=True)
+    scene.add("Room", merge(walls[1:]), black)
+    scene.add("Outward wall", walls[0].flipped(), black)
+    scene.add("Inside out", box((-1.1, 0, -0.1), (-0.9, 0.2, 0.1), inward=True), black)
+    scene.add("Ground", ground(20, -1).moved((-20, 0, 0)), black)
+    scene.add("Awning", ground(2, 1).moved((-20, 0, 0)), black)
+    scene.light("Lamp", "point", 1, translation=(-1, 1.2, 0))
+    spots = {"Outward wall": (2, 1.2, 0), "Inside out": (-1, 0.2, 0), "Room": (-2, 1.2, 0), "Awning": (-20, 1, 0)}
+    for key, expected in (("", (1 / 9, 1, 1, np.pi)), ("turn_hidden_faces = false", (np.pi, 0, 1, np.pi))):
+        made = bake(scene, f'texels_per_metre = 8\nexclude = ["Ground"]\n{key}')
+        np.testing.assert_allclose([made.light(name, [spot])[0] for name, spot in spots.items()], expected, rtol=0.05)

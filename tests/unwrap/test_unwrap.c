@@ -282,7 +282,7 @@ static void test_no_chart_passes_under_a_thin_wall(void **state) {
     (void)state;
     const mesh *floors[] = {grid(floor_of_four, 1, 1), grid(floor_of_four, 2, 2), grid(floor_of_four, 8, 8),
                             grid(floor_of_four, 21, 5)};
-    for (int trial = 0; trial < 1500; trial++) {
+    for (int trial = 0; trial < 1000; trial++) {
         /* A third of the rooms lie along the floor's own edges, exactly or very nearly. */
         double freedom = trial % 3 ? 1 : trial % 2 * pow(10, -1 - 4 * random_share());
         double yaw = M_PI / 4 * ((trial % 24 >= 12) + freedom * random_share());

@@ -15,11 +15,14 @@ static const float NOISE_MARGIN = 3;
 /* In squared steps between samples: a shift not worth undoing, and a spread too small to measure a slope over. */
 static const float LEAST_SHIFT = 1e-3f, LEAST_SPREAD = 4e-3f;
 
+/* The energy of a band's detail, and as much of it as noise could explain. */
+typedef float energies __attribute__((vector_size(8)));
+
 typedef struct smoother {
     uint32_t count;
     uint32_t (*links)[SIDE_COUNT]; /* the samples' neighbours, cut at walls and joined across seams */
     vec4 *blurs[3];
-    float *energies[2];
+    energies *energies[2];
     float *removed[BANDS]; /* the share of each band that goes */
     const k_source *sources;
     vec4 *places;        /* blurred as far as the light is; the fourth lane is the squared step between samples */
@@ -63,7 +66,7 @@ static void join_across_seams(const smoother *d, const stitch_list *stitches) {
     }
 
 static void blur_values(const smoother *d, const vec4 *from, vec4 *to) { BLUR(d, from, to) }
-static void blur_energy(const smoother *d, const float *from, float *to) { BLUR(d, from, to) }
+static void blur_energy(const smoother *d, const energies *from, energies *to) { BLUR(d, from, to) }
 
 /* The chance that a walk of those steps ends where it began. */
 static float return_chance(uint32_t steps) { return steps ? 1 / (0.8f * PI_F * (float)steps) : 1; }
@@ -76,15 +79,16 @@ static float band_share(uint32_t band) {
 
 /* The variance has been blurred along with the light, which makes a fair estimate of a poor one. */
 static void judge_band(const smoother *d, uint32_t band, const vec4 *fine, const vec4 *coarse) {
-    float *energy = d->energies[0], margin = NOISE_MARGIN * band_share(band);
+    energies *energy = d->energies[0];
+    float margin = NOISE_MARGIN * band_share(band);
 #pragma omp parallel for
     for (uint32_t i = 0; i < d->count; i++)
-        energy[i] = squared(brightness(fine[i] - coarse[i]));
+        energy[i] = (energies){squared(brightness(fine[i] - coarse[i])), margin * maxf(fine[i][3], coarse[i][3])};
     blur_energy(d, energy, d->energies[1]);
     blur_energy(d, d->energies[1], energy);
 #pragma omp parallel for
     for (uint32_t i = 0; i < d->count; i++)
-        d->removed[band][i] = minf(margin * maxf(band ? fine[i][3] : 0, coarse[i][3]) / (energy[i] + 1e-36f), 1);
+        d->removed[band][i] = minf(energy[i][1] / (energy[i][0] + 1e-36f), 1);
 }
 
 static const vec4 *blur_through(const smoother *d, uint32_t band, const vec4 *fine) {
@@ -168,7 +172,7 @@ static bool allocate(smoother *d, arena *memory, kiln_error *err) {
     for (size_t i = 0; ok && i < COUNT_OF(d->blurs); i++)
         ok = (d->blurs[i] = ARENA_NEW(memory, vec4, d->count, err)) != NULL;
     for (size_t i = 0; ok && i < COUNT_OF(d->energies); i++)
-        ok = (d->energies[i] = ARENA_NEW(memory, float, d->count, err)) != NULL;
+        ok = (d->energies[i] = ARENA_NEW(memory, energies, d->count, err)) != NULL;
     for (size_t band = 0; ok && band < BANDS; band++)
         ok = (d->removed[band] = ARENA_NEW(memory, float, d->count, err)) &&
              (d->shifts[band] = ARENA_NEW(memory, vec2, d->count, err));

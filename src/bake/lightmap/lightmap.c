@@ -5,6 +5,7 @@
 #include "bake/lightmap/mend.h"
 #include "bake/lightmap/receivers.h"
 #include "bake/lightmap/seams.h"
+#include "bake/lightmap/sides.h"
 #include "base/half.h"
 #include "base/report.h"
 #include "image/raster.h"
@@ -41,6 +42,7 @@ static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
                                  t->directional,
                                  t->occlusion ? float_bits(t->occlusion_distance) : 0,
                                  t->split_at_walls,
+                                 t->turn_hidden_faces,
                                  r->seed,
                                  r->share_bounces};
     hasher h = run_key("lightmap");
@@ -117,13 +119,17 @@ static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
            write_lightmapped_model(b->chosen.source, &b->places, &b->memory, &b->map, err);
 }
 
+/* Hidden samples are mended first so that their darkness is not blurred outward, and again to take denoised light. */
+static bool denoise(const lightmap_bake *b, const stitch_list *stitches, kiln_error *err) {
+    return denoise_light(&b->samples, stitches, &b->light, err) && mend_hidden(&b->samples, &b->light, err);
+}
+
 static bool clean_up(lightmap_bake *b, kiln_error *err) {
     arena scratch = {0};
     stitch_list stitches;
     bool ok = report_progress(b->run->callbacks, "lightmap seams", 0, err) &&
-              mend_hidden(&b->samples, &b->light, err) &&
               find_stitches(b->run, &b->places, &b->samples, &scratch, &stitches, err) &&
-              (!b->table->denoise || denoise_light(&b->samples, &stitches, &b->light, err)) &&
+              mend_hidden(&b->samples, &b->light, err) && (!b->table->denoise || denoise(b, &stitches, err)) &&
               mend_leaks(&b->samples, &b->light, err);
     if (ok)
         finish_directional(&b->samples, &b->light);
@@ -185,7 +191,9 @@ static bool bake(lightmap_bake *b, kiln_error *err) {
     }
     if (decision != STORE_BAKE)
         return decision == STORE_UNCHANGED;
-    if (!lay_out_model(b, err) || !place_samples(b->run, &b->places, &b->memory, &b->samples, err))
+    if (!lay_out_model(b, err) ||
+        (b->table->turn_hidden_faces && !turn_hidden_charts(b->run, &b->places, &b->lit, &b->memory, err)) ||
+        !place_samples(b->run, &b->places, &b->memory, &b->samples, err))
         return false;
     work_outcome outcome = gather_light(b->run, &b->samples, &b->lit, b->target.key, &b->memory, &b->light, err);
     return outcome == WORK_SHARED || (outcome == WORK_DONE && finish(b, started, err));

@@ -8,7 +8,11 @@ enum sample_state { STATE_DOUBTFUL, STATE_HIDDEN, STATE_OPEN };
 static uint8_t state_of(const sample_set *samples, const sample_light *light, uint32_t sample) {
     if (samples->flags[sample] & SAMPLE_COVERED || light->backfaces[sample] > HIDDEN_BACKFACES)
         return STATE_HIDDEN;
-    return light->backfaces[sample] < OPEN_BACKFACES ? STATE_OPEN : STATE_DOUBTFUL;
+    for (int side = 0; side < SIDE_COUNT; side++) /* walled in under trim, whichever way that faces */
+        if (samples->flags[sample] & SAMPLE_ROOFED && samples->flags[sample] >> side & 1)
+            return STATE_HIDDEN;
+    return !(samples->flags[sample] & SAMPLE_ROOFED) && light->backfaces[sample] < OPEN_BACKFACES ? STATE_OPEN
+                                                                                                  : STATE_DOUBTFUL;
 }
 
 static float level_of(const sample_light *light, uint32_t sample) {

@@ -11,16 +11,18 @@ enum { FEELERS = 8, RAYS = FEELERS + 1, SKY_RAYS = 5, BATCH = 1 << 18 };
 /* The first four are the sides. */
 static const vec2 STEPS[FEELERS] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}, {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
 /* In steps, or in texels. */
-static const float FEELER_REACH = 1.5f, EXIT_MARGIN = 0.05f, LEAST_PATCH = 1e-3f, COVER_HEIGHT = 0.25f, MOST_BULGE = 2;
+static const float FEELER_REACH = 1.5f, EXIT_MARGIN = 0.05f, LEAST_PATCH = 1e-3f, COVER_HEIGHT = 0.25f, ROOF_HEIGHT = 2,
+                   MOST_BULGE = 2;
 
 typedef struct placing {
     const layout *l;
     const claim *claims;
     sample_set *samples;
     dvec3 origin;
-    uint32_t *texels; /* per sample */
-    vec3 *points;     /* per sample, before any move */
-    float *steps;     /* per sample: the longer side of its texel */
+    uint32_t *texels;    /* per sample */
+    vec3 *points;        /* per sample, before any move */
+    float *steps;        /* per sample: the longer side of its texel */
+    const bool **turned; /* per part of the world, by its own triangles; may be NULL */
     /* For one batch. */
     site *sites;
     k_cast *rays;
@@ -32,6 +34,10 @@ typedef struct placing {
 static vec3 step_of(const site *s, vec2 step) { return v3_madd(v3_scale(s->du, step.x), s->dv, step.y); }
 static float texel_size(const site *s) { return minf(v3_length(s->du), v3_length(s->dv)); }
 
+static bool meets_unlit_side(const placing *p, const k_cast_hit *hit) {
+    return hit->part != K_NONE && hit->backface != (p->turned[hit->part] && p->turned[hit->part][hit->triangle]);
+}
+
 static void aim_feelers(const site *s, k_cast *rays) {
     for (int i = 0; i < FEELERS; i++) {
         vec3 step = step_of(s, STEPS[i]);
@@ -39,7 +45,7 @@ static void aim_feelers(const site *s, k_cast *rays) {
         rays[i] = (k_cast){s->point, FEELER_REACH * length, length > 0 ? v3_scale(step, 1 / length) : s->face};
     }
     float size = texel_size(s);
-    rays[FEELERS] = (k_cast){s->point, maxf(2 * minf(s->bulge, MOST_BULGE * size), COVER_HEIGHT * size), s->face};
+    rays[FEELERS] = (k_cast){s->point, maxf(2 * minf(s->bulge, MOST_BULGE * size), ROOF_HEIGHT * size), s->face};
 }
 
 static k_source source_at(const site *s, uint32_t id, vec3 origin, vec2 patch) {
@@ -59,7 +65,8 @@ static bool stays_on_chart(const placing *p, uint32_t sample, vec2 from, vec2 wa
 /* Returns the nearest way out, if the sample turns out to be buried. */
 static vec2 settle(const placing *p, uint32_t sample, const site *s, const k_cast *rays, const k_cast_hit *hits) {
     float room = 1, nearest = INFINITY, size = texel_size(s), headroom = hits[FEELERS].distance;
-    uint32_t flags = headroom < COVER_HEIGHT * size ? SAMPLE_COVERED : 0;
+    uint32_t flags =
+        (headroom < COVER_HEIGHT * size ? SAMPLE_COVERED : 0) | (headroom < ROOF_HEIGHT * size ? SAMPLE_ROOFED : 0);
     vec2 way_out = v2(0, 0);
     for (int i = 0; i < FEELERS; i++) {
         if (hits[i].part == K_NONE)
@@ -69,7 +76,7 @@ static vec2 settle(const placing *p, uint32_t sample, const site *s, const k_cas
         if (i < SIDE_COUNT && steps < 1 && meets_wall(&hits[i], s->face))
             flags |= 1u << i;
         vec2 way = v2_scale(STEPS[i], steps + EXIT_MARGIN);
-        if (hits[i].backface && hits[i].distance < nearest && stays_on_chart(p, sample, s->texel, way))
+        if (meets_unlit_side(p, &hits[i]) && hits[i].distance < nearest && stays_on_chart(p, sample, s->texel, way))
             nearest = hits[i].distance, way_out = way;
     }
     vec3 origin = v3_madd(s->point, s->face, minf(minf(s->bulge, MOST_BULGE * size), headroom / 2));
@@ -90,12 +97,14 @@ static void aim_upward(const site *s, k_cast *rays) {
 static void move_if_buried(const placing *p, uint32_t sample, const site *s, vec2 way_out, const k_cast_hit *hits) {
     uint32_t backs = 0;
     for (int i = 0; i < SKY_RAYS; i++)
-        backs += hits[i].part != K_NONE && hits[i].backface;
+        backs += meets_unlit_side(p, &hits[i]);
     if (backs + 1 < SKY_RAYS)
         return;
     vec3 outside = v3_add(s->point, step_of(s, way_out));
     p->samples->sources[sample] = source_at(s, sample, outside, v2(EXIT_MARGIN / 2, EXIT_MARGIN / 2));
-    p->samples->flags[sample] = SAMPLE_MOVED | ((1u << SIDE_COUNT) - 1);
+    p->samples->flags[sample] = SAMPLE_MOVED;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        p->samples->flags[sample] |= (v2_dot(STEPS[side], way_out) <= 0) << side;
 }
 
 static bool place_batch(const placing *p, tracer *t, uint32_t first, uint32_t count, kiln_error *err) {
@@ -171,6 +180,10 @@ static bool place_all(placing *p, bake_run *run, arena *memory, arena *scratch, 
     if (!(p->claims = claim_texels(p->l, scratch, err)) || !number_samples(p, memory, scratch, err) ||
         !(p->steps = ARENA_NEW(scratch, float, s->count, err)) || !run_tracer(run, err))
         return false;
+    if (!(p->turned = ARENA_NEW(scratch, const bool *, run->scene->part_count, err)))
+        return false;
+    for (const layout_part *part = p->l->parts; part < p->l->parts + p->l->part_count; part++)
+        p->turned[part->source - run->scene->parts] = part->cut.blend_count ? NULL : part->turned;
     for (uint32_t first = 0; first < s->count; first += BATCH)
         if (!report_progress(run->callbacks, "lightmap texels", (double)first / s->count, err) ||
             !place_batch(p, run->scene_tracer, first, MIN(s->count - first, BATCH), err))

@@ -5,7 +5,11 @@
 #include "unwrap/layout.h"
 
 enum sample_side { SIDE_RIGHT, SIDE_DOWN, SIDE_LEFT, SIDE_UP, SIDE_COUNT };
-enum { SAMPLE_COVERED = 1 << SIDE_COUNT /* something lies on it */, SAMPLE_MOVED = 2 << SIDE_COUNT };
+enum sample_flag {
+    SAMPLE_COVERED = 1 << SIDE_COUNT, /* something lies on it */
+    SAMPLE_ROOFED = 2 << SIDE_COUNT,  /* something is within a texel or two above it */
+    SAMPLE_MOVED = 4 << SIDE_COUNT
+};
 
 typedef struct sample_set {
     uint32_t count, size, page_count;
@@ -18,9 +22,11 @@ typedef struct sample_set {
 
 bool place_samples(bake_run *run, const layout *l, arena *memory, sample_set *samples, kiln_error *err);
 
+/* A sample that was moved is beside the neighbours that it moved toward, whatever they feel. */
 static inline bool wall_between(const sample_set *samples, uint32_t sample, int side) {
-    uint32_t other = samples->neighbours[sample][side];
-    return (samples->flags[sample] >> side | samples->flags[other] >> (side + 2) % SIDE_COUNT) & 1;
+    uint32_t own = samples->flags[sample], others = samples->flags[samples->neighbours[sample][side]];
+    bool felt_here = own >> side & 1, felt_there = others >> (side + 2) % SIDE_COUNT & 1;
+    return (felt_here || felt_there) && !(own & SAMPLE_MOVED && !felt_here) && !(others & SAMPLE_MOVED && !felt_there);
 }
 
 /* Whether a cast along a surface with the normal `face` ended at a wall, rather than at the surface's own rise. */

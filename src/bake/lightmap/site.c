@@ -1,5 +1,6 @@
 #include "bake/lightmap/site.h"
 
+#include "bake/lightmap/sides.h"
 #include "texel/bilinear.h"
 #include "unwrap/plane.h"
 
@@ -113,7 +114,7 @@ site site_of(const layout *l, const claim *claims, uint32_t texel, dvec3 origin)
     uint32_t size = l->plan.size, triangle = claims[texel].triangle;
     uint32_t row = texel / size % size;
     site s = {.texel = v2((float)(texel % size) + 0.5f, (float)row + 0.5f), .patch = v2(1, 1)};
-    placed_triangle t = place_triangle(&part->placed, triangle, origin);
+    placed_triangle t = lit_triangle(part, triangle, origin);
     vec2 p[3];
     triangle_texels(l, part, triangle, p);
     texel_steps(&t, p, &s.du, &s.dv);

@@ -2,6 +2,7 @@
  * sides and with like normals. That covers cuts, T-junctions and separate meshes alike. */
 #include "bake/lightmap/stitches.h"
 
+#include "bake/lightmap/sides.h"
 #include "bake/lightmap/site.h"
 #include "texel/bilinear.h"
 #include "unwrap/each.h"
@@ -48,7 +49,7 @@ typedef struct stitcher {
 } stitcher;
 
 static bool describe_border(const stitcher *s, const layout_part *part, uint32_t corner, border *b) {
-    placed_triangle t = place_triangle(&part->placed, corner / 3, s->origin);
+    placed_triangle t = lit_triangle(part, corner / 3, s->origin);
     vec2 p[3];
     triangle_texels(s->l, part, corner / 3, p);
     double covered = fabs(signed_area(p[0], p[1], p[2]));
@@ -64,7 +65,9 @@ static bool describe_border(const stitcher *s, const layout_part *part, uint32_t
         b->texels[end] = p[at % 3];
     }
     vec3 along = v3_unit(v3_sub(b->ends[1], b->ends[0]));
-    b->inward = part->placed.mirrored ? v3_cross(along, t.normal) : v3_cross(t.normal, along);
+    b->inward = v3_cross(t.normal, along);
+    if (v3_dot(b->inward, v3_sub(triangle_corner(&t, previous_corner(corner) % 3), b->ends[0])) < 0)
+        b->inward = v3_neg(b->inward);
     return v3_dot(along, along) > 0;
 }
 
