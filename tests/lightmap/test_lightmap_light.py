@@ -177,7 +177,7 @@ def add_lit_box(scene, faces, thickness, floor, degrees=17, place=(0.137, 0, -0.
 def test_a_lit_box_leaks_nothing_and_has_no_dark_rim(bake, walls, cuts):
     scene = Scene()
     check = add_lit_box(scene, *LIT_BOXES[walls], ground(4, cuts=cuts))
-    made = bake(scene, 'texels_per_metre = 8\nnodes = ["Floor"]', DARK, samples=256)
+    made = bake(scene, 'texels_per_metre = 12\nnodes = ["Floor"]', DARK, samples=128)
     check(made)
     assert made["Floor"].areas.sum() == pytest.approx(16)
 
