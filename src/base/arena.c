@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 typedef struct arena_block {
     struct arena_block *older;
@@ -16,7 +17,7 @@ enum { LARGEST_SHARED_REQUEST = 0 }; /* a block each, so that the sanitizer sees
 #else
 enum { LARGEST_SHARED_REQUEST = SHARED_BLOCK_BYTES / 8 };
 #endif
-static const size_t LARGEST_REQUEST = (size_t)1 << 39;
+static const size_t LARGEST_REQUEST = (size_t)1 << 39, HUGE_PAGE_BYTES = (size_t)2 << 20;
 
 static unsigned char *add_block(arena *memory, size_t bytes, kiln_error *err) {
     arena_block *block = calloc(1, sizeof *block + bytes);
@@ -24,6 +25,9 @@ static unsigned char *add_block(arena *memory, size_t bytes, kiln_error *err) {
         fail(err, KILN_OUT_OF_MEMORY, "out of memory: %.1f MB more were needed", (double)bytes / 1e6);
         return NULL;
     }
+    if (bytes >= 2 * HUGE_PAGE_BYTES) /* far fewer page faults, and cheaper scattered reads */
+        madvise(block->bytes + (-(uintptr_t)block->bytes & (HUGE_PAGE_BYTES - 1)),
+                (bytes & ~(HUGE_PAGE_BYTES - 1)) - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
     block->older = memory->blocks;
     memory->blocks = block;
     return block->bytes;

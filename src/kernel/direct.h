@@ -55,7 +55,7 @@ K_INLINE void k_connect_triangle(const k_scene *scene, uint32_t triangle, vec3 f
     if (K_USES(scene, K_USES_FILTERS) && part->traits & K_PART_FILTERED && k_meets(scene, &ray, spot) == K_CLEAR)
         return;
     link->density = distance * distance / p.area * (distance / depth);
-    link->light = v3_scale(k_look_at(scene, part, spot, &p).emission, 1.0f / link->density);
+    link->light = v3_scale(k_look_at(scene, part, spot, &p, 0.0f).emission, 1.0f / link->density);
     link->reach = distance * (0.99999f - 2.0f * p.clearance / depth);
     link->row = scene->materials[part->material].emitter_group;
 }
@@ -144,7 +144,7 @@ K_INLINE vec3 k_through_glass(const k_scene *scene, k_ray ray) {
         k_face(&p, ray.direction);
         K_GLOBAL const k_part *part = &scene->parts[p.part];
         K_GLOBAL const k_material *m = &scene->materials[part->material];
-        k_look look = k_look_at(scene, part, hit, &p);
+        k_look look = k_look_at(scene, part, hit, &p, 0.0f);
         kept = v3_mul(v3_mul(kept, k_survival_inside(m, &p, hit.distance)),
                       k_glass_shadow(m, &look, fabsf(v3_dot(p.normal, ray.direction)), !p.backface));
         if (faces == 64 || !(v3_largest(kept) > 0.0f))

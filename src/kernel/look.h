@@ -104,7 +104,9 @@ K_INLINE void k_apply_content(const k_scene *scene, K_GLOBAL const k_material *m
     look->normal = k_bend_normal(look->normal, slope);
 }
 
-K_INLINE k_look k_look_at(const k_scene *scene, K_GLOBAL const k_part *part, k_hit hit, const k_point *p) {
+/* Procedural detail finer than `footprint`, in metres, is replaced by its mean. */
+K_INLINE k_look k_look_at(const k_scene *scene, K_GLOBAL const k_part *part, k_hit hit, const k_point *p,
+                          float footprint) {
     K_GLOBAL const k_material *m = &scene->materials[part->material];
     k_look look = k_plain_look(m, p->normal);
     if (K_USES(scene, K_USES_PAINT) && part->traits & K_PART_PAINTED) {
@@ -115,7 +117,7 @@ K_INLINE k_look k_look_at(const k_scene *scene, K_GLOBAL const k_part *part, k_h
         K_GLOBAL const k_texture_use *content = &m->textures[K_SLOT_CONTENT];
         if (K_USES(scene, K_USES_LAYERS) && (m->layer_count || content->texture != K_NONE)) {
             basis frame = k_uv_frame(scene, content, hit, p);
-            k_apply_layers(m, v3_add(p->position, scene->facts.origin), paint.uv[0], 0.0f, 0.0f, frame.tangent,
+            k_apply_layers(m, v3_add(p->position, scene->facts.origin), paint.uv[0], footprint, 0.0f, frame.tangent,
                            frame.bitangent, &look);
             k_apply_content(scene, m, k_place_uv(content, paint.uv[0], paint.uv[1]), frame, &look);
         }

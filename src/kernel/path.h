@@ -6,6 +6,7 @@
 #include "kernel/start.h"
 
 #define K_MOST_VERTICES 512u
+#define K_BLURRED_ANGLE 0.03f /* radians: a path that has spread cannot tell finer procedural detail from its mean */
 
 /* A source's sums, `stride` floats apart. */
 typedef struct k_sums {
@@ -241,7 +242,7 @@ K_INLINE bool k_advance(const k_scene *scene, const k_job *job, k_path *path, k_
     k_face(&p, ray.direction);
     K_GLOBAL const k_part *part = &scene->parts[p.part];
     K_GLOBAL const k_material *m = &scene->materials[part->material];
-    k_look look = k_look_at(scene, part, hit, &p);
+    k_look look = k_look_at(scene, part, hit, &p, path->blurred ? K_BLURRED_ANGLE * hit.distance : 0.0f);
     if (path->vertices == 0)
         k_note_first_hit(scene, job, &p, &look, sums);
     if (K_LOBES(scene) & K_LOBE_GLASS)

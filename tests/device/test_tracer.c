@@ -1,0 +1,229 @@
+/* The tracer itself, on Embree and on OpenCL. */
+#include "support/shapes.h"
+
+#include "device/tracer.h"
+#include "kernel/sampler.h"
+#include "scene/sphere.h"
+
+#include <omp.h>
+#include <stdio.h>
+
+static device *devices[2];
+
+static tracer *open_tracer(void **state, world *w) {
+    kiln_error err = {0};
+    assert_ok(w->triangle_count || world_finish(w, &err), err);
+    tracer *t = tracer_open(*(device **)*state, w, &err);
+    assert_ok(t, err);
+    light_channel channels[] = {{{0.48f, 0.8f, 0.36f}, {2, 2, 2}, .sky_map = K_NONE, .sky_tint = {1, 1, 1}},
+                                {{0, 1, 0}, .sky_map = K_NONE, .sky_tint = {0.5f, 0.5f, 0.5f}}};
+    assert_ok(tracer_set_lighting(t, &(lighting){COUNT_OF(channels), channels}, &err), err);
+    return t;
+}
+
+static k_cast_hit *cast(tracer *t, const k_cast *rays, size_t count) {
+    kiln_error err = {0};
+    k_cast_hit *hits = ARENA_NEW(test_memory(), k_cast_hit, count, NULL);
+    assert_ok(tracer_cast(t, rays, count, hits, &err), err);
+    return hits;
+}
+
+static float *gather(tracer *t, const k_job *job, const k_source *sources, size_t count) {
+    kiln_error err = {0};
+    float *sums = ARENA_NEW(test_memory(), float, count *k_sum_floats(job->kind, job->flags, 2), NULL);
+    assert_ok(tracer_gather(t, job, sources, count, sums, &err), err);
+    return sums;
+}
+
+static vec3 scattered(uint32_t i) { return k_sample_sphere(k_sobol(k_sampler_for(0, i, 1), 0)); }
+
+static void no_ray_slips_between_triangles(void **state) {
+    const mesh *ball = sphere_mesh(test_memory(), NULL);
+    transform askew = transform_from_parts((dvec3){3, 1, -2}, (double[]){1, 2, 3, 4}, (dvec3){1, 2, 0.7});
+    world *w = shapes_world();
+    shapes_add(w, 0, ball, SHAPE_PLAIN, &askew);
+    tracer *t = open_tracer(state, w);
+    enum { PER_EDGE = 16 };
+    uint32_t count = ball->triangle_count * 3 * PER_EDGE;
+    k_cast *rays = ARENA_NEW(test_memory(), k_cast, count, NULL);
+    for (uint32_t i = 0; i < count; i++) { /* from inside, straight at every corner and along every edge */
+        uint32_t edge = i / PER_EDGE, next = edge - edge % 3 + (edge + 1) % 3;
+        vec3 spot = v3_mix(ball->positions[ball->indices[edge]], ball->positions[ball->indices[next]],
+                           (float)(i % PER_EDGE) / PER_EDGE);
+        vec3 from = world_relative(w, transform_point(&askew, v3_scale(scattered(i), 0.8f)));
+        rays[i] = (k_cast){from, INFINITY, v3_unit(v3_sub(world_relative(w, transform_point(&askew, spot)), from))};
+    }
+    k_cast_hit *hits = cast(t, rays, count);
+    bool seals_corners = *state != &devices[0]; /* Embree's promise covers edges, and not their very ends */
+    for (uint32_t i = 0; i < count; i++)
+        if (seals_corners || i % PER_EDGE)
+            assert_true(hits[i].part == 0 && hits[i].backface);
+    tracer_close(t);
+    world_free(w);
+}
+
+/* Enough copies to be instanced, mirrored and not; the answers come from the ellipsoids that the meshes follow. */
+static void instances_are_hit_where_they_stand(void **state) {
+    enum { SIDE = 48, COUNT = SIDE * SIDE };
+    const mesh *ball = sphere_mesh(test_memory(), NULL);
+    world *w = shapes_world();
+    k_cast *rays = ARENA_NEW(test_memory(), k_cast, COUNT, NULL);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        uint32_t column = i % SIDE, row = i / SIDE;
+        transform place = transform_from_parts((dvec3){3.0 * column, 0, 3.0 * row}, (double[]){0, sin(i), 0, cos(i)},
+                                               (dvec3){i % 2 ? -1 : 1, 0.5 + (double)i / COUNT, 1});
+        shapes_add(w, i, ball, SHAPE_PLAIN, &place);
+    }
+    tracer *t = open_tracer(state, w);
+    for (uint32_t i = 0; i < COUNT; i++)
+        rays[i] = (k_cast){
+            world_relative(w, transform_point(&w->parts[i].placement, v3(0.01f, 0, 0.003f))), INFINITY, {0, -1, 0}};
+    for (uint32_t i = 0; i < COUNT; i++)
+        rays[i].origin.y += 5;
+    k_cast_hit *hits = cast(t, rays, COUNT);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        assert_int_equal(hits[i].part, i);
+        assert_false(hits[i].backface);
+        assert_near(hits[i].distance, 4.5 - (double)i / COUNT, 0.003);
+        assert_near(octahedral_unpack(hits[i].shading_normal).y, 1, 0.001);
+    }
+    tracer_close(t);
+    world_free(w);
+}
+
+/* A room that is open on one side, with a block in it. */
+static world *open_room(void) {
+    world *w = shapes_world();
+    shapes_add(w, 0, box_faces(v3(-2, 0, -2), v3(2, 2, 2), ALL_FACES - 1, true), SHAPE_PLAIN, NULL);
+    shapes_add(w, 1, box_faces(v3(-0.5f, 0, -1.5f), v3(0.5f, 0.6f, -1), ALL_FACES, false), SHAPE_PLAIN, NULL);
+    w->materials[SHAPE_PLAIN].base = v3_all(0.7f);
+    return w;
+}
+
+static k_source *room_probes(const world *w, uint32_t count) {
+    k_source *sources = ARENA_NEW(test_memory(), k_source, count, NULL);
+    for (uint32_t i = 0; i < count; i++)
+        sources[i] = (k_source){world_relative(w, dvec3_from(v3_madd(v3(0, 1, 0), scattered(i), 0.8f))), i};
+    return sources;
+}
+
+static void sums_do_not_depend_on_batches_or_threads(void **state) {
+    enum { COUNT = 24 };
+    world *w = open_room();
+    const k_job job = {K_SOURCE_PROBE, K_JOB_HARMONICS, 7, .sample_count = 300};
+    size_t floats = k_sum_floats(job.kind, job.flags, 2);
+    const float *whole = NULL;
+    int usual_threads = omp_get_max_threads();
+    for (uint32_t batch = COUNT, threads = 1; batch > 0; batch /= 6, threads++) {
+        omp_set_num_threads((int)threads);
+        kiln_error err = {0};
+        tracer *t = open_tracer(state, w);
+        const k_source *sources = room_probes(w, COUNT);
+        assert_ok(tracer_share_bounces(t, &job, sources, COUNT, 1 << 18, &err), err);
+        whole = whole ? whole : gather(t, &job, sources, COUNT);
+        for (uint32_t first = 0; first < COUNT; first += batch)
+            assert_memory_equal(gather(t, &job, sources + first, batch), whole + first * floats,
+                                batch * floats * sizeof(float));
+        tracer_close(t);
+    }
+    omp_set_num_threads(usual_threads);
+    world_free(w);
+}
+
+static void shared_bounces_agree_with_whole_paths(void **state) {
+    enum { COUNT = 64 };
+    world *w = open_room();
+    tracer *t = open_tracer(state, w);
+    const k_job job = {K_SOURCE_PROBE, 0, 7, .sample_count = 4096};
+    const k_source *sources = room_probes(w, COUNT);
+    size_t floats = k_sum_floats(job.kind, job.flags, 2);
+    kiln_error err = {0};
+    const float *whole = gather(t, &job, sources, COUNT);
+    assert_ok(tracer_share_bounces(t, &job, sources, COUNT, 1 << 19, &err), err);
+    const float *shared = gather(t, &job, sources, COUNT);
+    assert_memory_not_equal(whole, shared, floats * sizeof(float));
+    for (uint32_t red = 0; red < 2 * 18; red += 3) {
+        double expected = 0, found = 0;
+        for (size_t i = 0; i < COUNT; i++) {
+            expected += whole[i * floats + red];
+            found += shared[i * floats + red];
+        }
+        assert_within(found, expected, 0.015);
+    }
+    tracer_close(t);
+    world_free(w);
+}
+
+/* One floor runs under a wall with no thickness, from sunlight into a sealed room. */
+static void shared_bounces_carry_no_light_through_a_sheet(void **state) {
+    enum { COUNT = 64 };
+    world *w = shapes_world();
+    shapes_add(w, 0, box_faces(v3(-4, -1, -4), v3(4, 0, 4), 1 << 2, false), SHAPE_PLAIN, NULL);
+    shapes_add(w, 1, box_faces(v3(-2, -0.5f, -2), v3(0, 2, 2), ALL_FACES, true), SHAPE_PLAIN, NULL);
+    tracer *t = open_tracer(state, w);
+    const k_job job = {K_SOURCE_PROBE, 0, 7, .sample_count = 1024};
+    const k_source *sources = room_probes(w, COUNT);
+    kiln_error err = {0};
+    assert_ok(tracer_share_bounces(t, &job, sources, COUNT, 1 << 18, &err), err);
+    const float *sums = gather(t, &job, sources, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        for (size_t lobe = 0; lobe < 6; lobe++)
+            assert_int_equal(sums[i * k_sum_floats(job.kind, job.flags, 2) + 3 * lobe] > 0,
+                             sources[i].origin.x + w->origin.x > 0);
+    tracer_close(t);
+    world_free(w);
+}
+
+static void sobol_points_fill_every_stratum(void **state) {
+    (void)state;
+    for (uint32_t across = 1; across <= 256; across *= 2) {
+        bool taken[256] = {0};
+        uint32_t down = 256 / across;
+        for (uint32_t i = 256; i < 512; i++) {
+            vec2 u = k_sobol(k_sampler_for(5, i, 9), 3);
+            uint32_t cell = (uint32_t)(u.x * (float)across) * down + (uint32_t)(u.y * (float)down);
+            assert_false(taken[cell]);
+            taken[cell] = true;
+        }
+    }
+    for (int i = 0; i <= 1000; i++) {
+        assert_near(k_circle((float)i / 1000).x, cos(2 * M_PI * i / 1000), 1e-6);
+        assert_near(k_circle((float)i / 1000).y, sin(2 * M_PI * i / 1000), 1e-6);
+    }
+}
+
+static void a_missing_device_is_named(void **state) {
+    (void)state;
+    kiln_error err = {0};
+    assert_refused(device_open("fast", NULL, &err), err, "auto, cpu, gpu");
+    world *w = open_room();
+    device *missing = device_open("99", NULL, &err);
+    assert_ok(missing && world_finish(w, &err), err);
+    assert_refused(tracer_open(missing, w, &err), err, "no device 99");
+    device_close(missing);
+    world_free(w);
+}
+
+#define ON_BOTH(test)                                                                                                  \
+    {#test " on Embree", test, .initial_state = &devices[0]}, { #test " on OpenCL", test, .initial_state = &devices[1] }
+
+int main(void) {
+    kiln_device_info listed[8];
+    uint32_t count = kiln_list_devices(listed, COUNT_OF(listed));
+    bool has_gpu = count > 1 && !listed[0].is_default;
+    devices[0] = device_open("cpu", NULL, NULL);
+    devices[1] = device_open(has_gpu ? "gpu" : "1", NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        ON_BOTH(no_ray_slips_between_triangles),
+        ON_BOTH(instances_are_hit_where_they_stand),
+        ON_BOTH(sums_do_not_depend_on_batches_or_threads),
+        ON_BOTH(shared_bounces_agree_with_whole_paths),
+        ON_BOTH(shared_bounces_carry_no_light_through_a_sheet),
+        cmocka_unit_test(sobol_points_fill_every_stratum),
+        cmocka_unit_test(a_missing_device_is_named),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    device_close(devices[0]);
+    device_close(devices[1]);
+    return failures;
+}
