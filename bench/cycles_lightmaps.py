@@ -14,9 +14,10 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
-sys.path.append(str(Path(__file__).parent))
-from cycles_cubes import add_object, configure, load_clay, z_up  # noqa: E402
+sys.path.insert(0, str(Path(__file__).parent))  # Blender does not look beside the script
+from cycles_scene import TO_Z_UP, add_object, load_lambert, set_sky  # noqa: E402
 
 
 def join_meshes(size: int) -> Any:
@@ -40,18 +41,17 @@ def join_meshes(size: int) -> Any:
 def main(path: Path) -> None:
     job = json.loads(path.read_text())
     size = job["resolution"]
-    load_clay(job["scene"], job["albedo"])
-    scene = bpy.context.scene
-    configure(scene, job)
-    sun = add_object(bpy.data.lights.new("sun", "SUN"))
-    sun.data.angle, sun.data.energy, sun.rotation_mode = 0, 1, "QUATERNION"
+    scene = load_lambert(job["scene"])
+    sun = add_object("sun", bpy.data.lights.new("sun", "SUN"))
+    sun.data.angle, sun.data.energy = 0, 1
     image = join_meshes(size)
     for run in job["runs"]:
         scene.cycles.samples, scene.cycles.seed = run["samples"], run["seed"]
         pages = []
         for anchor in job["anchors"][: run["anchors"]]:
-            scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*anchor["sky"], 1)
-            sun.data.color, sun.rotation_quaternion = anchor["sun"], z_up(anchor["toward"]).to_track_quat("Z", "Y")
+            set_sky(scene, anchor["sky"])
+            sun.data.color = anchor["sun"]
+            sun.rotation_euler = (TO_Z_UP @ Vector(anchor["toward"])).to_track_quat("Z", "Y").to_euler()
             image.pixels.foreach_set(np.zeros(4 * size * size, np.float32))
             start = time.perf_counter()
             bpy.ops.object.bake(

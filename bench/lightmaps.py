@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cubes import ANCHORS, CLAY, Array, bake, make_clay
+from cubes import ANCHORS, Array, bake, make_clay
 
 HOURS = [12, 8, 16, 19]  # a single anchor is the first
 
@@ -40,7 +40,6 @@ def bake_with_cycles(folder: Path, size: int, samples: int, anchors: int) -> tup
     runs = [("warm", 1, 0, 1), ("fixed", 1, 0, 1), ("first", samples, 1, anchors), ("second", samples, 2, anchors)]
     job = {
         "scene": str(folder / "tmp/out/lightmap/scene.glb"),
-        "albedo": CLAY,
         "resolution": size,
         "anchors": [ANCHORS[hour] for hour in HOURS],
         "runs": [dict(zip(("name", "samples", "seed", "anchors"), run, strict=True)) for run in runs],

@@ -1,6 +1,6 @@
 /* Blurring by steps between neighbours splits the light into bands of ever coarser detail. Each band is kept only where
  * it is stronger than the samples' measured noise would make it (a non-negative garrote). So shadows' edges and clean
- * gradients stay, and a sample without noise, such as a black one, does not change at all.
+ * gradients stay, and a stretch without noise, such as a black one, does not change at all.
  *
  * At a surface's edge a blur is one-sided, and takes a ramp of light for detail. Blurring the samples' positions too
  * shows how far each band shifts them, and the light's slope over that shift is put back. */
