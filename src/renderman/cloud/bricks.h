@@ -75,7 +75,8 @@ typedef struct brickmap {
     uint32_t count, value_count, deepest;
     brick_domain domain;
     uint32_t table_mask;
-    brick_place *table; /* hashed by key */
+    brick_place *places;
+    uint32_t *table; /* hashed by key: the number of a place, from 1 */
 } brickmap;
 
 /* Borrows the open `file` and `path`. */

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { CACHE_SETS = 64 };
+enum { CACHE_SETS = 32 };
 
 /* Two bricks to a set; the one that was used longer ago gives way. */
 struct brick_cursor {

@@ -10,9 +10,9 @@ static bool read_part(const brickmap *map, void *into, size_t size, size_t offse
     return (size_t)got == size || fail_in(err, map->path, "the file is cut off");
 }
 
-static brick_place *table_slot(const brickmap *map, uint64_t key) {
+static uint32_t *table_slot(const brickmap *map, uint64_t key) {
     uint32_t at = brick_hash(key) & map->table_mask;
-    while (map->table[at].key && map->table[at].key != key)
+    while (map->table[at] && map->places[map->table[at] - 1].key != key)
         at = (at + 1) & map->table_mask;
     return &map->table[at];
 }
@@ -50,15 +50,16 @@ static bool index_bricks(arena *memory, brickmap *map, brick_place *places, uint
     while (slots < map->count + map->count / 2 + 1)
         slots *= 2;
     map->table_mask = slots - 1;
-    if (!(map->table = ARENA_NEW(memory, brick_place, slots, err)))
+    if (!(map->table = ARENA_NEW(memory, uint32_t, slots, err)))
         return false;
     qsort(places, map->count, sizeof *places, by_offset);
     for (uint32_t i = 0; i < map->count; i++) {
         uint32_t start = places[i].offset, end = i + 1 < map->count ? places[i + 1].offset : directory;
-        brick_place *slot = table_slot(map, places[i].key);
-        if (start < header_size(true) || end > directory || (uint64_t)start + BRICK_PRESENCE_BYTES > end || slot->key)
+        uint32_t *slot = table_slot(map, places[i].key);
+        if (start < header_size(true) || end > directory || (uint64_t)start + BRICK_PRESENCE_BYTES > end || *slot)
             return fail_in(err, map->path, "the file is damaged: its bricks overlap");
-        *slot = (brick_place){places[i].key, start, end - start};
+        places[i].size = end - start;
+        *slot = i + 1;
     }
     return true;
 }
@@ -72,7 +73,7 @@ static bool read_directory(arena *memory, arena *scratch, size_t size, cloud_lay
         return fail_in(err, map->path, "the file is cut off or damaged: it does not end with its directory");
     size_t length = size - sizeof directory - directory;
     uint8_t *bytes = arena_alloc(scratch, length, 1, err);
-    brick_place *places = ARENA_NEW(scratch, brick_place, length / sizeof(directory_entry), err);
+    brick_place *places = map->places = ARENA_NEW(memory, brick_place, length / sizeof(directory_entry), err);
     if (!bytes || !places || !read_part(map, bytes, length, directory, err))
         return false;
     byte_reader from = {bytes, bytes + length};
@@ -121,7 +122,8 @@ static bool unpack(brick *loaded, size_t size, uint32_t value_count) {
 }
 
 bool brick_load(const brickmap *map, uint64_t key, brick *loaded, kiln_error *err) {
-    const brick_place *place = table_slot(map, key);
+    uint32_t number = *table_slot(map, key);
+    const brick_place *place = number ? &map->places[number - 1] : &(brick_place){0};
     loaded->key = 0;
     loaded->exists = place->key != 0;
     if (place->size > loaded->capacity) {

@@ -234,9 +234,10 @@ VECTOR_CLONES static float blend(const lookup *l, const query_group *g) {
             float a = values[0], b = values[taken > 1], third = values[taken - 1];
             EACH_LANE
             for (int k = 0; k < GROUP; k++) { /* a value that is not a number must not spread beyond its reach */
-                sum[0][k] += weight[k] > 0 ? weight[k] * a : 0;
-                sum[1][k] += weight[k] > 0 ? weight[k] * b : 0;
-                sum[2][k] += weight[k] > 0 ? weight[k] * third : 0;
+                uint32_t counts = weight[k] > 0 ? ~0u : 0;
+                sum[0][k] += bits_float(float_bits(weight[k] * a) & counts);
+                sum[1][k] += bits_float(float_bits(weight[k] * b) & counts);
+                sum[2][k] += bits_float(float_bits(weight[k] * third) & counts);
             }
         }
         for (uint32_t k = 0; k < g->count; k++)

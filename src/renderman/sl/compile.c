@@ -21,11 +21,16 @@ static void start_compiler(compiler *c, sl_language *language, arena *scratch, c
 
 bool sl_language_start(sl_language *language, kiln_error *err) {
     byte_span text = {(const uint8_t *)sl_standard_library, strlen(sl_standard_library)};
+    arena scratch = {0};
     token_list list;
-    if (!sl_preprocess(language->memory, language->strings, NULL, text, "standard library", &list, err))
+    const sl_token *tokens = sl_preprocess(&scratch, language->strings, NULL, text, "standard library", &list, err)
+                                 ? arena_copy(language->memory, list.tokens, list.count * sizeof *tokens, err)
+                                 : NULL;
+    arena_release(&scratch);
+    if (!tokens)
         return false;
     compiler c;
-    start_compiler(&c, language, language->memory, list.tokens, err);
+    start_compiler(&c, language, language->memory, tokens, err);
     c.in_library = true;
     while (sl_peek(&c)->kind != TOKEN_END)
         sl_parse_declaration(&c);
