@@ -84,7 +84,7 @@ def versus_cycles(command: list[str], folder: Path, options: argparse.Namespace)
     bake_lightmap(command, folder, HOURS[:1], 8, 0, f"{keys}occlusion_distance = {1.5 / density}\n")
     in_the_open = read_pages(folder, "occlusion", size)[0] > 2.99
     theirs, cycles_seconds = bake_with_cycles(folder, size, options.cycles_samples, max(options.anchors))
-    used = around(in_the_open & (theirs[0, 0, ..., 3] > 0), 1).all(0)
+    used = around(in_the_open & (theirs[0, 0, ..., 3] > 0), 1).min(0)
     figures = {"texels_compared": used.mean()}
     for count in options.anchors:
         hours, seconds, ours = HOURS[:count], [], []

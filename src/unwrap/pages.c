@@ -4,7 +4,7 @@
 
 /* A page whose size is ours to choose grows while charts at their very smallest would take more of it than this. */
 static const double MOST_CROWDING = 0.4;
-static const double FIRST_FILL = 0.95, FILL_STEP = 0.96, SIZE_STEP = 1.02;
+static const double FIRST_FILL = 0.95, FILL_STEP = 0.96, SIZE_STEP = 0.01;
 
 typedef struct planner {
     const chart *const *charts;
@@ -71,12 +71,12 @@ static bool shrink_to_one_page(const planner *p, bool *fits, kiln_error *err) {
     for (uint32_t i = 0; i < p->chart_count; i++)
         side = fmax(side, chart_box(p->charts[i], p->plan->density).width);
     *fits = false;
-    for (double step = SIZE_STEP; !*fits && side <= ROOMY_PAGE_SIZE; step += SIZE_STEP / 2 - 0.5) {
+    for (int attempt = 2; !*fits && side <= ROOMY_PAGE_SIZE; attempt++) {
         p->plan->size = 4 * (uint32_t)ceil(side / 4); /* block compression wants multiples of four */
         pack_job job = {p->charts, p->chart_count, p->plan->size, p->padding};
         if (!pack_at(&job, p->plan->density, p->plan->places, fits, err))
             return false;
-        side = p->plan->size * step;
+        side = p->plan->size * (1 + SIZE_STEP * attempt);
     }
     return true;
 }
@@ -116,8 +116,9 @@ static bool fill_next_page(planner *p, kiln_error *err) {
     const chart_group *largest = &p->groups[p->waiting[0].item];
     pack_job job = {p->chosen, 0, plan->size, p->padding};
     bool fits = false;
-    for (double budget = FIRST_FILL * plan->size * plan->size, step = FILL_STEP; !fits; step *= FILL_STEP) {
-        budget = choose_groups(p, plan->page_count, budget, &job) * step;
+    double budget = FIRST_FILL * plan->size * plan->size;
+    for (int attempt = 1; !fits; attempt++) {
+        budget = choose_groups(p, plan->page_count, budget, &job) * pow(FILL_STEP, attempt);
         if (!pack_at(&job, plan->density, p->chosen_places, &fits, err))
             return false;
         if (job.chart_count == largest->count)

@@ -1,5 +1,7 @@
 #include "unwrap/walls.h"
 
+#include "scene/mesh_set.h"
+
 /* In texels: how wide a wall's triangle is at least, how high it rises, and the gap that it may leave at its foot. */
 static const float LEAST_WIDTH = 2, LEAST_RISE = 1, WIDEST_GAP = 0.25f;
 static const float FLATTEST_COSINE = 0.9f;
@@ -43,13 +45,34 @@ static bool find_lights(const world *w, arena *memory, wall_set *walls, kiln_err
     return ok;
 }
 
+static double largest_area(const mesh *geometry) {
+    placed_mesh unmoved = {geometry, transform_identity()};
+    double largest = 0;
+    for (uint32_t t = 0; t < geometry->triangle_count; t++)
+        largest = fmax(largest, place_triangle(&unmoved, t, (dvec3){0}).area);
+    return largest;
+}
+
+/* No area grows by more than this. */
+static double area_growth(const transform *t) {
+    double squares = 0;
+    for (int i = 0; i < 9; i++)
+        squares += t->m[i / 3][i % 3] * t->m[i / 3][i % 3];
+    return squares / 2;
+}
+
 bool find_walls(const world *w, float texel, arena *memory, wall_set *walls, kiln_error *err) {
     *walls = (wall_set){w->origin, texel, .reach = v3_length(dvec3_relative(w->max, w->min))};
-    if (!find_lights(w, memory, walls, err))
+    mesh_set meshes;
+    double *largest = mesh_set_of(w, memory, &meshes, err) ? ARENA_NEW(memory, double, meshes.count, err) : NULL;
+    if (!largest || !find_lights(w, memory, walls, err))
         return false;
+    for (uint32_t i = 0; i < meshes.count; i++) /* spares looking at each instance of a forest's leaves */
+        largest[i] = largest_area(meshes.meshes[i]);
     uint32_t count = 0;
     for (const world_part *part = w->parts; part < w->parts + w->part_count; part++) {
-        if (!stops_light(&w->materials[part->material]))
+        if (!stops_light(&w->materials[part->material]) ||
+            largest[meshes.of_part[part - w->parts]] * area_growth(&part->placement) <= squared(texel))
             continue;
         placed_mesh placed = place_mesh(part->geometry, &part->placement);
         for (uint32_t t = 0; t < part->geometry->triangle_count && count < LARGEST_WALL_COUNT; t++) {
@@ -168,8 +191,8 @@ static bool add_feet(const wall_set *walls, const placed_mesh *placed, const sur
     const vec3 corners[3] = {floor.corner, triangle_corner(&floor, 1), triangle_corner(&floor, 2)};
     vec3 winding_normal = placed->mirrored ? v3_neg(floor.normal) : floor.normal, whole[2];
     float texel = walls->texel, margin = WALL_TOLERANCE * texel;
-    double room = 8 + length_of(&floor) / texel + floor.area / squared(4 * texel);
-    double tries = WALLS_TRIED_PER_FOOT * room;
+    uint32_t room = (uint32_t)fmin(8 + length_of(&floor) / texel + floor.area / squared(4 * texel), LARGEST_WALL_COUNT);
+    uint32_t tries = WALLS_TRIED_PER_FOOT * room;
     bounds box = triangle_bounds(&floor, 0);
     for (uint32_t cursor = 0, wall; room > 0 && tries > 0 && box_tree_next(&walls->tree, box, &cursor, &wall);
          tries--) {

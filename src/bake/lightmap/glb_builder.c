@@ -200,7 +200,7 @@ static bool assemble(const glb_builder *b, const char *text, arena *memory, byte
                                0x4e4f534a /* JSON */};
     const uint32_t binary_header[] = {(uint32_t)b->size, 0x004e4942 /* BIN */};
     uint8_t *at = mempcpy(bytes, header, sizeof header);
-    memcpy(memset(at, ' ', padded(text_size)), text, text_size);
+    memset(mempcpy(at, text, text_size), ' ', padded(text_size) - text_size);
     at = mempcpy(at + padded(text_size), binary_header, sizeof binary_header);
     for (const byte_span *piece = b->pieces; piece < b->pieces + b->piece_count; at += padded(piece++->size))
         if (piece->size)
