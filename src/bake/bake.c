@@ -19,12 +19,8 @@ typedef struct baker {
 
 /* In the order that they run. */
 static const baker bakers[] = {
-    {"volumes", bake_probes},
-    {"prop", bake_props},
-    {"reflection", bake_reflections},
-    {"texture", bake_textures},
-    {"plates", bake_plates},
-    {"detail", bake_detail, .is_detail = true},
+    {"volumes", bake_probes},    {"prop", bake_props},    {"reflection", bake_reflections},
+    {"texture", bake_textures},  {"plates", bake_plates}, {"detail", bake_detail, .is_detail = true},
     {"lightmap", bake_lightmap},
 };
 

@@ -189,8 +189,11 @@ static digest finish_key(const capture_work *work, hasher *key) {
 static bool bake(capture *c, hasher *key, kiln_error *err) {
     double start = clock_seconds();
     const recipe *r = c->run->recipe;
-    capture_work work = {
-        c, .job = {.kind = K_SOURCE_PIXEL, .flags = c->job_flags, .seed = r->seed, .sample_count = r->samples}};
+    capture_work work = {c, .job = {.kind = K_SOURCE_PIXEL,
+                                    .flags = c->job_flags,
+                                    .seed = r->seed,
+                                    .sample_count = r->samples,
+                                    .filter_glossy = K_CAUSTIC_ROUGHNESS}};
     const char *task = arena_format(&c->memory, err, "%s %s", c->target.kind->name, c->name);
     c->target.folder = arena_format(&c->memory, err, "%s/%s/%s", c->run->out, c->subfolder, c->name);
     if (!task || !c->target.folder ||

@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/file_draft.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -41,18 +43,11 @@ bool file_read(arena *memory, const char *path, size_t limit, byte_span *content
 }
 
 bool file_write(const char *path, const void *bytes, size_t size, kiln_error *err) {
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.%d.part", path, (int)gettid());
-    FILE *file = fopen(draft, "wbe");
-    if (!file)
-        return fail_errno(err, path, "create the file");
-    bool ok = size == 0 || fwrite(bytes, 1, size, file) == size;
-    ok = fclose(file) == 0 && ok && rename(draft, path) == 0;
-    if (!ok) {
-        fail_errno(err, path, "write the file");
-        unlink(draft);
-    }
-    return ok;
+    file_draft draft;
+    if (!file_draft_begin(&draft, path, err))
+        return false;
+    file_draft_write(&draft, 0, bytes, size);
+    return file_draft_finish(&draft, err);
 }
 
 bool path_exists(const char *path) {

@@ -112,9 +112,8 @@ K_INLINE k_connection k_connect(const k_scene *scene, uint32_t number, k_receive
         link.light = v3_all(link.density > 0.0f ? 1.0f / link.density : 0.0f);
     } else if (K_USES(scene, K_USES_LIGHT_TREE)) {
         float chance;
-        K_GLOBAL const k_light_node *leaf =
-            k_choose_light(scene, at, k_sobol(sampler, dimensions + K_DIM_LIGHT_CHOICE).x, &chance);
         vec2 u = k_sobol(sampler, dimensions + K_DIM_LIGHT);
+        K_GLOBAL const k_light_node *leaf = k_choose_light(scene, at, &u.x, &chance);
         if (leaf->link == K_LIGHT_LAMP)
             k_connect_lamp(&scene->lamps[leaf->index], at.position, u, &link);
         else if (leaf->link == K_LIGHT_GLOBE)

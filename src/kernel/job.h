@@ -28,10 +28,14 @@ enum k_job_flag {
     K_JOB_BOUNCE_RECORDS = 1 << 5  /* surfaces: only what a diffuse bounce from here would bring back, with no jitter */
 };
 
+/* The least roughness that probes and surfaces meet, and a good filter_glossy for pixels. A sharper reflection of the
+ * sun is found so rarely that it shows only as specks; this spreads its light over some ten degrees instead. */
+#define K_CAUSTIC_ROUGHNESS 0.3f
+
 typedef struct k_job {
     uint32_t kind, flags, seed;
     uint32_t first_sample, sample_count; /* calls that continue each other continue one low-discrepancy sequence */
-    float clamp_indirect, filter_glossy; /* 0 is off */
+    float clamp_indirect, filter_glossy; /* for pixels; 0 is off */
     float occlusion_distance;            /* surfaces: a nearer hit counts against K_SURFACE_OPEN */
 } k_job;
 

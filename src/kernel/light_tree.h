@@ -22,8 +22,10 @@ K_INLINE float k_first_child_chance(const k_scene *scene, uint32_t first, k_rece
     return a + b > 0.0f ? saturate(a / (a + b)) : 0.5f;
 }
 
-/* Returns a leaf. */
-K_INLINE K_GLOBAL const k_light_node *k_choose_light(const k_scene *scene, k_receiver at, float u, float *chance) {
+/* Returns a leaf, and leaves in `rest` what is left of it to place a point there, so that both are stratified together.
+ */
+K_INLINE K_GLOBAL const k_light_node *k_choose_light(const k_scene *scene, k_receiver at, float *rest, float *chance) {
+    float u = *rest;
     K_GLOBAL const k_light_node *node = scene->light_nodes;
     *chance = 1.0f;
     while (node->link == K_LIGHT_BRANCH) {
@@ -34,6 +36,7 @@ K_INLINE K_GLOBAL const k_light_node *k_choose_light(const k_scene *scene, k_rec
         *chance *= taken;
         node = &scene->light_nodes[node->index + (second ? 1 : 0)];
     }
+    *rest = u;
     return node;
 }
 

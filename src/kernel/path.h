@@ -260,8 +260,10 @@ K_INLINE bool k_advance(const k_scene *scene, const k_job *job, k_path *path, k_
     s.face_normal = p.face_normal;
     s.at.position = k_beside(&p, 1.0f);
     s.at.normal = s.frame.normal;
-    s.bsdf = k_bsdf_at(m, &look, basis_to_local(s.frame, view), !p.backface, path->diffused ? job->filter_glossy : 0.0f,
-                       K_LOBES(scene));
+    float least_roughness = K_KIND(job) != K_SOURCE_PIXEL ? maxf(job->filter_glossy, K_CAUSTIC_ROUGHNESS)
+                            : path->diffused              ? job->filter_glossy
+                                                          : 0.0f;
+    s.bsdf = k_bsdf_at(m, &look, basis_to_local(s.frame, view), !p.backface, least_roughness, K_LOBES(scene));
     if (v3_largest(s.bsdf.diffuse) > 0.0f || k_is_glossy(scene, &s))
         k_light_surface(scene, job, path, &s, seed, sums);
 

@@ -4,7 +4,7 @@
 #include "base/vec3.h"
 
 /* The pairs of random numbers that each vertex of a path has. */
-enum k_dimension { K_DIM_DIRECTION, K_DIM_CHOICES, K_DIM_LIGHT, K_DIM_LIGHT_CHOICE, K_DIM_SKY, K_DIM_SUN, K_DIM_COUNT };
+enum k_dimension { K_DIM_DIRECTION, K_DIM_CHOICES, K_DIM_LIGHT, K_DIM_SKY, K_DIM_SUN, K_DIM_COUNT };
 
 typedef struct k_sampler {
     uint32_t sequence;       /* from the element and the seed */
