@@ -105,7 +105,7 @@ def test_a_small_lamp_is_found_from_any_direction(bake, shape):
 def test_buried_probes_leave_and_do_not_darken(bake):
     """A white solid under a unit sky has radiance 1 itself, so there is pi everywhere outside it."""
     low, high = np.array([-0.9, -0.5, -0.85]), np.array([0.6, 0.85, 0.8])
-    probes = bake(scene_of(box(low, high), albedo=1), even_sky(1) + volume(-1, 1), samples=128)
+    probes = bake(scene_of(box(low, high), albedo=1), even_sky(1) + volume(-1, 1), samples=32)
 
     def is_buried(points):
         return ((points >= low) & (points <= high)).all(1)
@@ -172,19 +172,21 @@ def yard(**placement):
     return scene
 
 
-@pytest.mark.parametrize(("shift", "scale"), [(100_000, 1), (0, 1000), (0, 0.001)])
-def test_place_and_size_do_not_change_the_light(bake, shift, scale):
-    low, high, at = np.array([0, 0.5, 0]), np.array([1, 0.5, 0]), np.array([0.25, 0.5, 0])
-    home = bake(yard(), volume(low, high), samples=1024, anchors=(9,))
-    sampled = bake.sample(at, (1, 1, 0))
-    offset = np.array([shift, 0, -shift])
-    scene = yard(translation=offset, scale=[scale] * 3)
-    away = bake(scene, volume(offset + low * scale, offset + high * scale, 0.5 * scale), samples=1024, anchors=(9,))
-    assert home.enabled.tolist() == away.enabled.tolist() == [True, True, False]
-    assert_allclose(away.offsets / scale, home.offsets, atol=1e-3)
-    assert_allclose(away.mean_distance / scale, home.mean_distance, rtol=0.01)
-    assert_allclose(away.lobes, home.lobes, rtol=0.01)
-    assert_allclose(bake.sample(offset + at * scale, (1, 1, 0)), sampled, rtol=0.01)
+def test_place_and_size_do_not_change_the_light(bake):
+    def bake_yard(shift, scale):
+        offset = np.array([shift, 0, -shift])
+        low, high, at = (offset + np.array([x, 0.5, 0]) * scale for x in (0, 1, 0.25))
+        scene = yard(translation=offset, scale=[scale] * 3)
+        return bake(scene, volume(low, high, 0.5 * scale), samples=512, anchors=(9,)), bake.sample(at, (1, 1, 0))
+
+    home, sampled = bake_yard(0, 1)
+    for shift, scale in [(100_000, 1), (0, 1000), (0, 0.001)]:
+        away, sampled_away = bake_yard(shift, scale)
+        assert home.enabled.tolist() == away.enabled.tolist() == [True, True, False]
+        assert_allclose(away.offsets / scale, home.offsets, atol=1e-3)
+        assert_allclose(away.mean_distance / scale, home.mean_distance, rtol=0.01)
+        assert_allclose(away.lobes, home.lobes, rtol=0.01)
+        assert_allclose(sampled_away, sampled, rtol=0.01)
 
 
 def test_bytes_do_not_depend_on_threads(bake):
@@ -193,3 +195,13 @@ def test_bytes_do_not_depend_on_threads(bake):
         bake(yard(), volume((-1, 0, -1), (1, 1, 1)), "--threads", threads, samples=2, anchors=(9, 15))
         results.append(snapshot(bake.out))
     assert results[0] == results[1]
+
+
+def test_bytes_do_not_depend_on_batches_or_pacing(bake, monkeypatch):
+    """More layers along z leave the first layer's probes as they were, but in larger batches."""
+    layers = []
+    for far_z, direct in ((-1, "0"), (1, "0"), (1, "1")):
+        monkeypatch.setenv("KILN_DIRECT", direct)
+        bake(yard(), "share_bounces = false\n" + volume((-1, 0, -1), (1, 1, far_z)), samples=2)
+        layers.append((bake.out / "probe-000.bin").read_bytes()[64 : 64 + 15 * 80])
+    assert layers[0] == layers[1] == layers[2]
