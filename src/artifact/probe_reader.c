@@ -1,6 +1,6 @@
 #include "artifact/probe_format.h"
 
-enum { BYTES_AT_ONCE = 32 << 10, HALF_INFINITY = 0x7c00, HALF_SIGN = 0x8000, HALF_ONE_HALF = 0x3800 };
+enum { BYTES_AT_ONCE = 32 << 10, HALF_LARGEST = 0x7bff, HALF_SIGN = 0x8000, HALF_ONE_HALF = 0x3800 };
 
 typedef struct loaded_probes {
     kiln_probes volume; /* first, so that kiln_probes_free() finds the rest */
@@ -66,24 +66,30 @@ static void read_records(const probe_reader *r, listed_file *file, size_t record
     }
 }
 
-/* Finite and not below zero; a negative zero passes. */
-static unsigned is_amount(uint16_t half) { return (half < HALF_INFINITY) | (half == HALF_SIGN); }
+typedef uint16_t halves8 __attribute__((vector_size(16)));
 
-static const char *fault_of(const probe_record *record) {
-    static const bool is_pad[24] = {[3] = 1, [7] = 1, [11] = 1, [15] = 1, [19] = 1, [23] = 1};
-    const probe_geometry *g = &record->geometry;
-    uint16_t halves[24], lobes = 1, moments = 1, offsets = 1;
-    memcpy(halves, record->lobes, sizeof halves);
-    for (int i = 0; i < 24; i++)
-        lobes &= is_amount(halves[i]) | is_pad[i];
-    for (int face = 0; face < 6; face++)
-        moments &= is_amount(g->mean_distance[face]) & is_amount(g->mean_square_distance[face]);
-    for (int axis = 0; axis < 3; axis++)
-        offsets &= (g->offset[axis] & ~HALF_SIGN) <= HALF_ONE_HALF;
-    return !lobes     ? "a lobe that is negative or not finite"
-           : !moments ? "a distance that is negative or not finite"
-           : !offsets ? "an offset of more than half the spacing"
-                      : NULL;
+/* Whether any of the eight halves at `bytes` is above `most` once masked. A negative zero is never. */
+static inline bool exceeds(const void *bytes, halves8 mask, uint16_t most) {
+    halves8 halves;
+    memcpy(&halves, bytes, sizeof halves);
+    halves8 above = (halves8)(((halves & mask) > most) & (halves != (uint16_t)HALF_SIGN));
+    uint64_t words[2];
+    memcpy(words, &above, sizeof words);
+    return words[0] | words[1];
+}
+
+static const halves8 WHOLE = {0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff};
+
+/* With its sign bit, a negative half counts as above every finite one. */
+static const char *fault_of(const uint8_t bytes[sizeof(probe_record)]) {
+    const halves8 colors = {0xffff, 0xffff, 0xffff, 0, 0xffff, 0xffff, 0xffff, 0};
+    const halves8 offsets = {0, 0, 0, 0, 0x7fff, 0x7fff, 0x7fff, 0};
+    if (exceeds(bytes, colors, HALF_LARGEST) || exceeds(bytes + 16, colors, HALF_LARGEST) ||
+        exceeds(bytes + 32, colors, HALF_LARGEST))
+        return "a lobe that is negative or not finite";
+    if (exceeds(bytes + 48, WHOLE, HALF_LARGEST) || exceeds(bytes + 56, WHOLE, HALF_LARGEST))
+        return "a distance that is negative or not finite";
+    return exceeds(bytes + 64, offsets, HALF_ONE_HALF) ? "an offset of more than half the spacing" : NULL;
 }
 
 static kiln_probe decode_geometry(const probe_geometry *g, float distance_unit) {
@@ -107,18 +113,19 @@ static const char *read_probe(const kiln_probes *volume, const uint8_t *bytes, s
         to.lobes[index].rgb[k / 3][k % 3] = half_to_float(record.lobes[k / 3][k % 3]);
     if (to.probes)
         to.probes[index] = decode_geometry(&record.geometry, volume->schema == 1 ? volume->grid.spacing : 1);
-    return fault_of(&record);
+    return fault_of(volume->schema == 1 ? (const uint8_t *)&record : bytes);
 }
 
 static const char *read_harmonic(const kiln_probes *volume, const uint8_t *bytes, size_t index, destination to) {
     (void)volume;
-    uint16_t halves[27], finite = 1;
-    memcpy(halves, bytes, sizeof halves);
-    for (int k = 0; k < 27; k++)
-        finite &= (halves[k] & HALF_INFINITY) != HALF_INFINITY;
+    harmonics_record record;
+    memcpy(&record, bytes, sizeof record);
     for (int k = 0; to.harmonics && k < 27; k++)
-        to.harmonics[index].rgb[k / 3][k % 3] = half_to_float(halves[k]);
-    return finite ? NULL : "a coefficient that is not finite";
+        to.harmonics[index].rgb[k / 3][k % 3] = half_to_float(record.rgb[k / 3][k % 3]);
+    for (size_t at = 0; at < sizeof record; at += sizeof(halves8))
+        if (exceeds(bytes + MIN(at, sizeof record - sizeof(halves8)), WHOLE >> 1, HALF_LARGEST))
+            return "a coefficient that is not finite";
+    return NULL;
 }
 
 static const char *read_map_number(const kiln_probes *volume, const uint8_t *bytes, size_t index, destination to) {

@@ -2,12 +2,17 @@
 
 #include <stdio.h>
 
-enum { LOBE_FLOATS = 18, HARMONIC_FLOATS = 27, RECORDS_AT_ONCE = 512 };
+enum { LOBE_FLOATS = 18, HARMONIC_FLOATS = 27, RECORDS_AT_ONCE = 512, REMEMBERED_MAPS = 512 };
 
 /* What turns the polynomials 1, y, z, x, xy, yz, 3zz - 1, xz, xx - yy into orthonormal harmonics. */
 static const float HARMONIC_NORMS[9] = {0.28209479f, 0.48860251f, 0.48860251f, 0.48860251f, 1.09254843f,
                                         1.09254843f, 0.31539157f, 1.09254843f, 0.54627422f};
 static const kiln_distance_map EMPTY_MAP;
+
+typedef struct numbered_map {
+    kiln_distance_map map;
+    uint32_t number;
+} numbered_map;
 
 struct probe_writer {
     arena memory;
@@ -17,6 +22,7 @@ struct probe_writer {
     store_stream **lobes; /* per channel */
     store_stream **harmonics, *distances;
     uint32_t *map_of_probe;
+    numbered_map *recent_maps;
     uint32_t added, map_count;
 };
 
@@ -64,7 +70,8 @@ probe_writer *probe_writer_begin(const store_target *target, const probe_volume_
     w->lobes = ARENA_NEW(&w->memory, store_stream *, channel_count(desc), err);
     w->harmonics = ARENA_NEW(&w->memory, store_stream *, desc->anchor_count, err);
     w->map_of_probe = ARENA_NEW(&w->memory, uint32_t, desc->grid.count, err);
-    w->draft = w->lobes && w->harmonics && w->map_of_probe ? store_begin(target, err) : NULL;
+    w->recent_maps = ARENA_NEW(&w->memory, numbered_map, REMEMBERED_MAPS, err);
+    w->draft = w->lobes && w->harmonics && w->map_of_probe && w->recent_maps ? store_begin(target, err) : NULL;
     if (w->draft && start_files(w, err))
         return w;
     probe_writer_abandon(w);
@@ -94,13 +101,27 @@ static bool add_harmonics(store_stream *stream, uint32_t count, const probe_site
     return store_append(stream, records, count * sizeof *records, err);
 }
 
+static uint32_t slot_of(const kiln_distance_map *map) {
+    uint64_t words[sizeof *map / sizeof(uint64_t)], hash = 0;
+    memcpy(words, map, sizeof words);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        hash = (hash ^ hash >> 32 ^ words[i]) * 0x9e3779b97f4a7c15u;
+    return (uint32_t)((hash >> 32) * REMEMBERED_MAPS >> 32); /* only the top bits depend on every word */
+}
+
+/* Probes along a flat floor or wall see the same planes, and share one map. */
 static bool add_maps(probe_writer *w, uint32_t count, const probe_site *sites, kiln_error *err) {
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++, w->added++) {
         const kiln_distance_map *map = &sites[i].distances;
-        bool needed = probe_enabled(&sites[i].geometry) && memcmp(map, &EMPTY_MAP, sizeof *map) != 0;
-        w->map_of_probe[w->added++] = needed ? w->map_count++ : 0;
-        if (needed && !store_append(w->distances, map, sizeof *map, err))
-            return false;
+        if (!probe_enabled(&sites[i].geometry) || memcmp(map, &EMPTY_MAP, sizeof *map) == 0)
+            continue;
+        numbered_map *known = &w->recent_maps[slot_of(map)];
+        if (memcmp(map, &known->map, sizeof *map) != 0) {
+            *known = (numbered_map){*map, w->map_count++};
+            if (!store_append(w->distances, map, sizeof *map, err))
+                return false;
+        }
+        w->map_of_probe[w->added] = known->number;
     }
     return true;
 }

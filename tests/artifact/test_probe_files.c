@@ -125,6 +125,7 @@ static void reading_gives_back_what_was_written(void **state) {
         assert_memory_equal(&read->grid, &v.desc.grid, sizeof read->grid);
         assert_memory_equal(read->anchors, v.desc.anchors, 2 * sizeof(float));
         assert_memory_equal(read->emitter_scales, v.desc.emitter_scales, 2 * sizeof(float));
+        assert_true(read->distance_map_count < read->grid.count / 10); /* equal maps are shared */
         assert_true(read->seed == 4000000000u && read->sample_count == 16 && read->emitters_direct);
         assert_true(read->rounds[0].round_count == 4 && read->rounds[0].active[2] == 1 && read->rounds[1].enabled == 2);
         for (uint32_t i = 0; i < read->grid.count; i++)
@@ -230,6 +231,8 @@ static void impossible_records_are_refused_despite_a_right_hash(void **state) {
                  {64, 0xbc00, "probe 0 has a lobe"},
                  {144 + 44, 0x7c00, "probe 1 has a lobe"},
                  {64 + 70, 0x7e00, "a distance"},
+                 {64 + 48, 0x8001, "a distance"},
+                 {64 + 72, 0x3801, "an offset"},
                  {64 + 76, 0xb801, "an offset"}};
     test_volume v = full_volume(v3_all(0), 4);
     const char *folder = written(&v);
@@ -241,6 +244,15 @@ static void impossible_records_are_refused_despite_a_right_hash(void **state) {
         assert_refused(open_folder(folder), err, CASES[i].words);
         assert_refused(kiln_verify(folder, NULL, NULL, &err), err, CASES[i].words);
     }
+    replace_first_file(folder, artifact_peek(folder), original.data, original.size);
+    byte_span harmonics = contents(folder, "harmonics-000.bin");
+    ((uint8_t *)harmonics.data)[harmonics.size - 1] = 0xfc;
+    file_entry entry = {"harmonics-000.bin", harmonics.size, digest_of(harmonics.data, harmonics.size)};
+    assert_ok(file_write(path_join(test_memory(), folder, entry.name, NULL), harmonics.data, entry.bytes, &err), err);
+    json_t *root = artifact_peek(folder);
+    json_array_set_new(json_object_get(json_object_get(root, "harmonics"), "files"), 0, json_file_entry(&entry));
+    test_rewrite_manifest(folder, root);
+    assert_refused(open_folder(folder), err, "probe 1 has a coefficient");
 }
 
 static void schema_1_is_read(void **state) {
