@@ -189,8 +189,7 @@ static const char *fault_as_local(const kiln_probes *local, const kiln_probes *v
         return "has other anchors than the main volume";
     if (dims[0] < 3 || dims[1] < 3 || dims[2] < 3)
         return "needs at least 3 probes along every axis, since it fades in over one spacing";
-    return local->emitter_lobes || volume->emitter_lobes ? "cannot be used where either volume has an emitter layer"
-                                                         : NULL;
+    return NULL;
 }
 
 bool kiln_probe_lighting_check(const kiln_probe_lighting *lighting, kiln_error *err) {

@@ -98,7 +98,12 @@ static void the_emitter_layer_rescales_each_anchor(void **state) {
     assert_near(red((kiln_probe_lighting){volume}, v3_all(0), UP, 14), (4 + 0) / 2.0, 1e-5); /* 3 - 4 stops at 0 */
     assert_near(red((kiln_probe_lighting){volume, .emitter_scale = 2}, v3_all(0), UP, 14), (8 + 3) / 2.0, 1e-5);
     assert_refused(kiln_probe_lighting_check(&(kiln_probe_lighting){volume, .emitter_scale = -1}, &err), err, "scale");
-    assert_refused(kiln_probe_lighting_check(&(kiln_probe_lighting){volume, {volume}}, &err), err, "emitter layer");
+    desc.grid = cube(0.5f, 0.25f).grid;
+    kiln_probes *local = uniform(desc, (float[]){7, 9, 4});
+    kiln_probe_lighting both = {volume, {local}, 2};
+    assert_ok(kiln_probe_lighting_check(&both, &err), err);
+    assert_near(red(both, v3(0.375f, 0, 0), UP, 8), (8 + 13) / 2.0, 1e-5); /* each rescales its own layer */
+    kiln_probes_free(local);
     kiln_probes_free(volume);
 }
 
