@@ -23,3 +23,7 @@ foreach(source ${benchmarks})
   target_include_directories(bench_${name} PRIVATE src)
   target_link_libraries(bench_${name} PRIVATE kiln-bake)
 endforeach()
+
+add_executable(runtime_answers tests/viewer/runtime_answers.c)
+set_target_properties(runtime_answers PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+target_link_libraries(runtime_answers PRIVATE kiln-read)

@@ -6,7 +6,7 @@
 /** @typedef {Box & {parts: Part[]}} World */
 
 /** In the order of mesh.vert's locations. */
-const ATTRIBUTE_WIDTHS = { positions: 3, normals: 3, uv0: 2, uv1: 2, colors: 4 };
+const ATTRIBUTE_WIDTHS = { positions: 3, normals: 3, uv0: 2, uv1: 2, colors: 4, lightmapUvs: 2 };
 const MAP_NAMES = ["base_map", "metal_rough_map", "emission_map", "normal_map"];
 const AlphaMode = { OPAQUE: 0, MASK: 1, BLEND: 2 };
 

@@ -228,7 +228,7 @@ class Renderer {
     meter() {
         const camera = this.camera(this.plate ? this.plate.frame[0] / this.plate.frame[1] : METER_SIZE[0] / METER_SIZE[1]);
         const stops = new Float32Array(this.measure(camera, METER_SIZE, Output.LOG_LUMINANCE).buffer).filter((stop) => stop > -30).sort();
-        const middle = stops.slice(0.3 * stops.length, 0.9 * stops.length);
+        const middle = stops.slice(0.4 * stops.length, 0.95 * stops.length);
         this.metered = middle.length ? 2 ** (middle.reduce((sum, stop) => sum + stop) / middle.length) : 1;
     }
 

@@ -76,12 +76,12 @@ uniform bool lightmap_has_sun;
 vec3 baked_irradiance(vec3 unbent, vec3 normal) {
 #ifdef HAS_LIGHTMAP
     if (use_lightmap) {
-        vec3 light = kiln_lightmap_irradiance(lightmap, binding, lightmap_hours, covered_uv1);
+        vec3 light = kiln_lightmap_irradiance(lightmap, binding, lightmap_hours, covered_lightmap_uv);
         if (!has_directional || normal == unbent)
             return light;
         // Four coefficients are coarser than the irradiance, so they give only the change that the bending makes.
-        vec3 bent = kiln_lightmap_directional(lightmap_directional, binding, lightmap_hours, covered_uv1, normal);
-        vec3 plain = kiln_lightmap_directional(lightmap_directional, binding, lightmap_hours, covered_uv1, unbent);
+        vec3 bent = kiln_lightmap_directional(lightmap_directional, binding, lightmap_hours, covered_lightmap_uv, normal);
+        vec3 plain = kiln_lightmap_directional(lightmap_directional, binding, lightmap_hours, covered_lightmap_uv, unbent);
         return light * min((bent + 1e-9) / (plain + 1e-9), 2.0);
     }
 #endif

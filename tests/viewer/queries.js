@@ -1,0 +1,104 @@
+// The GLSL side of test_shaders.py. A query is a point, an hour, a direction and an amount; an answer is two vec4s.
+
+const QUERY_BODIES = {
+    probes: `uniform highp usampler2D probes;
+        void answer() {
+            first.w = float(kiln_probe_irradiance(probes, hours, amount, point, toward, first.rgb));
+            second.xyz = vec3(hours.before, hours.after, hours.share);
+        }`,
+    reflections: `uniform highp sampler2DArray cubes; uniform highp usampler2D cube_records;
+        void answer() { first.rgb = kiln_reflection_radiance(cubes, cube_records, hours, point, toward, amount, vec3(1, 2, 3)); }`,
+    prop: `uniform highp sampler2D prop_geometry; uniform highp sampler2DArray prop_radiance; uniform KilnProp prop;
+        void answer() {
+            KilnPropPixel p = kiln_card_color(prop_geometry, prop_radiance, prop, hours, point, point + toward);
+            first = vec4(p.radiance, p.coverage);
+            second = vec4(p.normal, p.coverage > 0.0 ? p.along : 0.0);
+        }`,
+    crossfade: `void answer() {
+            first.x = kiln_mesh_fraction(amount, 10.0, 4.0);
+            first.y = float(kiln_lod_keep(uvec2(point.xy), uint(point.z), first.x));
+        }`,
+    detail: `uniform highp sampler2D detail_base, detail_normal, detail_roughness; uniform KilnDetailPart detail;
+        void answer() {
+            KilnDetailSurface s = kiln_detail_sample(detail_base, detail_normal, detail_roughness, detail, point.xy, amount);
+            first = vec4(s.base, s.roughness);
+            second.xyz = s.normal;
+        }`,
+    lightmap: `uniform highp sampler2DArray lightmap, lightmap_directional; uniform KilnLightmapBinding binding;
+        void answer() {
+            first.rgb = kiln_lightmap_irradiance(lightmap, binding, hours, point.xy);
+            second.rgb = kiln_lightmap_directional(lightmap_directional, binding, hours, point.xy, toward);
+        }`,
+    plate: `uniform highp sampler2DArray plate_light; uniform highp usampler2D plate_depths, plate_normals;
+        uniform KilnPlate plate; uniform vec3 directions[2], irradiances[2];
+        KilnSun traced(int anchor) { return KilnSun(directions[anchor], irradiances[anchor]); }
+        void answer() {
+            KilnSun live = KilnSun(vec3(0.6, 0.8, 0), vec3(1, 2, 3));
+            KilnPlateLighting lighting = KilnPlateLighting(hours, traced(hours.before), traced(hours.after), live, 1.0);
+            KilnPlateSurface s = kiln_plate_surface(plate_depths, plate_normals, plate, point.xy);
+            first = vec4(kiln_plate_shade(plate_light, plate_normals, plate, lighting, point.xy, point.z, amount), s.normal.x);
+            second = vec4(s.position, s.normal.y);
+        }`,
+};
+
+const QUERY_VERTEX = "#version 300 es\nvoid main() { gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0, 0, 1); }";
+
+const queryFragment = (kind) => `${shaderText([], [])}
+    uniform highp sampler2D queries;
+    layout(location = 0) out vec4 first;
+    layout(location = 1) out vec4 second;
+    vec3 point, toward;
+    float amount;
+    KilnHours hours;
+    ${QUERY_BODIES[kind]}
+    void main() {
+        int number = int(gl_FragCoord.x);
+        vec4 rest = texelFetch(queries, ivec2(1, number), 0), blend = texelFetch(queries, ivec2(2, number), 0);
+        point = texelFetch(queries, ivec2(0, number), 0).xyz;
+        toward = rest.xyz;
+        amount = rest.w;
+        hours = KilnHours(int(blend.x), int(blend.y), blend.z);
+        first = second = vec4(0);
+        answer();
+    }`;
+
+/** Each job has a kind and queries, and for probes the blob of its own texture, or none for the page's. */
+function answerQueries(jobs) {
+    const gl = element("picture").getContext("webgl2"), contents = readContents(), programs = new Map();
+    gl.getExtension("EXT_color_buffer_float");
+    const { parts } = contents.scene.world, [plate] = contents.plates;
+    const uniformsFor = {
+        probes: (job) => [uploadProbes(gl, job.texture ?? contents.probes)],
+        reflections: () => [uploadReflections(gl, contents.reflections)],
+        prop: () => [uploadProp(gl, contents.props[0])],
+        crossfade: () => [],
+        detail: () => [uploadDetail(gl, contents.detail)[0], { detail: parts.find((part) => part.detail).detail }],
+        lightmap: () => [uploadLightmap(gl, contents.lightmap), { binding: parts[0].lightmap }],
+        plate: () => [uploadPlate(gl, plate), {
+            directions: plate.suns.flatMap((sun) => sun.direction), irradiances: plate.suns.flatMap((sun) => sun.irradiance),
+        }],
+    };
+    return jobs.map((job) => {
+        const count = job.queries.length, uniforms = uniformsFor[job.kind](job);
+        const queries = emptyTexture(gl, "RGBA32F", [3, count], 1, false);
+        const texels = job.queries.flatMap((q) => [...q, ...Object.values(hoursAt(contents.probes.anchors, q[3])), 0]);
+        gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 3, count, gl.RGBA, gl.FLOAT, new Float32Array(texels));
+        const targets = [gl.COLOR_ATTACHMENT0, gl.COLOR_ATTACHMENT1];
+        gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
+        for (const target of targets)
+            gl.framebufferTexture2D(gl.FRAMEBUFFER, target, gl.TEXTURE_2D, emptyTexture(gl, "RGBA32F", [count, 1], 1, false), 0);
+        gl.drawBuffers(targets);
+        gl.viewport(0, 0, count, 1);
+        const program = cached(programs, job.kind, () => new Program(gl, QUERY_VERTEX, queryFragment(job.kind)));
+        program.use({ queries });
+        for (const values of uniforms) program.set(values);
+        gl.drawArrays(gl.TRIANGLES, 0, 3);
+        return targets.map((target) => {
+            const values = new Float32Array(4 * count);
+            gl.readBuffer(target);
+            gl.readPixels(0, 0, count, 1, gl.RGBA, gl.FLOAT, values);
+            if (gl.getError()) throw new Error(`WebGL refused a call for ${job.kind}`);
+            return [...values];
+        });
+    });
+}

@@ -1,0 +1,128 @@
+/* The C runtime's side of test_shaders.py: runtime_answers <kind> <artifact> [<second artifact>].
+ * Reads queries of eight floats, and writes eight floats for each; queries.js says what they mean.
+ * The kind "texture" writes the probes' texture instead. */
+#include <kiln/read.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct query {
+    float point[3], hour, toward[3], amount;
+} query;
+
+static bool next(query *q) { return fread(q, sizeof *q, 1, stdin) == 1; }
+static void answer(const float values[8]) { fwrite(values, sizeof *values, 8, stdout); }
+
+static bool answer_probes(const kiln_source *from, bool texture_only, kiln_error *err) {
+    kiln_probes *volume = kiln_probes_open(from, err), *local = from[1].folder ? kiln_probes_open(from + 1, err) : NULL;
+    kiln_probe_lighting lighting = {volume, {local}};
+    kiln_probe_texture *texture = kiln_probe_texture_create(&lighting, err);
+    if (texture && texture_only)
+        fwrite(texture->texels, sizeof(uint32_t[4]) * texture->width, texture->height, stdout);
+    for (query q; texture && next(&q);) {
+        float out[8] = {0};
+        lighting.emitter_scale = q.amount;
+        out[3] = kiln_probes_sample(&lighting, q.point, q.toward, q.hour, out);
+        kiln_hours hours = kiln_hours_at(volume->anchors, volume->anchor_count, q.hour);
+        out[4] = (float)hours.before, out[5] = (float)hours.after, out[6] = hours.share;
+        answer(out);
+    }
+    kiln_probe_texture_free(texture);
+    kiln_probes_free(volume);
+    kiln_probes_free(local);
+    return err->status == KILN_OK;
+}
+
+static bool answer_reflections(const kiln_source *from, kiln_error *err) {
+    kiln_reflection *cubes[2] = {kiln_reflection_open(from, err), kiln_reflection_open(from + 1, err)};
+    kiln_cube_array *array =
+        cubes[0] && cubes[1] ? kiln_cube_array_create((const kiln_reflection *const *)cubes, 2, 0, err) : NULL;
+    for (query q; array && next(&q);) {
+        float out[8] = {0};
+        kiln_cube_array_set_hour(array, q.hour);
+        kiln_cube_array_sample(array, q.point, q.toward, q.amount, (const float[]){1, 2, 3}, out);
+        answer(out);
+    }
+    kiln_cube_array_free(array);
+    kiln_reflection_free(cubes[0]);
+    kiln_reflection_free(cubes[1]);
+    return err->status == KILN_OK;
+}
+
+static bool answer_prop(const kiln_source *from, kiln_error *err) {
+    kiln_prop *prop = kiln_prop_open(from, err);
+    for (query q; prop && next(&q);) {
+        kiln_prop_pixel p = kiln_prop_sample(prop, q.point, q.toward, q.hour);
+        answer((const float[]){p.radiance[0], p.radiance[1], p.radiance[2], p.coverage, p.normal[0], p.normal[1],
+                               p.normal[2], p.coverage > 0 ? p.distance : 0});
+    }
+    kiln_prop_free(prop);
+    return err->status == KILN_OK;
+}
+
+static bool answer_crossfade(void) {
+    for (query q; next(&q);) {
+        float fraction = kiln_mesh_fraction(q.amount, 10, 4);
+        bool kept = kiln_lod_keep((uint32_t)q.point[0], (uint32_t)q.point[1], (uint32_t)q.point[2], fraction);
+        answer((const float[8]){fraction, kept});
+    }
+    return true;
+}
+
+static bool answer_detail(const kiln_source *from, kiln_error *err) {
+    kiln_detail *atlas = kiln_detail_open(from, err);
+    for (query q; atlas && next(&q);) {
+        kiln_detail_surface s = kiln_detail_sample(atlas, atlas->parts, q.point, q.amount);
+        answer((const float[8]){s.base[0], s.base[1], s.base[2], s.roughness, s.normal[0], s.normal[1], s.normal[2]});
+    }
+    kiln_detail_free(atlas);
+    return err->status == KILN_OK;
+}
+
+static bool answer_lightmap(const kiln_source *from, kiln_error *err) {
+    kiln_lightmap *map = kiln_lightmap_open(from, err);
+    for (query q; map && next(&q);) {
+        float out[8] = {0};
+        kiln_lightmap_sample(map, map->bindings, q.point, NULL, q.hour, out);
+        kiln_lightmap_sample(map, map->bindings, q.point, q.toward, q.hour, out + 4);
+        answer(out);
+    }
+    kiln_lightmap_free(map);
+    return err->status == KILN_OK;
+}
+
+static bool answer_plate(const kiln_source *from, kiln_error *err) {
+    kiln_plate *plate = kiln_plate_open(from, err);
+    for (query q; plate && next(&q);) {
+        float out[8] = {0};
+        kiln_plate_lighting lighting = kiln_plate_lighting_at(plate, q.hour);
+        lighting.sun = (kiln_plate_sun){{0.6f, 0.8f, 0}, {1, 2, 3}, 1};
+        kiln_plate_shade(plate, &lighting, q.point[0], q.point[1], &(kiln_plate_shadow){q.point[2], q.amount}, out);
+        kiln_plate_surface surface;
+        if (kiln_plate_surface_at(plate, q.point[0], q.point[1], &surface))
+            for (int axis = 0; axis < 3; axis++)
+                out[4 + axis] = (float)(surface.position[axis] - plate->camera.origin[axis]);
+        out[3] = surface.normal[0], out[7] = surface.normal[1];
+        answer(out);
+    }
+    kiln_plate_free(plate);
+    return err->status == KILN_OK;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 3)
+        return 2;
+    const char *kind = argv[1];
+    const kiln_source from[2] = {{argv[2]}, {argv[3]}};
+    kiln_error err = {0};
+    bool ok = strcmp(kind, "reflections") == 0 ? answer_reflections(from, &err)
+              : strcmp(kind, "prop") == 0      ? answer_prop(from, &err)
+              : strcmp(kind, "crossfade") == 0 ? answer_crossfade()
+              : strcmp(kind, "detail") == 0    ? answer_detail(from, &err)
+              : strcmp(kind, "lightmap") == 0  ? answer_lightmap(from, &err)
+              : strcmp(kind, "plate") == 0     ? answer_plate(from, &err)
+                                               : answer_probes(from, strcmp(kind, "texture") == 0, &err);
+    char text[1024];
+    if (!ok)
+        fprintf(stderr, "%s\n", kiln_error_text(&err, text, sizeof text));
+    return !ok;
+}
