@@ -40,7 +40,9 @@ int kiln_cube_face(vec3 d, out vec2 place) {
 vec3 kiln_cube_direction(int face, vec2 place) {
     vec2 p = 2.0 * place - 1.0;
     float side = (face & 1) == 1 ? -1.0 : 1.0;
-    return face < 2 ? vec3(side, -p.y, -p.x * side) : face < 4 ? vec3(p.x, side, p.y * side) : vec3(p.x * side, -p.y, side);
+    return face < 2   ? vec3(side, -p.y, -p.x * side)
+           : face < 4 ? vec3(p.x, side, p.y * side)
+                      : vec3(p.x * side, -p.y, side);
 }
 
 // One of the four texels around `place`, which is in texels from an image's corner. It may lie outside the image.

@@ -32,7 +32,8 @@ KilnDetailSurface kiln_detail_sample(highp sampler2D base, highp sampler2D norma
     for (int near = int(level); float(near) < level + 1.0; near++) {
         ivec2 side = max(textureSize(base, 0) >> near, 1);
         ivec2 last = min(part.at + part.size - 1 >> near, side - 1), first = min(part.at >> near, last);
-        vec2 place = clamp(uv * part.scale + part.offset, (vec2(first) + 0.5) / vec2(side), (vec2(last) + 0.5) / vec2(side));
+        vec2 place =
+            clamp(uv * part.scale + part.offset, (vec2(first) + 0.5) / vec2(side), (vec2(last) + 0.5) / vec2(side));
         float share = 1.0 - abs(level - float(near));
         sum.base += share * textureLod(base, place, float(near)).rgb;
         sum.normal.xy += share * textureLod(normal, place, float(near)).xy;

@@ -3,7 +3,7 @@
 #ifndef KILN_IMPOSTORS
 #define KILN_IMPOSTORS
 
-const float KILN_PROP_EYE_DISTANCE = 3.0; // radii
+const float KILN_PROP_EYE_DISTANCE = 3.0;  // radii
 const float KILN_PROP_SURFACE_DEPTH = 2.0; // texels
 const int KILN_PROP_HALVINGS = 6;
 
@@ -53,7 +53,8 @@ mat3 kiln_prop_axes(vec3 toward_eye) {
 // the eye's distance from the centre, or KILN_FAR for the sun. From inside the prop's sphere, draw the mesh.
 vec3 kiln_card_corner(KilnProp prop, vec3 toward_eye, float away, int corner) {
     float half_side = prop.radius * inversesqrt(max(1.0 - kiln_squared(prop.radius / away), 1e-4));
-    return prop.center + kiln_prop_axes(toward_eye) * vec3(vec2(2 * (corner & 1) - 1, 1 - (corner & 2)) * half_side, 0.0);
+    return prop.center +
+           kiln_prop_axes(toward_eye) * vec3(vec2(2 * (corner & 1) - 1, 1 - (corner & 2)) * half_side, 0.0);
 }
 
 // Takes the octahedron's lower half to the corners of the square, and back.
@@ -86,7 +87,9 @@ vec2 kiln_place_in_frame(KilnFramedRay ray, float along) {
     return 0.5 * float(ray.side) * (1.0 + KILN_PROP_EYE_DISTANCE * point.xy / point.z);
 }
 
-bool kiln_in_frame(KilnFramedRay ray, ivec2 texel) { return min(texel.x, texel.y) >= 0 && max(texel.x, texel.y) < ray.side; }
+bool kiln_in_frame(KilnFramedRay ray, ivec2 texel) {
+    return min(texel.x, texel.y) >= 0 && max(texel.x, texel.y) < ray.side;
+}
 
 // How far the ray's point lies behind what the frame sees there, in texels. Far in front where it sees nothing.
 float kiln_depth_behind(highp sampler2D geometry, KilnProp prop, KilnFramedRay ray, float along) {
@@ -185,7 +188,8 @@ KilnPropPixel kiln_card_color(highp sampler2D geometry, highp sampler2DArray rad
 bool kiln_card_shadow(highp sampler2D geometry, highp sampler2DArray radiance, KilnProp prop, vec3 toward_sun,
                       vec3 on_card, out vec3 position) {
     vec3 origin = on_card + 2.0 * prop.radius * toward_sun;
-    KilnPropPixel pixel = kiln_prop_pixel(geometry, radiance, prop, KilnHours(0, 0, 0.0), toward_sun, origin, -toward_sun);
+    KilnPropPixel pixel =
+        kiln_prop_pixel(geometry, radiance, prop, KilnHours(0, 0, 0.0), toward_sun, origin, -toward_sun);
     position = origin - pixel.along * toward_sun;
     return pixel.coverage >= 0.5;
 }

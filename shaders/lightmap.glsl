@@ -12,7 +12,8 @@ struct KilnLightmapBinding {
 };
 
 // `part` picks among the `parts` images that each page has at each anchor.
-vec4 kiln_lightmap_texel(highp sampler2DArray images, KilnLightmapBinding binding, vec2 uv, int anchor, int part, int parts) {
+vec4 kiln_lightmap_texel(highp sampler2DArray images, KilnLightmapBinding binding, vec2 uv, int anchor, int part,
+                         int parts) {
     int layer = (anchor * binding.page_count + binding.page) * parts + part;
     return textureLod(images, vec3(uv * binding.scale + binding.offset, layer), 0.0);
 }
@@ -30,7 +31,8 @@ vec3 kiln_lightmap_directional(highp sampler2DArray directional, KilnLightmapBin
     for (int colour = 0; colour < 3; colour++) {
         vec4 before = kiln_lightmap_texel(directional, binding, uv, hours.before, colour, 3);
         vec4 after = kiln_lightmap_texel(directional, binding, uv, hours.after, colour, 3);
-        light[colour] = mix(max(dot(before, vec4(normal, 1.0)), 0.0), max(dot(after, vec4(normal, 1.0)), 0.0), hours.share);
+        light[colour] =
+            mix(max(dot(before, vec4(normal, 1.0)), 0.0), max(dot(after, vec4(normal, 1.0)), 0.0), hours.share);
     }
     return light;
 }

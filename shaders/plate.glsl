@@ -36,7 +36,8 @@ struct KilnPlateSurface {
 bool kiln_plate_project(highp usampler2D depths, KilnPlate plate, vec3 position, out vec2 place) {
     float along = dot(position, plate.forward);
     vec3 across = (position - along * plate.forward) / along;
-    vec2 p = vec2(dot(across, plate.right) / dot(plate.right, plate.right), dot(across, plate.up) / dot(plate.up, plate.up));
+    vec2 p =
+        vec2(dot(across, plate.right) / dot(plate.right, plate.right), dot(across, plate.up) / dot(plate.up, plate.up));
     p -= plate.shift;
     place = (0.5 + vec2(0.5, -0.5) * p) * vec2(textureSize(depths, 0));
     return along > 0.0 && max(abs(p.x), abs(p.y)) <= 1.0;
@@ -48,7 +49,9 @@ ivec2 kiln_plate_tap(ivec2 size, vec2 place, int corner, out float weight) {
 
 float kiln_plate_inverse_depth(highp usampler2D depths, KilnPlate plate, ivec2 texel) {
     uint stored = texelFetch(depths, texel, 0).r;
-    return stored == 0u ? 0.0 : plate.depth_near > 0.0 ? float(stored) / (65535.0 * plate.depth_near) : 1.0 / uintBitsToFloat(stored);
+    return stored == 0u             ? 0.0
+           : plate.depth_near > 0.0 ? float(stored) / (65535.0 * plate.depth_near)
+                                    : 1.0 / uintBitsToFloat(stored);
 }
 
 vec3 kiln_plate_normal(highp usampler2D normals, ivec2 texel) {
@@ -89,13 +92,15 @@ vec3 kiln_plate_texel(highp sampler2DArray light, highp usampler2D normals, Kiln
     if (plate.layer_count < 2)
         return color;
     vec3 sun_before = texelFetch(light, before + next, 0).rgb, sun_after = texelFetch(light, after + next, 0).rgb;
-    vec3 gain_before = kiln_sun_gain(lighting.before, lighting.live), gain_after = kiln_sun_gain(lighting.after, lighting.live);
+    vec3 gain_before = kiln_sun_gain(lighting.before, lighting.live),
+         gain_after = kiln_sun_gain(lighting.after, lighting.live);
     vec3 sun = mix(sun_before * gain_before, sun_after * gain_after, share) *
                (1.0 - kiln_saturate(lighting.shadow_strength) * (1.0 - kiln_saturate(past_moving)));
     if (plate.layer_count > 2 && share > 0.0 && past_all >= 0.0) {
         // The surface's response to the sun is fitted to both anchors' unshadowed light by least squares.
         vec3 facing = max(kiln_plate_normal(normals, texel) *
-                              mat3(lighting.before.direction, lighting.after.direction, lighting.live.direction), 0.0);
+                              mat3(lighting.before.direction, lighting.after.direction, lighting.live.direction),
+                          0.0);
         vec3 fitted = texelFetch(light, before + 2 * next, 0).rgb * gain_before * facing.x +
                       texelFetch(light, after + 2 * next, 0).rgb * gain_after * facing.y;
         vec3 relit = fitted * facing.z / max(dot(facing.xy, facing.xy), 1e-4);

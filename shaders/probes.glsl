@@ -66,7 +66,8 @@ vec3 kiln_probe_light(highp usampler2D probes, KilnVolume volume, int probe, Kil
         int anchor = later == 1 ? hours.after : hours.before;
         float relit = 0.0;
         if (volume.emitters != 0)
-            relit = emitter_scale - uintBitsToFloat(kiln_probe_texel(probes, volume.emitters + 3 * volume.count + anchor).x);
+            relit = emitter_scale -
+                    uintBitsToFloat(kiln_probe_texel(probes, volume.emitters + 3 * volume.count + anchor).x);
         for (int axis = 0; axis < 3; axis++) {
             bool negative = normal[axis] < 0.0;
             vec3 lobe = kiln_probe_lobe(probes, volume.lobes + 3 * (anchor * volume.count + probe) + axis, negative);
@@ -90,7 +91,8 @@ float kiln_seen_by_map(highp usampler2D probes, int first_texel, vec3 to_point, 
         int index = (face * 8 + tap.y) * 8 + tap.x;
         uint plane = kiln_probe_texel(probes, first_texel + (index >> 2))[index & 3];
         vec3 normal = vec3(ivec3(uvec3(plane) << uvec3(24, 16, 8)) >> 24) / 127.0;
-        hidden += weight * kiln_saturate((dot(normal, to_point) - float(plane >> 24) / 85.0 - slack) / KILN_MAP_FADE_DEPTH);
+        hidden +=
+            weight * kiln_saturate((dot(normal, to_point) - float(plane >> 24) / 85.0 - slack) / KILN_MAP_FADE_DEPTH);
     }
     return kiln_squared(max(1.0 - hidden / KILN_MAP_HIDDEN_SHARE, 0.0));
 }
@@ -131,7 +133,9 @@ bool kiln_volume_irradiance(highp usampler2D probes, KilnVolume volume, KilnHour
         for (int i = 0; scale > 0.0 && i < 1 << 3 * bits; i++) {
             ivec3 at = ivec3(on_grid) + (ivec3(i, i >> bits, i >> 2 * bits) & (1 << bits) - 1) - (bits - 1);
             vec3 apart = vec3(at) - on_grid, near = 1.0 - abs(apart);
-            float weight = pass == 0 ? near.x * near.y * near.z : kiln_squared(max(1.0 - dot(apart, apart) / kiln_squared(KILN_AROUND_RADIUS), 0.0));
+            float weight = pass == 0
+                               ? near.x * near.y * near.z
+                               : kiln_squared(max(1.0 - dot(apart, apart) / kiln_squared(KILN_AROUND_RADIUS), 0.0));
             if (weight <= 0.0 || any(lessThan(at, ivec3(0))) || any(greaterThanEqual(at, volume.dims)))
                 continue;
             int probe = (at.z * volume.dims.y + at.y) * volume.dims.x + at.x;

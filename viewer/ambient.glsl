@@ -9,7 +9,8 @@ vec3 sky_radiance(vec3 d) {
 }
 
 vec3 sky_irradiance(vec3 n) {
-    return sky_tint * (mat3(sky_lobes[int(n.x < 0.0)], sky_lobes[2 + int(n.y < 0.0)], sky_lobes[4 + int(n.z < 0.0)]) * (n * n));
+    return sky_tint *
+           (mat3(sky_lobes[int(n.x < 0.0)], sky_lobes[2 + int(n.y < 0.0)], sky_lobes[4 + int(n.z < 0.0)]) * (n * n));
 }
 
 #ifdef HAS_PROBES
@@ -41,7 +42,8 @@ vec3 ambient_irradiance(vec3 position, vec3 normal) {
     vec3 way_out = kiln_unit(normal + normalize(eye - position));
     bool answered = sky_share >= 1.0;
     for (float ahead = 0.0; !answered && ahead < 1.0; ahead += 0.4)
-        answered = kiln_probe_irradiance(probes, probe_hours, emitter_scale, nearest + ahead * spacing * way_out, normal, light);
+        answered = kiln_probe_irradiance(probes, probe_hours, emitter_scale, nearest + ahead * spacing * way_out,
+                                         normal, light);
     return mix(light, sky_irradiance(normal), sky_share);
 }
 #else

@@ -1,56 +1,64 @@
 // Each kind of bake on the GPU, as the uniforms that do not change with the hour. docs/shaders.md lists the formats.
 
 /** @type {(gl: GL, probes: any) => Uniforms} */
-const uploadProbes = (gl, probes) => ({ probes: blobTexture(gl, "RGBA32UI", probes.size, probes.texels) });
+const uploadProbes = (gl, probes) => ({probes: blobTexture(gl, "RGBA32UI", probes.size, probes.texels)});
 
 /** @type {(gl: GL, reflections: any) => Uniforms} */
-function uploadReflections(gl, { resolution, count, anchors, texels, records }) {
+function uploadReflections(gl, {resolution, count, anchors, texels, records}) {
     const size = [resolution, resolution, 6 * count * anchors.length];
     return {
-        cubes: blobTexture(gl, "RGBA16F", size, texels, { levels: Math.log2(resolution) + 1 }),
+        cubes: blobTexture(gl, "RGBA16F", size, texels, {levels: Math.log2(resolution) + 1}),
         cube_records: blobTexture(gl, "RGBA32UI", [3, count], records),
     };
 }
 
 /** @type {(gl: GL, lightmap: any) => Uniforms} */
-function uploadLightmap(gl, { size, pageCount, anchors, irradiance, directional, directSun }) {
+function uploadLightmap(gl, {size, pageCount, anchors, irradiance, directional, directSun}) {
     const layers = pageCount * anchors.length, hasDirectional = directional !== null;
     return {
-        lightmap: blobTexture(gl, "RGB9_E5", [size, size, layers], irradiance, { linear: true }),
-        lightmap_directional: hasDirectional ? blobTexture(gl, "RGBA16F", [size, size, 3 * layers], directional, { linear: true }) : null,
+        lightmap: blobTexture(gl, "RGB9_E5", [size, size, layers], irradiance, {linear: true}),
+        lightmap_directional:
+            hasDirectional ? blobTexture(gl, "RGBA16F", [size, size, 3 * layers], directional, {linear: true}) : null,
         has_directional: hasDirectional,
         lightmap_has_sun: directSun,
-        binding: { page_count: pageCount },
+        binding: {page_count: pageCount},
     };
 }
 
-/** One for each page. @type {(gl: GL, detail: any) => Uniforms[]} */
-const uploadDetail = (gl, { maps, levelCount }) =>
-    Array.from({ length: maps.length / 3 }, (_, page) => ({
+/**
+ * One for each page.
+ * @type {(gl: GL, detail: any) => Uniforms[]}
+ */
+function uploadDetail(gl, {maps, levelCount}) {
+    const uploadPage = (_, page) => ({
         detail_base: imageTexture(gl, maps[3 * page], true),
         detail_normal: imageTexture(gl, maps[3 * page + 1], false),
         detail_roughness: imageTexture(gl, maps[3 * page + 2], false),
-        detail: { level_count: levelCount },
-    }));
+        detail: {level_count: levelCount},
+    });
+    return Array.from({length: maps.length / 3}, uploadPage);
+}
 
 /** @type {(gl: GL, prop: any) => Uniforms} */
-const uploadProp = (gl, { center, radius, framesPerSide, hemisphere, size, anchors, geometry, radiance }) => ({
-    prop: { center, radius, frames_per_side: framesPerSide, hemisphere },
+const uploadProp = (gl, {center, radius, framesPerSide, hemisphere, size, anchors, geometry, radiance}) => ({
+    prop: {center, radius, frames_per_side: framesPerSide, hemisphere},
     prop_geometry: blobTexture(gl, "RGBA32F", [size, size], geometry),
     prop_radiance: blobTexture(gl, "RGBA16F", [size, size, anchors.length], radiance),
 });
 
 /** @type {(gl: GL, plate: any) => Uniforms} */
-const uploadPlate = (gl, { forward, right, up, shift, depthNear, layerCount, size, anchors, light, depths, normals }) => ({
-    plate: { forward, right, up, shift, depth_near: depthNear, layer_count: layerCount },
-    plate_light: blobTexture(gl, "RGB9_E5", [...size, layerCount * anchors.length], light),
-    plate_depths: blobTexture(gl, depthNear ? "R16UI" : "R32UI", size, depths),
-    plate_normals: normals === null ? emptyTexture(gl, "R32UI", [1, 1], 1, false) : blobTexture(gl, "R32UI", size, normals),
-});
+const uploadPlate = (gl, {forward, right, up, shift, depthNear, layerCount, size, anchors, light, depths, normals}) =>
+    ({
+        plate: {forward, right, up, shift, depth_near: depthNear, layer_count: layerCount},
+        plate_light: blobTexture(gl, "RGB9_E5", [...size, layerCount * anchors.length], light),
+        plate_depths: blobTexture(gl, depthNear ? "R16UI" : "R32UI", size, depths),
+        plate_normals: normals === null ? emptyTexture(gl, "R32UI", [1, 1], 1, false)
+                                        : blobTexture(gl, "R32UI", size, normals),
+    });
 
 /** @type {(gl: GL, sky: any) => Uniforms} */
 function uploadSky(gl, sky) {
-    const texture = blobTexture(gl, "RGB9_E5", sky.size, sky.texels, { linear: true });
+    const texture = blobTexture(gl, "RGB9_E5", sky.size, sky.texels, {linear: true});
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_S, gl.REPEAT);
-    return { sky_map: texture, sky_lobes: sky.lobes };
+    return {sky_map: texture, sky_lobes: sky.lobes};
 }

@@ -9,7 +9,8 @@ const readContents = () => JSON.parse(element("contents").textContent);
 /** @type {(number: number) => HTMLImageElement} */
 function readImage(number) {
     const image = element(`blob-${number}`);
-    if (!image.naturalWidth) throw new Error("One of the scene's images cannot be decoded.");
+    if (!image.naturalWidth)
+        throw new Error("One of the scene's images cannot be decoded.");
     return image;
 }
 
@@ -17,6 +18,7 @@ function readImage(number) {
 function readBlob(number) {
     const text = atob(element(`blob-${number}`).textContent);
     const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    for (let i = 0; i < text.length; i++)
+        bytes[i] = text.charCodeAt(i);
     return bytes.buffer;
 }

@@ -3,38 +3,46 @@
 /** @typedef {{before: number, after: number, share: number}} Hours */
 /** @typedef {{direction: Vector, irradiance: Vector}} Sun */
 
-/** As kiln_hours_at(). @type {(anchors: number[], hour: number) => Hours} */
+/**
+ * As kiln_hours_at().
+ * @type {(anchors: number[], hour: number) => Hours}
+ */
 function hoursAt(anchors, hour) {
     const before = Math.max(anchors.findLastIndex((anchor) => anchor <= hour), 0);
-    if (before + 1 === anchors.length || hour <= anchors[before]) return { before, after: before, share: 0 };
-    return { before, after: before + 1, share: (hour - anchors[before]) / (anchors[before + 1] - anchors[before]) };
+    if (before + 1 === anchors.length || hour <= anchors[before])
+        return {before, after: before, share: 0};
+    return {before, after: before + 1, share: (hour - anchors[before]) / (anchors[before + 1] - anchors[before])};
 }
 
 /** @type {(values: number[], hours: Hours) => number} */
-const numberAt = (values, { before, after, share }) => values[before] + share * (values[after] - values[before]);
+const numberAt = (values, {before, after, share}) => values[before] + share * (values[after] - values[before]);
 
 /** @type {(suns: Sun[], hours: Hours) => Sun} */
-const sunAt = (suns, { before, after, share }) => ({
+const sunAt = (suns, {before, after, share}) => ({
     direction: unit(mix(suns[before].direction, suns[after].direction, share)),
     irradiance: mix(suns[before].irradiance, suns[after].irradiance, share),
 });
 
 /** @type {(daylight: any, hour: number) => Uniforms} */
-function daylightAt({ anchors, suns, sky }, hour) {
-    const { before, after, share } = hoursAt(anchors, hour);
+function daylightAt({anchors, suns, sky}, hour) {
+    const {before, after, share} = hoursAt(anchors, hour);
     const steps = suns.map((_, i) => anchors[0] + ((anchors.at(-1) - anchors[0]) * i) / (suns.length - 1));
-    return { sun: sunAt(suns, hoursAt(steps, hour)), sky_tint: mix(sky.tints[before], sky.tints[after], share) };
+    return {sun: sunAt(suns, hoursAt(steps, hour)), sky_tint: mix(sky.tints[before], sky.tints[after], share)};
 }
 
 /** @type {(plate: any, hour: number) => Uniforms} */
-function plateLightAt({ anchors, suns }, hour) {
+function plateLightAt({anchors, suns}, hour) {
     const hours = hoursAt(anchors, hour), sun = sunAt(suns, hours);
-    return { sun, plate_lighting: { hours, before: suns[hours.before], after: suns[hours.after], live: sun, shadow_strength: 1 } };
+    return {
+        sun,
+        plate_lighting: {hours, before: suns[hours.before], after: suns[hours.after], live: sun, shadow_strength: 1}
+    };
 }
 
 /** @type {(contents: any, hour: number, lamps: number) => Uniforms} */
-function bakesAt({ probes, reflections, lightmap }, hour, lamps) {
-    const [probe_hours, cube_hours, lightmap_hours] = [probes, reflections, lightmap].map((bake) => hoursAt(bake?.anchors ?? [0], hour));
+function bakesAt({probes, reflections, lightmap}, hour, lamps) {
+    const [probe_hours, cube_hours, lightmap_hours] =
+        [probes, reflections, lightmap].map((bake) => hoursAt(bake?.anchors ?? [0], hour));
     const emitter_scale = probes?.emitterScales ? lamps * numberAt(probes.emitterScales, probe_hours) : 0;
-    return { probe_hours, cube_hours, lightmap_hours, emitter_scale };
+    return {probe_hours, cube_hours, lightmap_hours, emitter_scale};
 }

@@ -6,35 +6,47 @@ const SPHERE_SIZE = 0.04; // its radius over its distance
 const MOST_PIXEL_RATIO = 2;
 
 class Viewer {
-    /** @param {HTMLCanvasElement} canvas @param {any} contents @param {Partial<Settings>} chosen */
+    /**
+     * @param {HTMLCanvasElement} canvas
+     * @param {any} contents
+     * @param {Partial<Settings>} chosen
+     */
     constructor(canvas, contents, chosen) {
-        const gl = canvas.getContext("webgl2", { alpha: false, preserveDrawingBuffer: true, powerPreference: "high-performance" });
-        if (!gl) throw new Error("This page needs WebGL 2, which this browser lacks or has turned off.");
+        const gl = canvas.getContext("webgl2",
+                                     {alpha: false, preserveDrawingBuffer: true, powerPreference: "high-performance"});
+        if (!gl)
+            throw new Error("This page needs WebGL 2, which this browser lacks or has turned off.");
         this.canvas = canvas;
         this.contents = contents;
         /** @type {Settings} */
-        this.settings = { ...defaultSettings(contents), ...chosen };
+        this.settings = {...defaultSettings(contents), ...chosen};
         this.renderer = new Renderer(gl, contents, this.settings);
         this.isDrawPending = false;
         this.enterView(chosen);
     }
 
     /** @returns {Camera} */
-    get camera() {
-        return this.renderer.camera(this.canvas.clientWidth / this.canvas.clientHeight || 1);
-    }
+    get camera() { return this.renderer.camera(this.canvas.clientWidth / this.canvas.clientHeight || 1); }
 
-    /** Sets the exposure and the sphere for a view that has just come up. @param {Partial<Settings>} chosen */
+    /**
+     * Sets the exposure and the sphere for a view that has just come up.
+     * @param {Partial<Settings>} chosen
+     */
     enterView(chosen) {
         const hits = chosen.sphereAt || this.settings.sphere === "none" ? [] : this.surfacesAt(SPHERE_SPOTS);
         const [lowest] = hits.sort((a, b) => a.position[1] - b.position[1]);
-        if (lowest && !chosen.sphereRadius) this.settings.sphereRadius = SPHERE_SIZE * norm(subtract(lowest.position, this.camera.eye));
+        if (lowest && !chosen.sphereRadius)
+            this.settings.sphereRadius = SPHERE_SIZE * norm(subtract(lowest.position, this.camera.eye));
         this.restSphereOn(lowest);
         this.renderer.meter();
         showPanel(this);
     }
 
-    /** The surfaces at points of the picture, behind any sphere. @param {number[][]} points @returns {Hit[]} */
+    /**
+     * The surfaces at points of the picture, behind any sphere.
+     * @param {number[][]} points
+     * @returns {Hit[]}
+     */
     surfacesAt(points) {
         const finish = this.settings.sphere;
         this.settings.sphere = "none";
@@ -45,38 +57,43 @@ class Viewer {
 
     /** @param {Hit} [hit] */
     restSphereOn(hit) {
-        if (hit) this.change({ sphereAt: add(hit.position, hit.normal, this.settings.sphereRadius) });
+        if (hit)
+            this.change({sphereAt: add(hit.position, hit.normal, this.settings.sphereRadius)});
     }
 
     /** @param {Partial<Settings>} changes */
     change(changes) {
         const plate = this.renderer.plate;
         Object.assign(this.settings, changes);
-        if (this.renderer.plate !== plate) this.enterView(changes);
-        else if ("view" in changes || "lightmap" in changes) showPanel(this);
-        if (!this.isDrawPending) requestAnimationFrame(() => this.isDrawPending && this.draw());
+        if (this.renderer.plate !== plate)
+            this.enterView(changes);
+        else if ("view" in changes || "lightmap" in changes)
+            showPanel(this);
+        if (!this.isDrawPending)
+            requestAnimationFrame(() => this.isDrawPending && this.draw());
         this.isDrawPending = true;
     }
 
     draw() {
-        const { canvas } = this, ratio = Math.min(devicePixelRatio, MOST_PIXEL_RATIO);
-        const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.max(Math.round(side * ratio), 1));
-        if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+        const {canvas} = this, ratio = Math.min(devicePixelRatio, MOST_PIXEL_RATIO);
+        const [width, height] =
+            [canvas.clientWidth, canvas.clientHeight].map((side) => Math.max(Math.round(side * ratio), 1));
+        if (canvas.width !== width || canvas.height !== height)
+            Object.assign(canvas, {width, height});
         this.isDrawPending = false;
         this.renderer.draw();
     }
 }
 
 /** @param {string} message */
-function showFault(message) {
-    Object.assign(element("status"), { textContent: message, hidden: false });
-}
+function showFault(message) { Object.assign(element("status"), {textContent: message, hidden: false}); }
 
 addEventListener("error", (event) => showFault(event.error?.message ?? event.message));
 addEventListener("load", () => {
     const contents = readContents(), chosen = () => parseSettings(location.hash.slice(1), contents);
     const viewer = (window.viewer = new Viewer(element("picture"), contents, chosen()));
-    viewer.canvas.addEventListener("webglcontextlost", () => showFault("The graphics card dropped this page. Reload it."));
+    viewer.canvas.addEventListener("webglcontextlost",
+                                   () => showFault("The graphics card dropped this page. Reload it."));
     listenToPointer(viewer);
     listenToKeys(viewer);
     addEventListener("resize", () => viewer.change({}));

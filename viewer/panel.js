@@ -8,25 +8,30 @@ function clockTime(hour) {
     return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}`;
 }
 
-/** Those that apply to this bake and view. @type {(renderer: Renderer) => Control[]} */
-function controlsFor({ contents, settings, plate }) {
-    const { anchors } = plate ?? contents.scene.daylight, showsProps = !plate && contents.props.length > 0;
+/**
+ * Those that apply to this bake and view.
+ * @type {(renderer: Renderer) => Control[]}
+ */
+function controlsFor({contents, settings, plate}) {
+    const {anchors} = plate ?? contents.scene.daylight, showsProps = !plate && contents.props.length > 0;
     return [
-        { key: "view", label: "View" },
-        anchors.length > 1 && { key: "hour", label: "Hour", range: [anchors[0], anchors.at(-1), "any"], show: clockTime },
-        { key: "exposure", label: "Exposure", range: [-8, 8, 0.1], show: (stops) => stops.toFixed(1) },
-        { key: "curve", label: "Tone curve" },
-        !plate && { key: "sun", label: "Live sun" },
-        contents.probes && { key: "probes", label: "Probes" },
-        !plate && contents.lightmap && { key: "lightmap", label: "Lightmap" },
-        contents.reflections && { key: "reflections", label: "Reflections" },
-        !plate && contents.detail && { key: "detail", label: "Detail maps" },
-        showsProps && { key: "props", label: "Impostors" },
-        showsProps && { key: "propDistance", label: "… beyond", range: [1.5, 40, 0.1], show: (radii) => `${radii.toFixed(1)} r` },
-        !plate && canDimLamps(contents, settings) && { key: "lamps", label: "Lamps", range: [0, 8, 0.1], show: (times) => `× ${times.toFixed(1)}` },
-        !plate && { key: "colors", label: "Colours" },
-        contents.probes && { key: "showProbes", label: "Show probes" },
-        { key: "sphere", label: "Test sphere" },
+        {key: "view", label: "View"},
+        anchors.length > 1 && {key: "hour", label: "Hour", range: [anchors[0], anchors.at(-1), "any"], show: clockTime},
+        {key: "exposure", label: "Exposure", range: [-8, 8, 0.1], show: (stops) => stops.toFixed(1)},
+        {key: "curve", label: "Tone curve"},
+        !plate && {key: "sun", label: "Live sun"},
+        contents.probes && {key: "probes", label: "Probes"},
+        !plate && contents.lightmap && {key: "lightmap", label: "Lightmap"},
+        contents.reflections && {key: "reflections", label: "Reflections"},
+        !plate && contents.detail && {key: "detail", label: "Detail maps"},
+        showsProps && {key: "props", label: "Impostors"},
+        showsProps &&
+            {key: "propDistance", label: "… beyond", range: [1.5, 40, 0.1], show: (radii) => `${radii.toFixed(1)} r`},
+        !plate && canDimLamps(contents, settings) &&
+            {key: "lamps", label: "Lamps", range: [0, 8, 0.1], show: (times) => `× ${times.toFixed(1)}`},
+        !plate && {key: "colors", label: "Colours"},
+        contents.probes && {key: "showProbes", label: "Show probes"},
+        {key: "sphere", label: "Test sphere"},
     ].filter(Boolean);
 }
 
@@ -34,18 +39,22 @@ function controlsFor({ contents, settings, plate }) {
 const create = (tag, properties = {}) => Object.assign(document.createElement(tag), properties);
 
 /** @type {(control: Control, viewer: Viewer) => HTMLElement} */
-function controlRow({ key, label, range, show }, viewer) {
+function controlRow({key, label, range, show}, viewer) {
     const value = viewer.settings[key], words = choicesFor(viewer.contents)[key];
-    const row = create("label"), input = create(words ? "select" : "input", { name: key });
-    const readout = create("output", { textContent: show?.(value) ?? "" });
-    if (words) input.append(...words.map((word) => new Option(word, word, false, word === value)));
-    else if (range) Object.assign(input, { type: "range", min: range[0], max: range[1], step: range[2], value });
-    else Object.assign(input, { type: "checkbox", checked: value });
+    const row = create("label"), input = create(words ? "select" : "input", {name: key});
+    const readout = create("output", {textContent: show?.(value) ?? ""});
+    if (words)
+        input.append(...words.map((word) => new Option(word, word, false, word === value)));
+    else if (range)
+        Object.assign(input, {type: "range", min: range[0], max: range[1], step: range[2], value});
+    else
+        Object.assign(input, {type: "checkbox", checked: value});
     input.addEventListener("input", () => {
-        if (range) readout.textContent = show(input.valueAsNumber);
-        viewer.change({ [key]: words ? input.value : range ? input.valueAsNumber : input.checked });
+        if (range)
+            readout.textContent = show(input.valueAsNumber);
+        viewer.change({[key]: words ? input.value : range ? input.valueAsNumber : input.checked});
     });
-    row.append(create("span", { textContent: label }), input, ...(range ? [readout] : []));
+    row.append(create("span", {textContent: label}), input, ...(range ? [readout] : []));
     return row;
 }
 
@@ -61,5 +70,6 @@ function showPanel(viewer) {
         orbit: "Drag to orbit, shift-drag to pan, scroll to zoom. ",
         walk: "Drag to look, W A S D to walk, Q E to sink and rise. ",
     }[viewer.settings.view];
-    element("status").textContent = `${moving ?? ""}Drag the sphere (with shift to lift it), or double-click to set it down.`;
+    element("status").textContent =
+        `${moving ?? ""}Drag the sphere (with shift to lift it), or double-click to set it down.`;
 }

@@ -11,5 +11,6 @@ void main() {
     probe = gl_InstanceID;
     normal = position;
     ivec3 at = ivec3(probe, probe / volume.dims.x, probe / (volume.dims.x * volume.dims.y)) % volume.dims;
-    gl_Position = project(volume.low + volume.spacing * (vec3(at) + kiln_probe_site(probes, volume, probe).offset + 0.06 * position));
+    gl_Position = project(
+        volume.low + volume.spacing * (vec3(at) + kiln_probe_site(probes, volume, probe).offset + 0.06 * position));
 }

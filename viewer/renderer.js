@@ -3,7 +3,14 @@
 /** @typedef {{position: Vector, normal: Vector, name: string}} Hit */
 
 /** What a fragment writes, as in frame.glsl. */
-const Output = { FILM: 0, LINEAR: 1, LOG_LUMINANCE: 2, DISTANCE: 3, NORMAL: 4, PART: 5 };
+const Output = {
+    FILM: 0,
+    LINEAR: 1,
+    LOG_LUMINANCE: 2,
+    DISTANCE: 3,
+    NORMAL: 4,
+    PART: 5
+};
 
 /** The vertex stage, the fragment stage's files, and any switch. */
 const PROGRAMS = {
@@ -19,16 +26,22 @@ const METER_SIZE = [48, 27];
 const CROSSFADE_SHARE = 0.2; // of the distance at which a mesh gives way to its impostor
 
 class Renderer {
-    /** @param {GL} gl @param {any} contents @param {Settings} settings */
+    /**
+     * @param {GL} gl
+     * @param {any} contents
+     * @param {Settings} settings
+     */
     constructor(gl, contents, settings) {
-        Object.assign(this, { gl, contents, settings, programs: new Map(), plates: new Map(), shadows: new ShadowMaps(gl) });
-        const { scene, plateWorld, probes, reflections, lightmap, detail, props, glossResponse } = contents, shared = new Map();
+        Object.assign(this,
+                      {gl, contents, settings, programs: new Map(), plates: new Map(), shadows: new ShadowMaps(gl)});
+        const {scene, plateWorld, probes, reflections, lightmap, detail, props, glossResponse} = contents;
+        const shared = new Map();
         this.world = scene && uploadWorld(gl, scene.world, shared);
         this.plateWorld = plateWorld && uploadWorld(gl, plateWorld, shared);
         this.detailPages = detail && uploadDetail(gl, detail);
         this.props = props.map((prop) => uploadProp(gl, prop));
         this.baked = {
-            gloss_response: blobTexture(gl, "RG16F", [32, 32], glossResponse, { linear: true }),
+            gloss_response: blobTexture(gl, "RG16F", [32, 32], glossResponse, {linear: true}),
             ...(scene && uploadSky(gl, scene.daylight.sky)),
             ...(probes && uploadProbes(gl, probes)),
             ...(reflections && uploadReflections(gl, reflections)),
@@ -50,131 +63,193 @@ class Renderer {
     createMeterBuffer() {
         const gl = this.gl, framebuffer = gl.createFramebuffer();
         gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
-        for (const [attachment, format] of [[gl.COLOR_ATTACHMENT0, "RGBA8"], [gl.DEPTH_ATTACHMENT, "DEPTH_COMPONENT24"]])
-            gl.framebufferTexture2D(gl.FRAMEBUFFER, attachment, gl.TEXTURE_2D, emptyTexture(gl, format, METER_SIZE, 1, false), 0);
+        for (const [attachment, format] of [[gl.COLOR_ATTACHMENT0, "RGBA8"],
+                                            [gl.DEPTH_ATTACHMENT, "DEPTH_COMPONENT24"]])
+            gl.framebufferTexture2D(gl.FRAMEBUFFER, attachment, gl.TEXTURE_2D,
+                                    emptyTexture(gl, format, METER_SIZE, 1, false), 0);
         return framebuffer;
     }
 
-    /** Compiled on first use, for the bakes that there are. @param {string} name @param {Uniforms} values @returns {Program} */
+    /**
+     * Compiled on first use, for the bakes that there are.
+     * @param {string} name
+     * @param {Uniforms} values
+     * @returns {Program}
+     */
     use(name, values) {
         const program = cached(this.programs, name, () => {
             const [vertex, fragments, ...switches] = PROGRAMS[name];
             const kinds = ["probes", "reflections", "detail", "lightmap"].filter((kind) => this.contents[kind]);
             const defines = [...switches, ...kinds.map((kind) => `HAS_${kind.toUpperCase()}`)];
-            return new Program(this.gl, shaderText(["frame.glsl", vertex], defines), shaderText(["frame.glsl", ...fragments], ["FRAGMENT", ...defines]));
+            return new Program(this.gl, shaderText(["frame.glsl", vertex], defines),
+                               shaderText(["frame.glsl", ...fragments], ["FRAGMENT", ...defines]));
         });
         program.use(values);
         return program;
     }
 
     /** The plate on view, if any. */
-    get plate() {
-        return this.contents.plates.find((plate) => plateViewName(plate) === this.settings.view);
-    }
+    get plate() { return this.contents.plates.find((plate) => plateViewName(plate) === this.settings.view); }
 
-    /** @param {number} aspect @returns {Camera} */
+    /**
+     * @param {number} aspect
+     * @returns {Camera}
+     */
     camera(aspect) {
-        const { eye, target, fov } = this.settings;
-        return this.plate ? plateCamera(this.plate, aspect) : lookingAt(eye, target, fov, aspect, diagonalOf(this.contents.scene.focus));
+        const {eye, target, fov} = this.settings;
+        return this.plate ? plateCamera(this.plate, aspect)
+                          : lookingAt(eye, target, fov, aspect, diagonalOf(this.contents.scene.focus));
     }
 
-    /** Each prop's share of pixels for its mesh, as kiln_mesh_fraction(). @param {Vector} eye @returns {number[]} */
+    /**
+     * Each prop's share of pixels for its mesh, as kiln_mesh_fraction().
+     * @param {Vector} eye
+     * @returns {number[]}
+     */
     meshFractions(eye) {
-        return this.contents.props.map(({ center, radius, hasMesh }) => {
+        return this.contents.props.map(({center, radius, hasMesh}) => {
             const radii = norm(subtract(eye, center)) / radius, limit = this.settings.propDistance;
-            if (!this.settings.props || this.plate || radii < 1.05) return 1;
+            if (!this.settings.props || this.plate || radii < 1.05)
+                return 1;
             const t = hasMesh ? clamp((radii - limit) / (CROSSFADE_SHARE * limit) + 0.5, 0, 1) : 1;
             return 1 - t * t * (3 - 2 * t);
         });
     }
 
-    /** All that is drawn as a mesh, numbered from 1 for picking. @returns {Part[]} */
+    /**
+     * All that is drawn as a mesh, numbered from 1 for picking.
+     * @returns {Part[]}
+     */
     visibleParts() {
-        const { sphere, sphereAt, sphereRadius } = this.settings;
+        const {sphere, sphereAt, sphereRadius} = this.settings;
         const parts = this.plate ? [] : this.world.parts.filter((part) => !part.material.values.hidden);
-        return sphere === "none" ? parts : [...parts, spherePart(this.gl, this.sphereMesh, sphere, sphereAt, sphereRadius)];
+        return sphere === "none" ? parts
+                                 : [...parts, spherePart(this.gl, this.sphereMesh, sphere, sphereAt, sphereRadius)];
     }
 
-    /** @param {Part[]} parts @param {number[]} fractions @param {Uniforms} frame */
+    /**
+     * @param {Part[]} parts
+     * @param {number[]} fractions
+     * @param {Uniforms} frame
+     */
     drawDepth(parts, fractions, frame) {
         const program = this.use("depth", frame);
         this.gl.colorMask(false, false, false, false);
-        for (const { mesh, material, placement, prop } of parts) {
-            program.set({ ...material.uniforms, placement, prop_number: prop, mesh_fraction: fractions[prop] ?? 1 });
+        for (const {mesh, material, placement, prop} of parts) {
+            program.set({...material.uniforms, placement, prop_number: prop, mesh_fraction: fractions[prop] ?? 1});
             drawMesh(this.gl, mesh);
         }
         this.gl.colorMask(true, true, true, true);
     }
 
-    /** @param {string} name @param {number[]} fractions @param {Uniforms} frame */
+    /**
+     * @param {string} name
+     * @param {number[]} fractions
+     * @param {Uniforms} frame
+     */
     drawCards(name, fractions, frame) {
         this.gl.bindVertexArray(this.noVertices);
         fractions.forEach((mesh_fraction, prop_number) => {
-            if (mesh_fraction === 1) return;
+            if (mesh_fraction === 1)
+                return;
             const prop_hours = hoursAt(this.contents.props[prop_number].anchors, this.settings.hour);
-            this.use(name, { ...frame, ...this.props[prop_number], prop_hours, prop_number, mesh_fraction });
+            this.use(name, {...frame, ...this.props[prop_number], prop_hours, prop_number, mesh_fraction});
             this.gl.drawArrays(this.gl.TRIANGLE_STRIP, 0, 4);
         });
     }
 
-    /** @param {Vector} towardSun @param {number[]} fractions @returns {Uniforms} */
+    /**
+     * @param {Vector} towardSun
+     * @param {number[]} fractions
+     * @returns {Uniforms}
+     */
     shadowUniforms(towardSun, fractions) {
         const world = this.plate ? this.plateWorld : this.world;
         if (world)
-            this.shadows.update(this.plate ?? this.contents.scene.focus, world, towardSun, `${this.settings.view} ${fractions}`, (camera) => {
-                this.drawDepth(world.parts.filter(({ material: { values } }) => values.castsShadow && values.transmission < 0.5), fractions, camera);
-                this.drawCards("cardShadow", fractions, { ...camera, toward_sun: towardSun });
-            });
-        return { ...this.shadows.uniforms, shadow_maps: this.shadows.texture, has_shadow_maps: Boolean(world) };
+            this.shadows.update(
+                this.plate ?? this.contents.scene.focus, world, towardSun, `${this.settings.view} ${fractions}`,
+                (camera) => {
+                    this.drawDepth(
+                        world.parts.filter(({material: {values}}) => values.castsShadow && values.transmission < 0.5),
+                        fractions, camera);
+                    this.drawCards("cardShadow", fractions, {...camera, toward_sun: towardSun});
+                });
+        return {...this.shadows.uniforms, shadow_maps: this.shadows.texture, has_shadow_maps: Boolean(world)};
     }
 
-    /** The Lamps slider reaches only the probes, so it rests while a lightmap is on. @returns {number} */
-    get lamps() {
-        return canDimLamps(this.contents, this.settings) ? this.settings.lamps : 1;
-    }
+    /**
+     * The Lamps slider reaches only the probes, so it rests while a lightmap is on.
+     * @returns {number}
+     */
+    get lamps() { return canDimLamps(this.contents, this.settings) ? this.settings.lamps : 1; }
 
-    /** @param {number[]} fractions @returns {Uniforms} */
+    /**
+     * @param {number[]} fractions
+     * @returns {Uniforms}
+     */
     lightUniforms(fractions) {
-        const { contents, settings, plate } = this;
+        const {contents, settings, plate} = this;
         const light = {
             ...this.baked,
             ...bakesAt(contents, settings.hour, this.lamps),
             ...(contents.scene && daylightAt(contents.scene.daylight, settings.hour)),
-            ...(plate && { ...cached(this.plates, plate, () => uploadPlate(this.gl, plate)), ...plateLightAt(plate, settings.hour) }),
+            ...(plate && {
+                ...cached(this.plates, plate, () => uploadPlate(this.gl, plate)),
+                ...plateLightAt(plate, settings.hour)
+            }),
             use_probes: settings.probes,
             use_reflections: settings.reflections,
             use_colors: settings.colors,
             sphere: [...settings.sphereAt, settings.sphere === "none" ? 0 : settings.sphereRadius],
         };
         // All that is known of the light around the sphere is then how bright the plate is.
-        if (plate && !contents.probes) Object.assign(light, { sky_tint: [1, 1, 1], sky_lobes: Array(18).fill(Math.PI * this.metered) });
-        if (!settings.sun && !plate) light.sun = { ...light.sun, irradiance: [0, 0, 0] };
-        return { ...light, ...this.shadowUniforms(light.sun.direction, fractions) };
+        if (plate && !contents.probes)
+            Object.assign(light, {sky_tint: [1, 1, 1], sky_lobes: Array(18).fill(Math.PI * this.metered)});
+        if (!settings.sun && !plate)
+            light.sun = {...light.sun, irradiance: [0, 0, 0]};
+        return {...light, ...this.shadowUniforms(light.sun.direction, fractions)};
     }
 
-    /** @param {Part} part @returns {Uniforms} */
-    bakedUniformsOf({ material, lightmap, detail }) {
+    /**
+     * @param {Part} part
+     * @returns {Uniforms}
+     */
+    bakedUniformsOf({material, lightmap, detail}) {
         const daylight = this.contents.scene?.daylight, group = material.values.emitterGroup;
+        const hours = hoursAt(daylight?.anchors ?? [0], this.settings.hour);
         const showsDetail = detail && this.settings.detail;
         return {
-            emission_scale: group ? this.lamps * numberAt(daylight.emitterScales[group], hoursAt(daylight.anchors, this.settings.hour)) : 1,
+            emission_scale: group ? this.lamps * numberAt(daylight.emitterScales[group], hours) : 1,
             use_lightmap: Boolean(lightmap) && this.settings.lightmap,
             binding: lightmap ?? {},
             detail_uv_set: showsDetail ? detail.uvSet : -1,
-            ...(showsDetail && { ...this.detailPages[detail.page], detail: { ...this.detailPages[detail.page].detail, ...detail } }),
+            ...(showsDetail &&
+                {...this.detailPages[detail.page], detail: {...this.detailPages[detail.page].detail, ...detail}}),
         };
     }
 
-    /** Draws those of `parts` that are, or are not, see-through. @param {Part[]} parts @param {boolean} seeThrough @param {Uniforms} frame */
+    /**
+     * Draws those of `parts` that are, or are not, see-through.
+     * @param {Part[]} parts
+     * @param {boolean} seeThrough
+     * @param {Uniforms} frame
+     */
     drawSurfaces(parts, seeThrough, frame) {
         const gl = this.gl;
-        if (!parts.some((part) => part.material.seeThrough === seeThrough)) return;
-        const program = this.use("surface", { ...frame, see_through: seeThrough });
+        if (!parts.some((part) => part.material.seeThrough === seeThrough))
+            return;
+        const program = this.use("surface", {...frame, see_through: seeThrough});
         gl.depthMask(false);
         gl.depthFunc(seeThrough ? gl.LEQUAL : gl.EQUAL);
         parts.forEach((part, index) => {
-            if (part.material.seeThrough !== seeThrough) return;
-            program.set({ ...part.material.uniforms, ...this.bakedUniformsOf(part), placement: part.placement, part_number: index + 1 });
+            if (part.material.seeThrough !== seeThrough)
+                return;
+            program.set({
+                ...part.material.uniforms,
+                ...this.bakedUniformsOf(part),
+                placement: part.placement,
+                part_number: index + 1
+            });
             drawMesh(gl, part.mesh);
         });
         gl.depthFunc(gl.LEQUAL);
@@ -185,16 +260,22 @@ class Renderer {
     drawProbes(frame) {
         const program = this.use("probe", frame);
         this.contents.probes.counts.forEach((count, volume_number) => {
-            program.set({ volume_number });
+            program.set({volume_number});
             drawMesh(this.gl, this.probeMesh, count);
         });
     }
 
-    /** @param {Camera} camera @param {WebGLFramebuffer | null} framebuffer @param {number[]} size @param {number} written */
+    /**
+     * @param {Camera} camera
+     * @param {WebGLFramebuffer | null} framebuffer
+     * @param {number[]} size
+     * @param {number} written
+     */
     render(camera, framebuffer, size, written) {
-        const { gl, settings } = this, fractions = this.meshFractions(camera.eye), parts = this.visibleParts();
-        const exposure = written === Output.LINEAR ? 2 ** settings.exposure : (2 ** settings.exposure * 0.2) / this.metered;
-        const frame = { ...this.lightUniforms(fractions), ...cameraUniforms(camera), written, exposure, part_number: 0 };
+        const {gl, settings} = this, fractions = this.meshFractions(camera.eye), parts = this.visibleParts();
+        const exposure =
+            written === Output.LINEAR ? 2 ** settings.exposure : (2 ** settings.exposure * 0.2) / this.metered;
+        const frame = {...this.lightUniforms(fractions), ...cameraUniforms(camera), written, exposure, part_number: 0};
         gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
         gl.viewport(0, 0, ...size);
         gl.clear(gl.DEPTH_BUFFER_BIT);
@@ -204,8 +285,10 @@ class Renderer {
         gl.drawArrays(gl.TRIANGLES, 0, 3);
         this.drawSurfaces(parts, false, frame);
         this.drawCards("card", fractions, frame);
-        if (written > Output.LINEAR) return;
-        if (settings.showProbes && this.contents.probes) this.drawProbes(frame);
+        if (written > Output.LINEAR)
+            return;
+        if (settings.showProbes && this.contents.probes)
+            this.drawProbes(frame);
         gl.enable(gl.BLEND);
         this.drawSurfaces(parts.filter((part) => (fractions[part.prop] ?? 1) >= 0.5), true, frame);
         gl.disable(gl.BLEND);
@@ -213,10 +296,16 @@ class Renderer {
 
     draw() {
         const size = [this.gl.drawingBufferWidth, this.gl.drawingBufferHeight];
-        this.render(this.camera(size[0] / size[1]), null, size, this.settings.curve === "film" ? Output.FILM : Output.LINEAR);
+        this.render(this.camera(size[0] / size[1]), null, size,
+                    this.settings.curve === "film" ? Output.FILM : Output.LINEAR);
     }
 
-    /** @param {Camera} camera @param {number[]} size @param {number} written @returns {Uint8Array} */
+    /**
+     * @param {Camera} camera
+     * @param {number[]} size
+     * @param {number} written
+     * @returns {Uint8Array}
+     */
     measure(camera, size, written) {
         const bytes = new Uint8Array(4 * size[0] * size[1]);
         this.render(camera, this.meterBuffer, size, written);
@@ -226,21 +315,27 @@ class Renderer {
 
     /** Sets `metered` from the present view, without its darkest and brightest parts. */
     meter() {
-        const camera = this.camera(this.plate ? this.plate.frame[0] / this.plate.frame[1] : METER_SIZE[0] / METER_SIZE[1]);
-        const stops = new Float32Array(this.measure(camera, METER_SIZE, Output.LOG_LUMINANCE).buffer).filter((stop) => stop > -30).sort();
+        const camera =
+            this.camera(this.plate ? this.plate.frame[0] / this.plate.frame[1] : METER_SIZE[0] / METER_SIZE[1]);
+        const stops = new Float32Array(this.measure(camera, METER_SIZE, Output.LOG_LUMINANCE).buffer)
+                          .filter((stop) => stop > -30)
+                          .sort();
         const middle = stops.slice(0.4 * stops.length, 0.95 * stops.length);
         this.metered = middle.length ? 2 ** (middle.reduce((sum, stop) => sum + stop) / middle.length) : 1;
     }
 
     /**
      * The surface at a point of the picture, or null for the sky.
-     * @param {Camera} camera @param {number} x @param {number} y
+     * @param {Camera} camera
+     * @param {number} x
+     * @param {number} y
      * @returns {Hit | null}
      */
     pick(camera, x, y) {
         const narrow = pinhole(camera, x, y), read = (written) => this.measure(narrow, [1, 1], written);
         const away = new Float32Array(read(Output.DISTANCE).buffer)[0];
-        if (!(away > 0)) return null;
+        if (!(away > 0))
+            return null;
         return {
             position: add(camera.eye, unit(narrow.forward), away),
             normal: unit([...read(Output.NORMAL).slice(0, 3)].map((byte) => byte - 127.5)),

@@ -29,9 +29,13 @@
 const plateViewName = (plate) => `plate ${plate.name}`;
 
 /** @type {(contents: any, settings: Settings) => boolean} */
-const canDimLamps = (contents, settings) => Boolean(contents.probes?.emitterScales) && !(contents.lightmap && settings.lightmap);
+const canDimLamps = (contents, settings) =>
+    Boolean(contents.probes?.emitterScales) && !(contents.lightmap && settings.lightmap);
 
-/** The words that each text setting takes. @type {(contents: any) => Object<string, string[]>} */
+/**
+ * The words that each text setting takes.
+ * @type {(contents: any) => Object<string, string[]>}
+ */
 const choicesFor = (contents) => ({
     view: [...(contents.scene ? ["orbit", "walk"] : []), ...contents.plates.map(plateViewName)],
     curve: ["film", "linear"],
@@ -40,22 +44,44 @@ const choicesFor = (contents) => ({
 
 /** @type {(contents: any) => Settings} */
 function defaultSettings(contents) {
-    const focus = contents.scene?.focus ?? contents.plates[0], { anchors } = contents.scene?.daylight ?? contents.plates[0];
+    const focus = contents.scene?.focus ?? contents.plates[0];
+    const {anchors} = contents.scene?.daylight ?? contents.plates[0];
     return {
-        view: choicesFor(contents).view[0], ...firstView(focus), hour: anchors[anchors.length >> 1], exposure: 0, curve: "film", lamps: 1,
-        sun: true, probes: true, lightmap: true, reflections: true, detail: true, props: true, propDistance: 12, colors: true,
-        showProbes: false, sphere: "matte", sphereAt: centreOf(focus), sphereRadius: Math.min(diagonalOf(focus) / 45, 0.4), panel: true,
+        view: choicesFor(contents).view[0],
+        ...firstView(focus),
+        hour: anchors[anchors.length >> 1],
+        exposure: 0,
+        curve: "film",
+        lamps: 1,
+        sun: true,
+        probes: true,
+        lightmap: true,
+        reflections: true,
+        detail: true,
+        props: true,
+        propDistance: 12,
+        colors: true,
+        showProbes: false,
+        sphere: "matte",
+        sphereAt: centreOf(focus),
+        sphereRadius: Math.min(diagonalOf(focus) / 45, 0.4),
+        panel: true,
     };
 }
 
-/** Reads an address's fragment, such as "hour=9&eye=1,2,3&probes=0". @type {(text: string, contents: any) => Partial<Settings>} */
+/**
+ * Reads an address's fragment, such as "hour=9&eye=1,2,3&probes=0".
+ * @type {(text: string, contents: any) => Partial<Settings>}
+ */
 function parseSettings(text, contents) {
     const defaults = defaultSettings(contents), choices = choicesFor(contents), parsed = {};
     for (const [key, value] of new URLSearchParams(text)) {
-        if (!Object.hasOwn(defaults, key)) throw new Error(`The address names "${key}"; the settings are ${Object.keys(defaults).join(", ")}.`);
+        if (!Object.hasOwn(defaults, key))
+            throw new Error(`The address names "${key}"; the settings are ${Object.keys(defaults).join(", ")}.`);
         const numbers = value.split(",").map(parseFloat), count = [defaults[key]].flat().length;
         if (choices[key] ? !choices[key].includes(value) : numbers.length !== count || !numbers.every(Number.isFinite))
-            throw new Error(`In the address, "${key}" takes ${choices[key]?.join(", ") ?? (count > 1 ? "x,y,z" : "a number")}, not "${value}".`);
+            throw new Error(`In the address, "${key}" takes ${
+                choices[key]?.join(", ") ?? (count > 1 ? "x,y,z" : "a number")}, not "${value}".`);
         parsed[key] = choices[key] ? value : count > 1 ? numbers : defaults[key].constructor(numbers[0]);
     }
     return parsed;

@@ -2,7 +2,10 @@
 
 const SHADOW_MAP_SIDE = 2048;
 
-/** Rows that take `box` to the cube from -1 to 1, along unit `axes`. @type {(box: Box, origin: Vector, axes: Vector[]) => Vector[]} */
+/**
+ * Rows that take `box` to the cube from -1 to 1, along unit `axes`.
+ * @type {(box: Box, origin: Vector, axes: Vector[]) => Vector[]}
+ */
 function fitBox(box, origin, axes) {
     const corners = cornersOf(box).map((corner) => subtract(corner, origin));
     return axes.map((axis) => {
@@ -25,23 +28,33 @@ class ShadowMaps {
 
     /**
      * Draws the maps again, unless the sun and `casterKey` are as before.
-     * @param {Box} focus @param {Box} whole @param {Vector} towardSun @param {string} casterKey
+     * @param {Box} focus
+     * @param {Box} whole
+     * @param {Vector} towardSun
+     * @param {string} casterKey
      * @param {(camera: Uniforms) => void} drawCasters
      */
     update(focus, whole, towardSun, casterKey, drawCasters) {
         const gl = this.gl, key = `${towardSun} ${casterKey}`;
-        if (key === this.key) return;
+        if (key === this.key)
+            return;
         this.key = key;
         const origin = centreOf(focus), forward = scale(towardSun, -1), across = axesAbout(forward);
-        const maps = [focus, whole].map((box) => [...fitBox(box, origin, across), ...fitBox(whole, origin, [forward]), [0, 0, 0, 1]]);
+        const maps = [focus, whole].map(
+            (box) => [...fitBox(box, origin, across), ...fitBox(whole, origin, [forward]), [0, 0, 0, 1]]);
         gl.bindFramebuffer(gl.FRAMEBUFFER, this.framebuffer);
         gl.viewport(0, 0, SHADOW_MAP_SIDE, SHADOW_MAP_SIDE);
         maps.forEach((rows, layer) => {
             gl.framebufferTextureLayer(gl.FRAMEBUFFER, gl.DEPTH_ATTACHMENT, this.texture, 0, layer);
             gl.clear(gl.DEPTH_BUFFER_BIT);
-            drawCasters({ eye: origin, to_clip: fromRows(rows) });
+            drawCasters({eye: origin, to_clip: fromRows(rows)});
         });
         const texelOf = (rows) => 2 / SHADOW_MAP_SIDE / Math.min(norm(rows[0].slice(0, 3)), norm(rows[1].slice(0, 3)));
-        this.uniforms = { shadow_maps: this.texture, to_shadow: maps.flatMap(fromRows), shadow_origin: origin, shadow_texel: maps.map(texelOf) };
+        this.uniforms = {
+            shadow_maps: this.texture,
+            to_shadow: maps.flatMap(fromRows),
+            shadow_origin: origin,
+            shadow_texel: maps.map(texelOf)
+        };
     }
 }

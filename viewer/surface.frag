@@ -57,7 +57,8 @@ Look look_here(vec3 normal) {
     look.metalness = use_colors ? look.metalness * metal_rough.b : 0.0;
     look.emission *= emission_scale * read_map(emission_map, EMISSION).rgb;
     if (uv_sets[NORMALS] >= 0) {
-        vec3 bent = (2.0 * read_map(normal_map, NORMALS).rgb - 1.0) * vec3(material.normalScale, -material.normalScale, 1.0);
+        vec3 bent =
+            (2.0 * read_map(normal_map, NORMALS).rgb - 1.0) * vec3(material.normalScale, -material.normalScale, 1.0);
         look.normal = normalize(uv_frame(map_place(NORMALS), look.normal) * vec3(bent.xy, max(bent.z, 1e-3)));
     }
     return look;
@@ -80,8 +81,10 @@ vec3 baked_irradiance(vec3 unbent, vec3 normal) {
         if (!has_directional || normal == unbent)
             return light;
         // Four coefficients are coarser than the irradiance, so they give only the change that the bending makes.
-        vec3 bent = kiln_lightmap_directional(lightmap_directional, binding, lightmap_hours, covered_lightmap_uv, normal);
-        vec3 plain = kiln_lightmap_directional(lightmap_directional, binding, lightmap_hours, covered_lightmap_uv, unbent);
+        vec3 bent =
+            kiln_lightmap_directional(lightmap_directional, binding, lightmap_hours, covered_lightmap_uv, normal);
+        vec3 plain =
+            kiln_lightmap_directional(lightmap_directional, binding, lightmap_hours, covered_lightmap_uv, unbent);
         return light * min((bent + 1e-9) / (plain + 1e-9), 2.0);
     }
 #endif
@@ -101,8 +104,9 @@ vec3 mirrored_radiance(vec3 direction, float roughness, vec3 irradiance) {
 #ifdef HAS_REFLECTIONS
     float rough_share = smoothstep(0.35, 0.65, roughness);
     if (use_reflections && rough_share < 1.0)
-        return mix(kiln_reflection_radiance(cubes, cube_records, cube_hours, covered_position, direction, roughness, diffuse),
-                   diffuse, rough_share);
+        return mix(
+            kiln_reflection_radiance(cubes, cube_records, cube_hours, covered_position, direction, roughness, diffuse),
+            diffuse, rough_share);
 #endif
     return diffuse;
 }
@@ -122,7 +126,8 @@ void main() {
     unbent = dot(unbent, face) < 0.0 ? -unbent : unbent;
     Look look = look_here(unbent);
 
-    vec2 response = textureLod(gloss_response, (vec2(abs(dot(look.normal, view)), look.roughness) * 31.0 + 0.5) / 32.0, 0.0).rg;
+    vec2 response =
+        textureLod(gloss_response, (vec2(abs(dot(look.normal, view)), look.roughness) * 31.0 + 0.5) / 32.0, 0.0).rg;
     vec3 dielectric = material.specular * material.specularWeight, head_on = mix(dielectric, look.base, look.metalness);
     float dielectric_edge = kiln_largest(dielectric) > 0.0 ? material.specularWeight : 0.0;
     vec3 edge_on = vec3(mix(dielectric_edge, 1.0, look.metalness)), gain = 1.0 + head_on * (1.0 / response.x - 1.0);

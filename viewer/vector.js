@@ -25,13 +25,20 @@ const centreOf = (box) => mix(box.min, box.max, 0.5);
 /** @type {(box: Box) => number} */
 const diagonalOf = (box) => norm(subtract(box.max, box.min)) || 1;
 /** @type {(box: Box) => Vector[]} */
-const cornersOf = (box) => [0, 1, 2, 3, 4, 5, 6, 7].map((i) => box.min.map((low, axis) => (i >> axis & 1 ? box.max[axis] : low)));
+const cornersOf =
+    (box) => [0, 1, 2, 3, 4, 5, 6, 7].map((i) => box.min.map((low, axis) => (i >> axis & 1 ? box.max[axis] : low)));
 
-/** Right and up for a unit `forward`, with the horizon level. @type {(forward: Vector) => Vector[]} */
+/**
+ * Right and up for a unit `forward`, with the horizon level.
+ * @type {(forward: Vector) => Vector[]}
+ */
 function axesAbout(forward) {
     const right = unit(cross(forward, Math.abs(forward[1]) > 0.99999 ? [0, 0, -1] : [0, 1, 0]));
     return [right, cross(right, forward)];
 }
 
-/** A matrix, column by column as GLSL takes it. @type {(rows: Vector[]) => number[]} */
+/**
+ * A matrix, column by column as GLSL takes it.
+ * @type {(rows: Vector[]) => number[]}
+ */
 const fromRows = (rows) => rows[0].flatMap((_, column) => rows.map((row) => row[column]));

@@ -7,7 +7,9 @@ const QUERY_BODIES = {
             second.xyz = vec3(hours.before, hours.after, hours.share);
         }`,
     reflections: `uniform highp sampler2DArray cubes; uniform highp usampler2D cube_records;
-        void answer() { first.rgb = kiln_reflection_radiance(cubes, cube_records, hours, point, toward, amount, vec3(1, 2, 3)); }`,
+        void answer() {
+            first.rgb = kiln_reflection_radiance(cubes, cube_records, hours, point, toward, amount, vec3(1, 2, 3));
+        }`,
     prop: `uniform highp sampler2D prop_geometry; uniform highp sampler2DArray prop_radiance; uniform KilnProp prop;
         void answer() {
             KilnPropPixel p = kiln_card_color(prop_geometry, prop_radiance, prop, hours, point, point + toward);
@@ -20,7 +22,8 @@ const QUERY_BODIES = {
         }`,
     detail: `uniform highp sampler2D detail_base, detail_normal, detail_roughness; uniform KilnDetailPart detail;
         void answer() {
-            KilnDetailSurface s = kiln_detail_sample(detail_base, detail_normal, detail_roughness, detail, point.xy, amount);
+            KilnDetailSurface s =
+                kiln_detail_sample(detail_base, detail_normal, detail_roughness, detail, point.xy, amount);
             first = vec4(s.base, s.roughness);
             second.xyz = s.normal;
         }`,
@@ -36,12 +39,14 @@ const QUERY_BODIES = {
             KilnSun live = KilnSun(vec3(0.6, 0.8, 0), vec3(1, 2, 3));
             KilnPlateLighting lighting = KilnPlateLighting(hours, traced(hours.before), traced(hours.after), live, 1.0);
             KilnPlateSurface s = kiln_plate_surface(plate_depths, plate_normals, plate, point.xy);
-            first = vec4(kiln_plate_shade(plate_light, plate_normals, plate, lighting, point.xy, point.z, amount), s.normal.x);
+            first.rgb = kiln_plate_shade(plate_light, plate_normals, plate, lighting, point.xy, point.z, amount);
+            first.w = s.normal.x;
             second = vec4(s.position, s.normal.y);
         }`,
 };
 
-const QUERY_VERTEX = "#version 300 es\nvoid main() { gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0, 0, 1); }";
+const QUERY_VERTEX = `#version 300 es
+    void main() { gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0, 0, 1); }`;
 
 const queryFragment = (kind) => `${shaderText([], [])}
     uniform highp sampler2D queries;
@@ -75,7 +80,8 @@ function answerQueries(jobs) {
         detail: () => [uploadDetail(gl, contents.detail)[0], { detail: parts.find((part) => part.detail).detail }],
         lightmap: () => [uploadLightmap(gl, contents.lightmap), { binding: parts[0].lightmap }],
         plate: () => [uploadPlate(gl, plate), {
-            directions: plate.suns.flatMap((sun) => sun.direction), irradiances: plate.suns.flatMap((sun) => sun.irradiance),
+            directions: plate.suns.flatMap((sun) => sun.direction),
+            irradiances: plate.suns.flatMap((sun) => sun.irradiance),
         }],
     };
     return jobs.map((job) => {
@@ -86,7 +92,8 @@ function answerQueries(jobs) {
         const targets = [gl.COLOR_ATTACHMENT0, gl.COLOR_ATTACHMENT1];
         gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
         for (const target of targets)
-            gl.framebufferTexture2D(gl.FRAMEBUFFER, target, gl.TEXTURE_2D, emptyTexture(gl, "RGBA32F", [count, 1], 1, false), 0);
+            gl.framebufferTexture2D(gl.FRAMEBUFFER, target, gl.TEXTURE_2D,
+                                    emptyTexture(gl, "RGBA32F", [count, 1], 1, false), 0);
         gl.drawBuffers(targets);
         gl.viewport(0, 0, count, 1);
         const program = cached(programs, job.kind, () => new Program(gl, QUERY_VERTEX, queryFragment(job.kind)));

@@ -49,14 +49,14 @@ def test_a_texture_keeps_the_uvs_that_the_lightmap_displaces(kiln, tmp_path):
     scene, floor = Scene(), ground(2)
     paint = scene.lambert(texture=scene.texture(np.full((2, 2, 3), 128)))
     scene.json["materials"][paint]["pbrMetallicRoughness"]["baseColorTexture"]["texCoord"] = 1
-    scene.add("Floor", floor.but(uvs1=floor.positions[:, ::2] * 5), paint)
+    scene.add("Floor", floor.but(uvs1=floor.positions[:, [0, 0]] * 5), paint)
     scene.write(tmp_path / "crates.glb")
     (tmp_path / "bake.toml").write_text(RECIPE)
     kiln("bake", "--scene", ".", "--out", "tmp/out", "--device", "cpu")
     page = Path(kiln("view", "tmp/out").stdout.strip())
     (mesh,) = contents_of(page)["scene"]["world"]["meshes"]
     positions, tiled, unique = (floats_in(page, mesh[name]) for name in ("positions", "uv1", "lightmapUvs"))
-    assert np.allclose(tiled.reshape(-1, 2), positions.reshape(-1, 3)[:, ::2] * 5)
+    assert np.allclose(tiled.reshape(-1, 2), positions.reshape(-1, 3)[:, [0, 0]] * 5)
     assert 0 <= unique.min() < unique.max() <= 1
 
 

@@ -4,8 +4,6 @@
 #include "bake/lightmap/receivers.h"
 #include "base/report.h"
 
-#include <stdio.h>
-
 static const model *scene_model(const bake_folder *bake) {
     for (uint32_t i = 0; i < bake->scene->model_count; i++)
         if (strcmp(bake->scene->models[i]->path, bake->source->scene) == 0)
@@ -80,19 +78,18 @@ static const mesh *unwrapped_mesh(const model *unwrapped, const model_node *node
                : NULL;
 }
 
-/* The baker moves a TEXCOORD_1 that it cannot use, and a texture needs, to the first set that the source lacks. */
-static bool find_displaced_uvs(page *p, const world_part *part, const model *lit, const model_node *node,
-                               part_bakes *found) {
+/* Where a texture needs the TEXCOORD_1 that the baker replaced, that one is the mesh's second set, under a new name. */
+static bool find_lightmap_uvs(page *p, const world_part *part, const model *lit, const model_node *node,
+                              part_bakes *found) {
+    found->lightmap_uvs = found->unwrapped->uvs[1];
+    if (!part->geometry->uvs[1])
+        return true;
     const world_part twin = {found->unwrapped, .name = part->name, .source = lit, .node = (uint32_t)(node - lit->nodes),
                              .primitive = part->primitive};
-    char name[32] = "TEXCOORD_2";
-    for (uint32_t set = 3; json_object_get(json_object_get(primitive_json_of(part), "attributes"), name); set++)
-        snprintf(name, sizeof name, "TEXCOORD_%u", set);
-    const json_t *accessor = json_object_get(json_object_get(primitive_json_of(&twin), "attributes"), name);
+    const json_t *accessor = json_object_get(json_object_get(primitive_json_of(&twin), "attributes"), "TEXCOORD_1");
     uint32_t width = 0;
-    const float *uvs = accessor ? read_attribute(&twin, accessor, false, 0, &p->memory, &width, p->err) : NULL;
-    found->displaced_uvs = width == 2 ? (const vec2 *)uvs : NULL;
-    return !accessor || uvs;
+    found->lightmap_uvs = (const vec2 *)read_attribute(&twin, accessor, false, 0, &p->memory, &width, p->err);
+    return found->lightmap_uvs && (width == 2 || fail_in(p->err, lit->path, "a TEXCOORD_1 is not a VEC2"));
 }
 
 static bool find_lightmap(page *p, const bake_folder *bake, part_bakes *found, model **unwrapped) {
@@ -113,8 +110,7 @@ static bool find_lightmap(page *p, const bake_folder *bake, part_bakes *found, m
         found[i].unwrapped = binding ? unwrapped_mesh(lit, by_number[number], part) : NULL;
         found[i].lightmap = found[i].unwrapped ? binding : NULL;
         moved += binding && !found[i].unwrapped;
-        if (found[i].unwrapped && part->geometry->uvs[1] &&
-            !find_displaced_uvs(p, part, lit, by_number[number], &found[i]))
+        if (found[i].unwrapped && !find_lightmap_uvs(p, part, lit, by_number[number], &found[i]))
             return false;
     }
     if (moved)

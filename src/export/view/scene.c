@@ -9,13 +9,13 @@ static json_t *optional_blob(page *p, const void *elements, size_t count, size_t
     return elements ? page_add(p, elements, count * size) : json_null();
 }
 
-static json_t *mesh_json(page *p, const mesh *m, const vec2 *displaced_uvs) {
+static json_t *mesh_json(page *p, const mesh *m, const vec2 *lightmap_uvs) {
     size_t count = m->vertex_count;
     return json_pack("{so so so so so so so}", "positions", page_add(p, m->positions, count * sizeof(vec3)), "normals",
                      optional_blob(p, m->normals, count, sizeof(vec3)), "uv0",
                      optional_blob(p, m->uvs[0], count, sizeof(vec2)), "uv1",
-                     optional_blob(p, displaced_uvs ? displaced_uvs : m->uvs[1], count, sizeof(vec2)), "lightmapUvs",
-                     optional_blob(p, m->uvs[1], count, sizeof(vec2)), "colors",
+                     optional_blob(p, m->uvs[1], count, sizeof(vec2)), "lightmapUvs",
+                     optional_blob(p, lightmap_uvs, count, sizeof(vec2)), "colors",
                      optional_blob(p, m->colors, count, sizeof(float[4])), "indices",
                      page_add(p, m->indices, m->triangle_count * sizeof(uint32_t[3])));
 }
@@ -98,7 +98,7 @@ json_t *view_scene(page *p, const world *w, const part_bakes *bakes) {
     for (uint32_t i = 0; meshes && parts && i < w->part_count; i++) {
         const part_bakes own = bakes ? bakes[i] : (part_bakes){0};
         if (set.of_part[i] == json_array_size(meshes))
-            meshes = json_appended(meshes, mesh_json(p, drawn.parts[i].geometry, own.displaced_uvs));
+            meshes = json_appended(meshes, mesh_json(p, drawn.parts[i].geometry, own.lightmap_uvs));
         parts = json_appended(parts, part_json(p, &w->parts[i], set.of_part[i], own));
     }
     return json_pack("{so so so s[fff] s[fff]}", "meshes", meshes, "parts", parts, "materials", materials_json(p, w),

@@ -8,8 +8,8 @@
 
 /* What the bake holds for one part. */
 typedef struct part_bakes {
-    const mesh *unwrapped;     /* drawn instead of its own, with the lightmap's UVs */
-    const vec2 *displaced_uvs; /* the TEXCOORD_1 that those replaced, where a texture uses it */
+    const mesh *unwrapped;    /* drawn instead of its own */
+    const vec2 *lightmap_uvs; /* for its vertices */
     const kiln_lightmap_binding *lightmap;
     const kiln_detail_part *detail;
     uint32_t prop; /* 1 + the number of the prop that stands in for it, or 0 */
