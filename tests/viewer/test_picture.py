@@ -97,7 +97,8 @@ def test_the_example_room_looks_like_its_path_trace(kiln, tmp_path):
     plate = Plate(out / "plates/main")
     traced = blocks_of(plate.light("color"))
     errors = {name: abs(blocks_of(radiance_of(seen[name])) / traced - 1) for name in ("lightmap", "probes", "plate")}
-    print({name: (round(error.mean(), 3), round(np.median(error), 3)) for name, error in errors.items()})
+    for name, error in errors.items():
+        print(f"{name}: mean error {error.mean():.1%}, median {np.median(error):.1%}")
     assert errors["lightmap"].mean() < 0.12
     assert errors["probes"].mean() < 0.25
     assert errors["plate"].max() < 0.03

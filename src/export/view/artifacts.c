@@ -27,27 +27,29 @@ const kiln_probes *main_volume(const bake_folder *bake) {
 }
 
 static int finest_first(const void *a, const void *b) {
-    const kiln_probe_grid *first = &(*(const kiln_probes *const *)a)->grid,
-                          *second = &(*(const kiln_probes *const *)b)->grid;
-    return first->spacing != second->spacing ? (first->spacing < second->spacing ? -1 : 1)
-                                             : memcmp(first, second, sizeof *first);
+    const baked *first = a, *second = b;
+    float wider = first->probes->grid.spacing - second->probes->grid.spacing;
+    return wider == 0 ? strcmp(first->folder, second->folder) : wider < 0 ? -1 : 1;
 }
 
 json_t *view_probes(page *p, const bake_folder *bake) {
     const baked_list *all = &bake->of[BAKED_PROBES];
-    const kiln_probes *widest = main_volume(bake),
-                      **volumes = ARENA_NEW(&p->memory, const kiln_probes *, all->count, p->err);
-    if (!widest || !volumes)
-        return volumes ? json_null() : NULL;
+    const kiln_probes *widest = main_volume(bake);
+    if (!widest)
+        return json_null();
+    const kiln_probes **volumes = ARENA_NEW(&p->memory, const kiln_probes *, all->count, p->err);
+    baked *sorted = arena_copy(&p->memory, all->items, all->count * sizeof *all->items, p->err);
+    if (!volumes || !sorted)
+        return NULL;
+    qsort(sorted, all->count, sizeof *sorted, finest_first);
     uint32_t count = 0;
-    for (const baked *item = all->items; item < all->items + all->count; item++)
+    for (const baked *item = sorted; item < sorted + all->count; item++)
         if (item->probes->anchor_count != widest->anchor_count ||
             memcmp(item->probes->anchors, widest->anchors, widest->anchor_count * sizeof(float)) != 0)
             report(p->callbacks, KILN_MESSAGE_WARNING, "%s has other anchors than the main volume, and is left out",
                    item->folder);
         else if (item->probes != widest)
             volumes[count++] = item->probes;
-    qsort(volumes, count, sizeof *volumes, finest_first);
     volumes[count++] = widest;
     kiln_probe_texture packed;
     if (!probe_texture_pack(volumes, count, &p->memory, &packed, p->err))
