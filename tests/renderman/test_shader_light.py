@@ -107,6 +107,15 @@ def test_indirect_diffuse_gathers_surfaces_and_the_environment(studio):
     np.testing.assert_allclose(found.mean(0), [4 * share, 2 * share, 1 - share], rtol=0.015)
 
 
+def test_many_hits_are_not_taken_for_an_endless_loop(studio):
+    studio.write(busy="surface busy() { float i; for (i = 0; i < 20000; i += 1) Ci = 1; }")
+    slices = "Rotate 1.8 0 0 1 Sphere 5 -5 5 1.8\n" * 200
+    found = studio.points(
+        "Ci = indirectdiffuse(P, N, 256)", PATCH, seen_by("diffuse", f'Surface "busy" {slices}'), size=2
+    )
+    np.testing.assert_allclose(found[3], 1, atol=0.01)
+
+
 def test_point_based_light_from_a_sphere(studio):
     studio.write(
         emit="""surface emit() {

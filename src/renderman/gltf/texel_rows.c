@@ -76,7 +76,7 @@ static bool shade_points(const band *b, shading_level *level, const surface_poin
     for (uint32_t first = 0, taken; first < count; first += taken) {
         taken = level_set_points(level, points + first, count - first);
         level->seen = SEEN_AS_TEXELS;
-        level->worker->work = 0;
+        level->worker->deep_rays = 0;
         m->seed = scramble(seed + first);
         for (int i = 0; i < 2; i++) {
             sl_set_uniform(m->globals[i ? G_DU : G_STEP_U], 1 / (float)(b->t->width * b->t->supersample));

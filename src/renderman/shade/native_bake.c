@@ -35,10 +35,11 @@ static bool read_channel_list(const sl_call *call, cloud_layout *layout) {
     layout->channel_count = layout->value_count = 0;
     for (size_t length; list && *(list += strspn(list, ", \t")); list += length) {
         length = strcspn(list, ", \t");
-        const display_channel *c = scene->channels, *end = c + scene->channel_count;
-        while (c < end && (strncmp(c->name, list, length) != 0 || c->name[length]))
-            c++;
-        if (c == end)
+        const display_channel *c = NULL;
+        for (uint32_t i = 0; !c && i < scene->channel_count; i++)
+            if (strncmp(scene->channels[i].name, list, length) == 0 && !scene->channels[i].name[length])
+                c = &scene->channels[i];
+        if (!c)
             return fail(call->machine->err, KILN_BAD_INPUT,
                         "the channel \"%.*s\" is not declared; put a line such as DisplayChannel \"varying color "
                         "%.*s\" before WorldBegin",
@@ -185,7 +186,7 @@ static bool bake_points(const sl_call *call, cloud_sink *sink) {
     take_plane(&chosen, places.radius, ~0u, out + 3 * count, 1);
     for (uint32_t i = 0, width = sink->layout.value_count; i < width; i++)
         take_plane(&chosen, sources[i]->lanes, sources[i]->varying, out + (has_normals ? 7 : 4) * count + i, width);
-    *call->machine->work += 64 * (uint64_t)SL_WORK_PER_RAY;
+    call->machine->work += 64 * (uint64_t)SL_WORK_PER_RAY;
     return true;
 }
 

@@ -72,6 +72,7 @@ bool native_texture3d(const sl_call *call) {
         return false;
     uint32_t count = 0, own = sl_own_count(m);
     size_t width = cloud->layout.value_count;
+    m->work += 4 * own;
     for (uint32_t i = 0; i < own; i++) {
         batch->points[count] = i;
         batch->queries[count] = (kiln_cloud_query){{places.p[0][i], places.p[1][i], places.p[2][i]},
@@ -136,7 +137,7 @@ bool native_point_based(const sl_call *call, bool wants_light) {
         disc_sum sum = sl_active(call, i) ? disc_tree_sum(tree, &query) : (disc_sum){0};
         answers[i] = wants_light ? sum.light : v3_all(sum.occlusion);
     }
-    *m->work += 64 * (uint64_t)SL_WORK_PER_RAY;
+    m->work += 64 * (uint64_t)SL_WORK_PER_RAY;
     sl_return_triples(call, answers);
     return true;
 }

@@ -16,6 +16,7 @@ static bool read_call(const sl_call *call, const char *name, uint32_t first_opti
     const sl_operand *named = sl_argument(call, 0);
     float channel = named->has_channel ? sl_at(call->slots[named->slots[1]], sl_first_active(call)) : 0;
     *c = (map_call){.first_channel = (uint32_t)clampf(channel, 0, 4)};
+    call->machine->work += call->machine->count;
     bool ok = sl_check_options(call, first_option, known) && sl_option_float(call, first_option, "fill", &c->fill);
     for (int axis = 0; ok && axis < 2; axis++)
         ok = sl_option_register(call, first_option, "blur", &c->blur[axis]) &&

@@ -42,7 +42,7 @@ VECTOR_CLONES void level_set_grid(shading_level *level, const primitive *of, uin
         sl_set_uniform(m->globals[i ? G_DU : G_STEP_U], (us[columns - 1] - us[0]) / (float)(columns - 1));
         sl_set_uniform(m->globals[i ? G_DV : G_STEP_V], (vs[rows - 1] - vs[0]) / (float)(rows - 1));
     }
-    level->worker->work = 0;
+    level->worker->deep_rays = 0;
 }
 
 uint32_t level_set_points(shading_level *level, const surface_point *points, uint32_t count) {
@@ -271,7 +271,8 @@ static bool run_shader(shading_level *level, const sl_instance *shader) {
     sl_machine *m = &level->machine;
     const shape *geometry = level->primitive->geometry;
     const sl_frame *frame = sl_load(m, shader);
-    for (const primvar *p = geometry->primvars; frame && p < geometry->primvars + geometry->primvar_count; p++) {
+    for (uint32_t i = 0; frame && i < geometry->primvar_count; i++) {
+        const primvar *p = &geometry->primvars[i];
         const sl_parameter *parameter = sl_find_parameter(shader->program, p->name);
         if (!parameter)
             continue;

@@ -2,7 +2,7 @@
 
 #include "renderman/lanes.h"
 
-enum { MOST_SAMPLES = 1 << 16, MOST_LAYERS = 256 };
+enum { MOST_SAMPLES = 1 << 16, MOST_LAYERS = 256, MOST_DEEP_RAYS = 1 << 27, RAYS_PER_CALL = 8 };
 
 ray_batch *rays_begin(const sl_call *call) {
     shading_level *level = level_of(call);
@@ -28,10 +28,11 @@ bool rays_count(const sl_call *call, float wanted, uint32_t *samples) {
         return fail(call->machine->err, KILN_BAD_INPUT, "%s() takes at most %d samples, not %g",
                     call->site->native->name, MOST_SAMPLES, (double)wanted);
     *samples = (uint32_t)maxf(ceilf(roundf(wanted) / (float)level_of(call)->siblings), 1);
-    if (level_of(call)->depth && *call->machine->work > 64 * (uint64_t)SL_MOST_WORK)
+    uint64_t rays = (uint64_t)*samples * sl_own_count(call->machine) + RAYS_PER_CALL;
+    if (level_of(call)->depth && (level_of(call)->worker->deep_rays += rays) > MOST_DEEP_RAYS)
         return fail(call->machine->err, KILN_BAD_INPUT,
                     "rays that cast more rays run too long; lower Option \"trace\" \"maxdepth\"");
-    *call->machine->work += (uint64_t)*samples * SL_WORK_PER_RAY;
+    call->machine->work += (uint64_t)*samples * SL_WORK_PER_RAY;
     return true;
 }
 

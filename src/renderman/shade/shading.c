@@ -88,11 +88,8 @@ shading_level *worker_level(shading_worker *worker, uint32_t depth) {
     shading_level *level = worker->levels[depth] = ARENA_NEW(&worker->memory, shading_level, 1, &worker->error);
     if (!level)
         return NULL;
-    level->machine = (sl_machine){.host = &host,
-                                  .user = level,
-                                  .strings = &worker->shared->run->strings,
-                                  .err = &worker->error,
-                                  .work = &worker->work};
+    level->machine =
+        (sl_machine){.host = &host, .user = level, .strings = &worker->shared->run->strings, .err = &worker->error};
     level->worker = worker;
     level->depth = depth;
     level->siblings = 1;

@@ -44,7 +44,7 @@ typedef struct shading_worker {
     shading *shared;
     arena memory;
     kiln_error error;
-    uint64_t work;
+    uint64_t deep_rays; /* cast by the hits of the outermost batch's rays */
     subdivision_cursor *subdivision;
     uint32_t cursor_count;
     open_cursor *cursors;

@@ -173,7 +173,9 @@ static void assign_picked(compiler *c, const sl_token *where, const value *targe
 void sl_assign(compiler *c, const sl_token *where, const value *target, value from) {
     sl_variable *variable = target->variable;
     if (!target->operand.writable)
-        sl_complain(c, where, "this cannot be assigned to: it is not a variable, or is a parameter without \"output\"");
+        sl_complain(c, where,
+                    "this cannot be assigned to: it is not a variable, or is a parameter without \"output\", or is a "
+                    "global that this kind of shader only reads");
     if (!target->operand.length)
         from = sl_convert(c, where, from, target->operand.type);
     else if (from.operand.length != target->operand.length ||

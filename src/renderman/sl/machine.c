@@ -96,13 +96,13 @@ VECTOR_CLONES bool sl_run(sl_machine *m, const sl_instance *instance, const sl_f
             next = frame->bound[in->a] ? (uint32_t)in->to : next;
             break;
         case OP_REPEAT:
-            if ((*m->work += next - (uint32_t)in->to) > SL_MOST_WORK)
+            if ((m->work += next - (uint32_t)in->to) > SL_MOST_WORK)
                 return fail_at(m->err, program->sites[in->a].where, "this loop does not end, or runs too long");
             next = (uint32_t)in->to;
             break;
         case OP_CALL: {
             const sl_call call = {m, instance, &program->sites[in->a], slots, slots[in->b]};
-            *m->work += SL_WORK_PER_CALL;
+            m->work += SL_WORK_PER_CALL;
             if ((call.mask->varying || call.mask->lanes[0] != 0) && !call.site->native->run(&call))
                 return error_locate(m->err, call.site->where);
             break;
@@ -120,7 +120,7 @@ bool sl_machine_start(sl_machine *m) {
 
 void sl_begin_batch(sl_machine *m) {
     m->lights_are_current = false;
-    m->draws = 0;
+    m->work = m->draws = 0;
     for (int i = G_L; i <= G_NONSPECULAR; i++)
         sl_set_uniform(m->globals[i], 0);
 }

@@ -39,7 +39,7 @@ struct sl_machine {
     void *user;
     string_table *strings;
     kiln_error *err;
-    uint64_t *work; /* done so far on this batch, shared with the machines that shade its rays' hits */
+
     sl_register **globals;
 
     /* The batch: the caller sets these and the globals, then calls sl_begin_batch(). */
@@ -53,10 +53,11 @@ struct sl_machine {
     sl_frame *frames; /* by the program's number */
     struct light_cache *lit;
     bool lights_are_current;
+    uint64_t work;  /* done so far on this batch */
     uint32_t draws; /* of random numbers in this batch */
 };
 
-/* Set the fields from `host` to `work` beforehand. Free a machine by releasing its memory. */
+/* Set the fields from `host` to `err` beforehand. Free a machine by releasing its memory. */
 bool sl_machine_start(sl_machine *machine);
 void sl_begin_batch(sl_machine *machine);
 /* Gives the instance's values to its program's registers; the caller may bind more. NULL on failure. */

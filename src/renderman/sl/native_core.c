@@ -72,6 +72,7 @@ static matrix matrix_at(const sl_call *call, uint32_t argument, uint32_t point) 
 
 static bool each_matrix(const sl_call *call, matrix (*make)(const sl_call *call, uint32_t point)) {
     bool uniform = sl_all_uniform(call);
+    call->machine->work += uniform ? 0 : 2 * call->machine->count;
     for (uint32_t point = 0; point < (uniform ? 1 : call->machine->count); point++) {
         matrix made = make(call, point);
         for (uint32_t i = 0; i < sl_width(call->site->result.type); i++)
@@ -135,6 +136,7 @@ static bool spline(const sl_call *call) {
         return false;
     uint32_t spans = (count - 4) / cubic->step + 1;
     bool uniform = sl_all_uniform(call);
+    call->machine->work += uniform ? 0 : call->machine->count / 2;
     for (uint32_t point = 0; point < (uniform ? 1 : call->machine->count); point++) {
         float along = saturate(sl_at(sl_part(call, sl_argument(call, named), 0), point)) * (float)spans, weights[4];
         uint32_t span = MIN((uint32_t)along, spans - 1);

@@ -80,6 +80,7 @@ static inline void gradient_noise(const lattice_block *block, uint32_t axes, uin
 VECTOR_CLONES static bool lattice(const sl_call *call, bool smooth, bool repeats) {
     const sl_register *floats[2 * AXES];
     uint32_t axes = list_coordinates(call, floats) >> repeats, varying = sl_all_uniform(call) ? 0 : ~0u;
+    call->machine->work += (call->machine->count & varying) / 2;
     for (uint32_t first = 0; first < (varying ? call->machine->count : 1); first += SL_BLOCK) {
         lattice_block block;
         locate(floats, axes, repeats, first, &block);
