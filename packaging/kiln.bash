@@ -8,7 +8,7 @@ _kiln() {
         choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -n 's/^  \(--[a-z-]*\) .*/\1/p')
     elif [[ $previous =~ ^--[a-z-]+$ ]]; then
         choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
-            sed -n "s/^  $previous <\([a-zA-Z]*|[a-zA-Z|]*\)>.*/\1/p" | tr '|' '\n' | grep '^[a-z]')
+            sed -n "s/^  $previous <\([a-zA-Z]*|[a-zA-Z|]*\|slurm\)>.*/\1/p" | tr '|' '\n' | grep '^[a-z]')
     fi
     mapfile -t COMPREPLY < <(compgen -W "${choices:-}" -- "$word")
 }

@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static int compare_names(const void *a, const void *b) {
@@ -45,6 +47,16 @@ bool folder_list(arena *memory, const char *path, name_list *list, kiln_error *e
 bool path_is_folder(const char *path) {
     struct stat facts;
     return lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+double path_free_bytes(const char *path) {
+    arena scratch = {0};
+    while (path && !path_exists(path))
+        path = path_parent(&scratch, path, NULL);
+    struct statvfs disk;
+    bool known = path && statvfs(path, &disk) == 0 && disk.f_blocks > 0;
+    arena_release(&scratch);
+    return known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
 }
 
 bool path_sync(const char *path, kiln_error *err) {

@@ -12,6 +12,8 @@ typedef struct name_list {
 bool folder_list(arena *memory, const char *path, name_list *list, kiln_error *err);
 /* False for a symbolic link to a folder. */
 bool path_is_folder(const char *path);
+/* What the disk has free where `path` is or would be made; infinite if it does not say. */
+double path_free_bytes(const char *path);
 /* Makes a file, or a folder's list of names, last through a power cut. */
 bool path_sync(const char *path, kiln_error *err);
 

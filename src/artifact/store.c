@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 typedef enum occupant { NOTHING, SAME_KEY, OTHER_KEY, REMAINS, FOREIGN } occupant;
@@ -71,14 +70,7 @@ static bool may_write_over(const store_target *target, occupant found, kiln_erro
 }
 
 static bool has_room(const store_target *target, kiln_error *err) {
-    arena scratch = {0};
-    const char *existing = target->folder;
-    while (existing && !path_exists(existing))
-        existing = path_parent(&scratch, existing, NULL);
-    struct statvfs disk;
-    bool known = existing && statvfs(existing, &disk) == 0 && disk.f_blocks > 0;
-    arena_release(&scratch);
-    double free_bytes = known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
+    double free_bytes = path_free_bytes(target->folder);
     if ((double)target->bytes <= free_bytes)
         return true;
     fail(err, KILN_IO_ERROR, "the artifact needs up to %.0f MB, and the disk has %.0f MB free",

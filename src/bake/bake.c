@@ -52,11 +52,10 @@ static bool run_bakers(bake_run *run, kiln_error *err) {
                                             : "the recipe asks only for [detail]; bake it with --detail");
 }
 
-/* Replacing one changed artifact takes `force`, which must then leave the others alone. With nothing changed, it can
+/* Goes through the bakers without baking, so that no artifact is refused only after hours spent on the others.
+ * Replacing one changed artifact takes `force`, which must then leave the others alone. With nothing changed, it can
  * only mean that all of them are wanted again. */
 static bool survey(bake_run *run, kiln_error *err) {
-    if (!run->desc->force || !path_exists(run->out))
-        return true;
     if (run->recipe->scene && !run_world(run, err)) /* while its warnings are still heard */
         return false;
     static const kiln_callbacks silence = {0};
@@ -65,8 +64,13 @@ static bool survey(bake_run *run, kiln_error *err) {
     bool ok = run_bakers(run, err);
     run->callbacks = &run->desc->callbacks;
     run->surveying = false;
-    run->redoes_unchanged = !run->found_change;
+    run->redoes_unchanged = run->desc->force && !run->found_change;
     return ok;
+}
+
+static bool needs_survey(const bake_run *run) {
+    bool bakes_several = !run->desc->detail && (count_bakers(run->recipe) > 1 || run->recipe->volumes.count > 1);
+    return bakes_several || (run->desc->force && path_exists(run->out));
 }
 
 static bool start_run(const kiln_bake_desc *desc, bake_run *run, kiln_error *err) {
@@ -88,13 +92,24 @@ bool kiln_bake(const kiln_bake_desc *desc, kiln_bake_summary *summary, kiln_erro
     double started = clock_seconds();
     int callers_threads = omp_get_max_threads();
     bake_run run;
-    bool ok = start_run(desc, &run, err) && output_choose(&run, err) && survey(&run, err) && run_bakers(&run, err) &&
-              (desc->shard_count || output_finish(&run, err));
+    bool ok = start_run(desc, &run, err) && output_choose(&run, err) && (!needs_survey(&run) || survey(&run, err)) &&
+              run_bakers(&run, err) && (desc->shard_count || output_finish(&run, err));
     if (summary) {
         *summary = (kiln_bake_summary){.seconds = clock_seconds() - started};
         if (run.hardware)
             device_summarise(run.hardware, summary);
     }
+    run_close(&run);
+    omp_set_num_threads(callers_threads);
+    return ok;
+}
+
+bool forecast_bake(const kiln_bake_desc *desc, arena *memory, bake_forecast *forecast, kiln_error *err) {
+    int callers_threads = omp_get_max_threads();
+    bake_run run;
+    bool ok = start_run(desc, &run, err) && output_choose(&run, err) && survey(&run, err) &&
+              (forecast->out = arena_text(memory, run.out, err));
+    forecast->has_work = run.found_change || run.redoes_unchanged;
     run_close(&run);
     omp_set_num_threads(callers_threads);
     return ok;

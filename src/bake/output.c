@@ -1,5 +1,7 @@
 #include "bake/output.h"
 
+#include "artifact/folder.h"
+#include "bake/kept_work.h"
 #include "recipe/recipe.h"
 
 #include <jansson.h>
@@ -54,10 +56,7 @@ static const char *seen_from(bake_run *run, const char *out, const char *path, k
     return resolved ? path_relative(&run->memory, out, resolved, err) : NULL;
 }
 
-bool output_finish(bake_run *run, kiln_error *err) {
-    if (!path_exists(run->out))
-        return true;
-    folder_remove(run->work_folder, NULL); /* another bake may be using it, or removing it too */
+static bool note_source(bake_run *run, kiln_error *err) {
     const char *out = path_resolve(&run->memory, run->out, err),
                *path = path_join(&run->memory, run->out, "source.json", err);
     const char *folder = seen_from(run, out, run->recipe->folder, err),
@@ -73,5 +72,15 @@ bool output_finish(bake_run *run, kiln_error *err) {
         !text || same || file_write(path, text, strlen(text), err); /* JSON cannot hold a path that is not UTF-8 */
     free(text);
     json_decref(source);
+    return ok;
+}
+
+bool output_finish(bake_run *run, kiln_error *err) {
+    if (!path_exists(run->out))
+        return true;
+    int held = folder_hold(run->out, false); /* another bake may be about to replace a lone volume's folder */
+    kept_work_drop(run);
+    bool ok = note_source(run, err);
+    lock_release(held);
     return ok;
 }

@@ -9,8 +9,8 @@ const world *run_world(bake_run *run, kiln_error *err) {
 }
 
 device *run_device(bake_run *run, kiln_error *err) {
-    if (!run->hardware && (run->hardware = device_open(run->desc->device, run->callbacks, err)))
-        device_keep_work_in(run->hardware, run->work_folder);
+    if (!run->hardware)
+        run->hardware = device_open(run->desc->device, run->callbacks, err);
     return run->hardware;
 }
 
@@ -35,16 +35,22 @@ hasher run_key(const char *kind) {
     return h;
 }
 
-store_decision run_decide(bake_run *run, store_target *target, kiln_error *err) {
+static store_decision decide(const bake_run *run, store_target *target, kiln_error *err) {
     target->force = false;
-    if (!run->desc->force)
-        return store_decide(target, err);
-    bool unchanged = !run->redoes_unchanged && store_decide(target, NULL) == STORE_UNCHANGED;
-    run->found_change |= !unchanged;
-    if (unchanged || run->surveying)
+    if (run->desc->force && !run->redoes_unchanged && store_decide(target, NULL) == STORE_UNCHANGED)
         return STORE_UNCHANGED;
-    target->force = true;
+    target->force = run->desc->force;
     return store_decide(target, err);
+}
+
+store_decision run_decide(bake_run *run, store_target *target, kiln_error *err) {
+    digest *key = ARENA_APPEND(&run->memory, run->keys, run->key_count, err);
+    if (!key)
+        return STORE_REFUSED;
+    *key = target->key;
+    store_decision decision = decide(run, target, err);
+    run->found_change |= decision == STORE_BAKE;
+    return run->surveying && decision == STORE_BAKE ? STORE_UNCHANGED : decision;
 }
 
 void run_announce(const bake_run *run, kiln_bake_result result) {

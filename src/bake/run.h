@@ -15,8 +15,10 @@ typedef struct bake_run {
     const struct recipe *recipe; /* with the desc's anchors and samples applied */
     const char *out;
     const char *work_folder;      /* holds finished units until their artifacts are whole */
-    bool surveying, found_change; /* a dry pass, which learns whether anything is to be baked */
+    bool surveying, found_change; /* a dry pass, for refusals, and to learn whether anything is to be baked */
     bool redoes_unchanged;
+    digest *keys; /* of every artifact decided on */
+    uint32_t key_count;
     /* Made on first use, by the functions below. */
     world *scene;
     device *hardware;

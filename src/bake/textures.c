@@ -106,7 +106,8 @@ static work_outcome shade_all(texture_bake *b, const char *task, kiln_error *err
                       b,
                       prepare,
                       shade_band,
-                      keep_band};
+                      keep_band,
+                      .ignores_device = true};
     work_outcome outcome = work_run(b->run, &list, err);
     if (outcome != WORK_DONE)
         return outcome;

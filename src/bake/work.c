@@ -1,30 +1,79 @@
 #include "bake/work.h"
 
+#include "artifact/folder.h"
+#include "bake/kept_work.h"
 #include "base/report.h"
 #include "base/sealed_file.h"
 
 /* Units finished sooner than this are not saved: most bakes end first, and redoing them costs no more. */
 static const double UNSAVED_SECONDS = 2;
+static const char UNIT_SUFFIX[] = ".unit";
+enum { CUT_DIGITS = 16 };
 
 typedef struct worker {
     bake_run *run;
     const work_list *list;
-    digest key; /* of the list, the way it is cut, and the device */
+    arena memory;
+    const char *folder;
+    digest cut; /* of the device, and of the way that the list is divided */
     void *result;
-    bool prepared;
+    bool prepared, saves;
+    uint32_t reused, computed;
     double started;
 } worker;
 
-static digest units_key(const bake_run *run, const work_list *list) {
+static digest cut_of(const bake_run *run, const work_list *list) {
     kiln_bake_summary hardware = {0};
-    if (run->hardware)
+    if (run->hardware && !list->ignores_device)
         device_summarise(run->hardware, &hardware);
     hasher h = hasher_start();
-    HASH_VALUE(&h, list->key);
     HASH_VALUE(&h, list->unit_count);
     HASH_VALUE(&h, list->result_bytes);
     hash_text(&h, hardware.device);
     return hasher_finish(&h);
+}
+
+/* Warns of units that another device left. */
+static uint32_t count_kept_units(worker *w) {
+    name_list files;
+    uint32_t own = 0, foreign = 0;
+    if (!folder_list(&w->memory, w->folder, &files, NULL))
+        return 0;
+    for (uint32_t i = 0; i < files.count; i++) {
+        const char *suffix = strrchr(files.names[i], '.');
+        if (suffix && strcmp(suffix, UNIT_SUFFIX) == 0)
+            ++*(strncmp(files.names[i], w->cut.hex, CUT_DIGITS) == 0 ? &own : &foreign);
+    }
+    if (foreign && own < w->list->unit_count)
+        report(w->run->callbacks, KILN_MESSAGE_WARNING,
+               "%s: %u kept units are from another kind of device, and only a bake on that kind can use them",
+               w->list->task, foreign);
+    return MIN(own, w->list->unit_count);
+}
+
+/* A shard is nothing without its files. A plain bake can do without them, and leaves as much again for the artifact. */
+static bool plan_saving(worker *w, kiln_error *err) {
+    bool is_shard = w->run->desc->shard_count;
+    double needed = (double)(w->list->unit_count - count_kept_units(w)) * (double)w->list->result_bytes;
+    double room = path_free_bytes(w->folder);
+    w->saves = (is_shard ? needed : 2 * needed) <= room;
+    if (!w->saves && is_shard) {
+        fail(err, KILN_IO_ERROR, "the shards of %s need %.0f MB, and the disk has %.0f MB free", w->list->task,
+             needed / 1e6, room / 1e6);
+        return error_locate(err, (location){.file = w->run->out});
+    }
+    if (!w->saves)
+        report(w->run->callbacks, KILN_MESSAGE_WARNING,
+               "%s cannot be resumed if it is interrupted: that needs %.0f MB, and the disk has %.0f MB free",
+               w->list->task, 2 * needed / 1e6, room / 1e6);
+    return true;
+}
+
+static bool save_unit(const worker *w, const char *path, kiln_error *err) {
+    int held = folder_hold(w->run->out, false); /* another bake may be about to replace a lone volume's folder */
+    bool ok = sealed_write(path, w->result, w->list->result_bytes, err);
+    lock_release(held);
+    return ok;
 }
 
 static bool compute_unit(worker *w, uint32_t unit, const char *path, kiln_error *err) {
@@ -36,35 +85,49 @@ static bool compute_unit(worker *w, uint32_t unit, const char *path, kiln_error 
     if (!list->compute(list->context, unit, w->result, err))
         return false;
     bool worth_saving = w->run->desc->shard_count || clock_seconds() - w->started > UNSAVED_SECONDS;
-    return !worth_saving || sealed_write(path, w->result, list->result_bytes, err);
+    return !w->saves || !worth_saving || save_unit(w, path, err);
 }
 
 static bool do_unit(worker *w, uint32_t unit, kiln_error *err) {
     arena scratch = {0};
-    const char *path = arena_format(&scratch, err, "%s/%.32s-%u.unit", w->run->work_folder, w->key.hex, unit);
+    const char *path =
+        arena_format(&scratch, err, "%s/%.*s-%u%s", w->folder, CUT_DIGITS, w->cut.hex, unit, UNIT_SUFFIX);
     byte_span kept;
     bool found = path && sealed_read(&scratch, path, &kept) && kept.size == w->list->result_bytes;
     bool ok = found || (path && compute_unit(w, unit, path, err));
     if (ok && !w->run->desc->shard_count)
         ok = w->list->collect(w->list->context, unit, found ? kept.data : w->result, err);
+    ++*(found ? &w->reused : &w->computed);
     arena_release(&scratch);
     return ok;
 }
 
-work_outcome work_run(bake_run *run, const work_list *list, kiln_error *err) {
-    arena scratch = {0};
-    worker w = {run, list, units_key(run, list), arena_alloc(&scratch, list->result_bytes, 1, err),
-                .started = clock_seconds()};
-    uint32_t shards = MAX(run->desc->shard_count, 1);
+static bool do_share(worker *w, kiln_error *err) {
+    const work_list *list = w->list;
+    const kiln_callbacks *to = w->run->callbacks;
+    uint32_t shards = MAX(w->run->desc->shard_count, 1);
     /* Lists start at different shards, so that many short ones still spread evenly. */
-    uint32_t first =
-        (uint32_t)(((uint64_t)run->desc->shard + (uint8_t)list->key.hex[0] * 131u + (uint8_t)list->key.hex[1]) %
-                   shards);
-    bool ok = w.result && report_progress(run->callbacks, list->task, 0, err);
-    for (uint64_t unit = first; ok && unit < list->unit_count; unit += shards)
-        ok = do_unit(&w, (uint32_t)unit, err) &&
-             report_progress(run->callbacks, list->task, (double)(unit + 1) / list->unit_count, err);
-    arena_release(&scratch);
+    uint64_t offset = (uint8_t)list->key.hex[0] * 131u + (uint8_t)list->key.hex[1];
+    bool ok = report_progress(to, list->task, 0, err);
+    for (uint64_t unit = (w->run->desc->shard + offset) % shards; ok && unit < list->unit_count; unit += shards)
+        ok = do_unit(w, (uint32_t)unit, err) &&
+             report_progress(to, list->task, (double)(unit + 1) / list->unit_count, err);
+    if (ok && (w->reused || w->run->desc->shard_count))
+        report(to, KILN_MESSAGE_NOTE, "%s: of %u units, %u were computed and %u reused", list->task, list->unit_count,
+               w->computed, w->reused);
+    return ok;
+}
+
+work_outcome work_run(bake_run *run, const work_list *list, kiln_error *err) {
+    worker w = {run, list, .cut = cut_of(run, list), .started = clock_seconds()};
+    w.folder = kept_work_folder(run, list->key, &w.memory, err);
+    bool ok = w.folder && plan_saving(&w, err) && (w.result = arena_alloc(&w.memory, list->result_bytes, 1, err));
+    if (run->hardware)
+        device_keep_work_in(run->hardware, w.saves ? w.folder : NULL);
+    ok = ok && do_share(&w, err);
+    if (run->hardware)
+        device_keep_work_in(run->hardware, NULL);
+    arena_release(&w.memory);
     return !ok ? WORK_FAILED : run->desc->shard_count ? WORK_SHARED : WORK_DONE;
 }
 

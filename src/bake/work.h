@@ -6,7 +6,7 @@
 
 typedef struct work_list {
     const char *task; /* shown with the progress */
-    digest key;       /* of all that the results depend on */
+    digest key;       /* the artifact's, as given to run_decide() */
     uint32_t unit_count;
     size_t result_bytes; /* of each unit: plain data, zeroed beforehand */
     void *context;
@@ -15,6 +15,7 @@ typedef struct work_list {
     bool (*compute)(void *context, uint32_t unit, void *result, kiln_error *err);
     /* Called for every unit in order, whether it was computed now or kept from an earlier run. */
     bool (*collect)(void *context, uint32_t unit, const void *result, kiln_error *err);
+    bool ignores_device; /* the units are computed without the run's device */
 } work_list;
 
 typedef enum work_outcome {

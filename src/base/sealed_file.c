@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { ATTEMPTS = 3 }; /* another process may clear the folder away in the middle of one */
+
 bool sealed_write(const char *path, const void *bytes, size_t size, kiln_error *err) {
     arena scratch = {0};
     const char *folder = path_parent(&scratch, path, err);
@@ -12,7 +14,9 @@ bool sealed_write(const char *path, const void *bytes, size_t size, kiln_error *
         memcpy(file, bytes, size);
         memcpy(file + size, digest_of(bytes, size).hex, sizeof(digest));
     }
-    bool ok = file && folder_create(folder, err) && file_write(path, file, size + sizeof(digest), err);
+    bool ok = false;
+    for (int attempt = 0; file && !ok && attempt < ATTEMPTS; attempt++)
+        ok = folder_create(folder, err) && file_write(path, file, size + sizeof(digest), err);
     arena_release(&scratch);
     return ok;
 }

@@ -1,9 +1,11 @@
 #include "base/arena.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/farm.h"
 
 #include <jansson.h>
 #include <kiln/bake.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +29,7 @@ static bool option_shard(const arguments *given, kiln_bake_desc *desc) {
     char *slash, *end = NULL;
     long long shard = strtoll(text, &slash, 10),
               count = slash != text && *slash == '/' ? strtoll(slash + 1, &end, 10) : 0;
-    if (!end || *end || shard < 0 || shard >= count || count > 1000000) {
+    if (!end || *end || shard < 0 || shard >= count || count > MOST_SHARDS) {
         usage_error(given, "--shard takes K/N with K from 0 to N - 1, such as 0/4, not \"%s\"", text);
         return false;
     }
@@ -71,6 +73,11 @@ static int bake(const arguments *given) {
         !option_integer(given, "threads", 1, 1024, &desc.threads) || !option_shard(given, &desc) ||
         !option_device(given, &desc))
         return EXIT_USAGE;
+    if (option_text(given, "farm"))
+        return bake_on_farm(given, &desc);
+    if (option_text(given, "shards"))
+        return usage_error(given, "--shards goes with --farm; to do one share here, give --shard K/N");
+    signal(SIGXFSZ, SIG_IGN); /* a file past `ulimit -f` is then an error with a name, like a full disk */
     output.artifacts = json_array();
     kiln_error err = {0};
     kiln_bake_summary summary;
@@ -101,6 +108,8 @@ const command bake_command = {
             {"device", "<auto|cpu|gpu|N>", "auto takes a GPU if there is one; N is from `kiln devices`"},
             {"threads", "<N>", "CPU threads; by default all"},
             {"shard", "<K/N>", "do share K of N, from 0; a plain bake then assembles the shares"},
+            {"farm", "<slurm>", "queue the shards, and a job that assembles them"},
+            {"shards", "<N>", "how many shards --farm queues; by default 8"},
             {"json", NULL, "print the results as JSON"},
         },
     .run = bake};

@@ -5,6 +5,8 @@
 
 enum { FIRST_PASS_SAMPLES = 4, CPU_PATHS_AT_ONCE = 1 << 20, GPU_PATHS_AT_ONCE = 1 << 25 };
 static const double SECONDS_BETWEEN_SAVES = 5;
+/* Light that took longer is saved at its end too, for a resumed bake and for shards that start later. */
+static const double UNSAVED_SECONDS = 1;
 
 /* All that is needed to go on after an interruption, in one piece. */
 typedef struct progress {
@@ -77,21 +79,27 @@ static bool take_step(lighter *l, kiln_error *err) {
     return ok;
 }
 
+static bool is_finished(const lighter *l) { return l->state->samples_done >= l->job.sample_count; }
+
 static bool run_passes(lighter *l, kiln_error *err) {
     const char *path = save_path(l);
     restore(l, path);
     publish(l);
-    double last_saved = clock_seconds();
-    while (l->state->samples_done < l->job.sample_count) {
+    double started = clock_seconds(), last_saved = started;
+    while (!is_finished(l)) {
         if (!take_step(l, err))
             return false;
         double samples = l->state->samples_done * (1 + (double)l->state->records_done / l->count);
-        if (path && clock_seconds() - last_saved > SECONDS_BETWEEN_SAVES) {
+        bool goes_on =
+            report_progress(device_callbacks(l->t->hardware), "bounced light", samples / l->job.sample_count, err);
+        bool is_due = !goes_on || is_finished(l) ? clock_seconds() - started > UNSAVED_SECONDS
+                                                 : clock_seconds() - last_saved > SECONDS_BETWEEN_SAVES;
+        if (path && is_due) {
             if (!sealed_write(path, l->state, l->state_bytes, err))
                 return false;
             last_saved = clock_seconds();
         }
-        if (!report_progress(device_callbacks(l->t->hardware), "bounced light", samples / l->job.sample_count, err))
+        if (!goes_on)
             return false;
     }
     return true;

@@ -7,8 +7,8 @@ RTCDevice embree_open(kiln_error *err) {
     char settings[32];
     snprintf(settings, sizeof settings, "threads=%d", omp_get_max_threads());
     RTCDevice embree = rtcNewDevice(settings);
-    if (!embree)
-        fail(err, KILN_DEVICE_ERROR, "Embree does not start: error %d", (int)rtcGetDeviceError(NULL));
+    if (!embree && embree_check(NULL, err)) /* with no device, Embree tells why it could not make one */
+        fail(err, KILN_DEVICE_ERROR, "Embree does not start");
     return embree;
 }
 

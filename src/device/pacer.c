@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 static const double AIMED_MS = 3.5, OVERRUN_MS = 6, TURN_MS = 50;
-static const double PATIENCE_SECONDS = 2; /* a holder that is suspended, not killed, keeps its lock */
+/* A holder that is suspended, not killed, keeps its lock. The others then go on without turns, and ask again later. */
+static const double PATIENCE_SECONDS = 2, SECONDS_WITHOUT_TURNS = 30;
 
 static int open_lock(const char *identity, const char *role) {
     arena scratch = {0};
@@ -68,14 +69,13 @@ static bool wait_for_lock(int descriptor) {
 /* Whoever waits for the turn holds the gate, so a process that has just had its turn cannot take it straight back.
  * The system drops both locks when a process dies. */
 void pacer_take_turn(pacer *p) {
-    if (p->has_turn || p->gate < 0 || p->turn < 0)
+    if (p->has_turn || p->gate < 0 || p->turn < 0 || clock_seconds() < p->ignores_turns_until)
         return;
     p->has_turn = wait_for_lock(p->gate) && wait_for_lock(p->turn);
     p->turn_ms = 0;
-    if (p->has_turn)
-        flock(p->gate, LOCK_UN);
-    else
-        pacer_close(p);
+    flock(p->gate, LOCK_UN);
+    if (!p->has_turn)
+        p->ignores_turns_until = clock_seconds() + SECONDS_WITHOUT_TURNS;
 }
 
 bool pacer_turn_is_over(const pacer *p) { return p->has_turn && p->turn_ms >= TURN_MS; }

@@ -8,7 +8,8 @@ typedef struct pacer {
     bool direct;    /* KILN_DIRECT=1: no sizing and no turns */
     int gate, turn; /* lock files, or -1 */
     bool has_turn;
-    double turn_ms; /* worked since the turn was taken */
+    double turn_ms;             /* worked since the turn was taken */
+    double ignores_turns_until; /* by clock_seconds() */
     double work_ms, longest_ms;
 } pacer;
 

@@ -60,6 +60,19 @@ static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
     return true;
 }
 
+/* Refuses pages that the memory cannot hold. */
+static bool check_memory(const lightmap_bake *b, uint32_t size, uint32_t page_count, kiln_error *err) {
+    uint64_t texels = (uint64_t)page_count * size * size, planes = plane_count(b->light.planes);
+    double needed = (double)texels * (WORKING_BYTES_PER_TEXEL + (double)planes * sizeof(vec4));
+    double installed = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
+    return needed <= installed ||
+           fail_at(err, b->table->source->where,
+                   "%u %s of %u x %u with %u layers and anchors would need about %.1f GB of memory, and there "
+                   "are %.1f; use fewer texels or anchors",
+                   page_count, page_count == 1 ? "page" : "pages", size, size, (uint32_t)planes, needed / 1e9,
+                   installed / 1e9);
+}
+
 static store_decision plan(lightmap_bake *b, kiln_error *err) {
     const recipe *r = b->run->recipe;
     b->light.planes = (lightmap_planes){r->anchors.count, b->table->directional, b->table->occlusion};
@@ -68,22 +81,14 @@ static store_decision plan(lightmap_bake *b, kiln_error *err) {
               find_receivers(b->run->scene, b->table, &b->memory, &b->chosen, err) &&
               compose_lighting(r, r->anchors.items, r->anchors.count, false, &b->memory, &b->lit, err) &&
               make_key(b, &b->target.key, err);
+    if (ok && !check_memory(b, b->table->size, 1, NULL)) /* which is no matter if a larger machine has baked it */
+        ok = store_decide(&b->target, NULL) == STORE_UNCHANGED || check_memory(b, b->table->size, 1, err);
     return ok ? run_decide(b->run, &b->target, err) : STORE_REFUSED;
 }
 
-/* Refuses pages that the memory or the disk cannot hold. */
 static bool check_room(lightmap_bake *b, uint32_t size, uint32_t page_count, kiln_error *err) {
-    uint64_t texels = (uint64_t)page_count * size * size, planes = plane_count(b->light.planes);
-    double needed = (double)texels * (WORKING_BYTES_PER_TEXEL + (double)planes * sizeof(vec4));
-    double installed = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
-    if (needed > installed)
-        return fail_at(err, b->table->source->where,
-                       "%u %s of %u x %u with %u layers and anchors would need about %.1f GB of memory, and there "
-                       "are %.1f; use fewer texels or anchors",
-                       page_count, page_count == 1 ? "page" : "pages", size, size, (uint32_t)planes, needed / 1e9,
-                       installed / 1e9);
-    b->target.bytes = texels * planes * 4 * sizeof(uint16_t);
-    return store_decide(&b->target, err) != STORE_REFUSED;
+    b->target.bytes = (uint64_t)page_count * size * size * plane_count(b->light.planes) * 4 * sizeof(uint16_t);
+    return check_memory(b, size, page_count, err) && store_decide(&b->target, err) != STORE_REFUSED;
 }
 
 static void warn_of_compromises(const lightmap_bake *b) {

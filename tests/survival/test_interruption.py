@@ -1,0 +1,112 @@
+"""Ctrl-C, kills, and writes and allocations that fail."""
+
+import resource
+import shutil
+import signal
+import subprocess
+
+import pytest
+from artifacts import snapshot
+from long_bakes import BAKE, FINISHED_UNITS, make_long, start, unit_counts, wait_until, write_yard
+from probe_scenes import even_sky, volume
+
+
+def artifact_in(folder):
+    return {name: data for name, data in snapshot(folder).items() if not name.startswith(".kiln-work")}
+
+
+def bake_under_limit(kiln, folder, kind, limit, *flags):
+    command = [kiln.path, *BAKE, "--force", *flags]
+    return subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(kind, (limit, limit))
+    )
+
+
+@pytest.fixture
+def old(kiln, tmp_path, out):
+    """An earlier, different artifact in the output folder."""
+    write_yard(tmp_path / "earlier", even_sky(2) + volume([0, 1, 0]))
+    kiln(*BAKE, "--scene", "earlier/scene")
+    return snapshot(out)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=lambda stop: stop.name)
+@pytest.mark.parametrize("kept", [0, 1, 2])
+def test_the_same_command_goes_on_to_the_same_bytes(kiln, tmp_path, unbroken, old, out, stop, kept):
+    bake = start(kiln, tmp_path, *BAKE, "--force", "--threads", 1)
+    wait_until((out.parent / ".out.draft").exists)  # the first unit is being written
+    if kept:
+        make_long(bake)
+        wait_until(lambda: len(list(out.glob(FINISHED_UNITS))) >= kept)
+    bake.send_signal(stop)
+    messages = bake.communicate()[1]
+    assert bake.returncode == (-stop if stop == signal.SIGKILL else 1), messages
+    assert ("cancelled" in messages) == (stop == signal.SIGINT)
+    assert artifact_in(out) == old
+    kiln("verify", out)
+
+    found = len(list(out.glob(FINISHED_UNITS)))
+    resumed = kiln(*BAKE, "--force")
+    assert unit_counts(resumed.stderr) == ({"main": (5, 5 - found, found)} if found else {})
+    assert snapshot(out) == unbroken
+    assert not list(out.parent.glob(".*"))
+
+
+def test_a_kill_while_assembling_leaves_the_old_artifact_or_the_new(kiln, tmp_path, unbroken, old, out):
+    kiln(*BAKE, "--force", "--shard", "0/1")
+    shutil.copytree(out, tmp_path / "before")
+    stages = (".out.lock", ".out.draft", ".out.draft/manifest.json", ".out.swap")
+    for stage in (out.parent / name for name in stages):
+        bake = start(kiln, tmp_path, *BAKE, "--force", "--threads", 1)
+        while bake.poll() is None and not stage.exists():
+            pass
+        bake.kill()
+        bake.communicate()
+        kiln("verify", out)
+        is_old = (out / "manifest.json").read_bytes() == old["manifest.json"]
+        resumed = kiln(*BAKE, *["--force"] * is_old)
+        assert unit_counts(resumed.stderr) == ({"main": (5, 0, 5)} if is_old else {})
+        assert snapshot(out) == unbroken
+        shutil.rmtree(out)
+        shutil.copytree(tmp_path / "before", out)
+
+
+def test_failing_writes_are_named_and_lose_nothing(kiln, tmp_path, unbroken, old, out):
+    failed = bake_under_limit(kiln, tmp_path, resource.RLIMIT_FSIZE, 1000, "--shard", "0/1")
+    assert failed.returncode == 1 and ".unit: cannot write the file: File too large" in failed.stderr
+    assert snapshot(out) == old
+    kiln(*BAKE, "--force", "--shard", "0/1")
+    for limit in (0, 1000, max(map(len, unbroken.values())) - 1):
+        failed = bake_under_limit(kiln, tmp_path, resource.RLIMIT_FSIZE, limit)
+        assert failed.returncode == 1 and "tmp/out/" in failed.stderr and "File too large" in failed.stderr
+        assert artifact_in(out) == old
+    assert unit_counts(kiln(*BAKE, "--force").stderr) == {"main": (5, 0, 5)}
+    assert snapshot(out) == unbroken
+
+
+def test_failing_allocations_are_named_and_lose_nothing(kiln, tmp_path, old, out):
+    if b"__asan_init" in kiln.path.read_bytes():
+        pytest.skip("ASan reserves terabytes of address space")
+    write_yard(tmp_path, even_sky(1) + volume([-1, 1, -1], [1, 2, 1]), samples=64)
+    refusals = 0
+    for megabytes in range(32, 1024, 4):
+        done = bake_under_limit(kiln, tmp_path, resource.RLIMIT_AS, megabytes << 20, "--threads", "1")
+        if done.returncode == 0:
+            break
+        assert artifact_in(out) == old
+        if done.returncode != 127:  # the loader's, when the libraries do not fit
+            assert done.returncode == 1 and "out of memory" in done.stderr, (megabytes, done.stderr)
+            refusals += 1
+    assert refusals and done.returncode == 0
+    kiln(*BAKE, "--out", "tmp/roomy")
+    assert snapshot(out) == snapshot(tmp_path / "tmp/roomy")
+
+
+def test_without_a_gpu_auto_takes_the_cpu_and_gpu_is_an_error(kiln, tmp_path, out):
+    write_yard(tmp_path, even_sky(1) + volume([0, 1, 0]))
+    (tmp_path / "vendors").mkdir()
+    no_drivers = {"OCL_ICD_VENDORS": str(tmp_path / "vendors"), "OCL_ICD_FILENAMES": ""}
+    assert "no OpenCL GPU was found" in kiln(*BAKE, "--device", "gpu", status=1, env=no_drivers).stderr
+    assert not out.exists()
+    assert '"device": "CPU"' in kiln(*BAKE, "--device", "auto", "--json", env=no_drivers).stdout
+    kiln("verify", out)
