@@ -5,6 +5,7 @@ option(KILN_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
 option(KILN_INSTALL "Add Kiln's files to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_READ_ONLY "Build libkiln-read alone, which needs only Jansson and Nettle" OFF)
 option(KILN_WARNINGS_AS_ERRORS "Stop at the first compiler warning" OFF)
+option(KILN_FUZZ "Build tests/fuzz with libFuzzer, and everything with ASan and UBSan; needs Clang" OFF)
 set(KILN_SANITIZE "" CACHE STRING "A list for -fsanitize=, such as address,undefined")
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -28,6 +29,10 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -
   "$<$<BOOL:${KILN_WARNINGS_AS_ERRORS}>:-Werror>")
 add_compile_definitions(_GNU_SOURCE KILN_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--as-needed)
+if(KILN_FUZZ)
+  set(KILN_SANITIZE address,undefined,fuzzer-no-link)
+  add_compile_definitions(__SANITIZE_ADDRESS__) # as GCC does by itself; arenas then let ASan see overruns
+endif()
 if(KILN_SANITIZE)
   add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${KILN_SANITIZE})
