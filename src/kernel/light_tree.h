@@ -3,6 +3,8 @@
 
 #include "kernel/scene.h"
 
+#define K_FAR_RADII 5.0f
+
 /* A receiver with a zero normal takes light from all sides. */
 typedef struct k_receiver {
     vec3 position, normal;
@@ -17,26 +19,32 @@ K_INLINE float k_light_promise(K_GLOBAL const k_light_node *node, k_receiver at)
     return node->power * facing / distance_squared;
 }
 
-K_INLINE float k_first_child_chance(const k_scene *scene, uint32_t first, k_receiver at) {
-    float a = k_light_promise(&scene->light_nodes[first], at), b = k_light_promise(&scene->light_nodes[first + 1], at);
+/* From afar, a branch's lights differ only in power. `*far` stays set for the rest of the way down. */
+K_INLINE float k_first_child_chance(const k_scene *scene, K_GLOBAL const k_light_node *branch, k_receiver at,
+                                    bool *far) {
+    vec3 toward = v3_sub(branch->centre, at.position);
+    *far = *far || v3_dot(toward, toward) > squared(K_FAR_RADII * branch->radius);
+    if (*far)
+        return branch->detail;
+    float a = k_light_promise(&scene->light_nodes[branch->index], at),
+          b = k_light_promise(&scene->light_nodes[branch->index + 1], at);
     return a + b > 0.0f ? saturate(a / (a + b)) : 0.5f;
 }
 
-/* Returns a leaf, and leaves in `rest` what is left of it to place a point there, so that both are stratified together.
- */
-K_INLINE K_GLOBAL const k_light_node *k_choose_light(const k_scene *scene, k_receiver at, float *rest, float *chance) {
-    float u = *rest;
+/* Returns a leaf, and leaves in `u` what is left of it to place a point there, so that both are stratified together. */
+K_INLINE K_GLOBAL const k_light_node *k_choose_light(const k_scene *scene, k_receiver at, float *u, float *chance) {
     K_GLOBAL const k_light_node *node = scene->light_nodes;
-    *chance = 1.0f;
-    while (node->link == K_LIGHT_BRANCH) {
-        float first = k_first_child_chance(scene, node->index, at);
-        bool second = u >= first;
-        float taken = second ? 1.0f - first : first;
-        u = minf((second ? u - first : u) / taken, 0x1.fffffep-1f);
-        *chance *= taken;
-        node = &scene->light_nodes[node->index + (second ? 1 : 0)];
+    float rest = *u, width = 1.0f;
+    for (bool far = false; node->link == K_LIGHT_BRANCH;) {
+        float first = k_first_child_chance(scene, node, at, &far), border = width * first;
+        uint32_t second = (rest >= border) & (first < 1.0f);
+        float turn = (float)second; /* arithmetic, since no branch predictor can guess this */
+        rest -= turn * border;
+        width *= fabsf(turn - first);
+        node = &scene->light_nodes[node->index + second];
     }
-    *rest = u;
+    *u = minf(rest / width, 0x1.fffffep-1f);
+    *chance = width;
     return node;
 }
 
@@ -44,9 +52,8 @@ K_INLINE K_GLOBAL const k_light_node *k_follow_trail(const k_scene *scene, k_rec
                                                      float *chance) {
     K_GLOBAL const k_light_node *node = scene->light_nodes;
     *chance = 1.0f;
-    for (; node->link == K_LIGHT_BRANCH; trail >>= 1) {
-        float first = k_first_child_chance(scene, node->index, at);
-        *chance *= trail & 1u ? 1.0f - first : first;
+    for (bool far = false; node->link == K_LIGHT_BRANCH; trail >>= 1) {
+        *chance *= fabsf((float)(trail & 1u) - k_first_child_chance(scene, node, at, &far));
         node = &scene->light_nodes[node->index + (trail & 1u)];
     }
     return node;
@@ -55,7 +62,7 @@ K_INLINE K_GLOBAL const k_light_node *k_follow_trail(const k_scene *scene, k_rec
 /* 1 - cos of the half angle that a globe fills; 0 from inside it, where bounces alone find it. */
 K_INLINE float k_globe_spread(K_GLOBAL const k_light_node *globe, vec3 from) {
     vec3 toward = v3_sub(globe->centre, from);
-    float distance_squared = v3_dot(toward, toward), sine_squared = squared(globe->inner_radius) / distance_squared;
+    float distance_squared = v3_dot(toward, toward), sine_squared = squared(globe->detail) / distance_squared;
     return distance_squared > squared(1.01f * globe->radius) ? sine_squared / (1.0f + sqrtf(1.0f - sine_squared))
                                                              : 0.0f;
 }

@@ -55,7 +55,7 @@ typedef struct K_ALIGNED k_light_node {
     vec3 centre;
     float radius, power;
     uint32_t link, index; /* a triangle, a globe's part, a lamp, or the first of two neighbouring nodes */
-    float inner_radius;   /* of the sphere with a globe's area; `radius` holds its corners */
+    float detail; /* a branch: its first child's share of the power; a globe: the radius of a sphere of its area */
 } k_light_node;
 
 typedef struct K_ALIGNED k_channel {

@@ -115,7 +115,7 @@ static void build_node(tree_builder *tree, uint32_t at, light_item *items, uint3
     if (count == 1) {
         if (items[0].link == K_LIGHT_GLOBE) {
             node->radius = 0.5f * v3_largest(size);
-            node->inner_radius = items[0].inner_radius;
+            node->detail = items[0].inner_radius;
         }
         if (items[0].link != K_LIGHT_LAMP)
             tree->trails[items[0].trail_slot] = trail;
@@ -130,6 +130,7 @@ static void build_node(tree_builder *tree, uint32_t at, light_item *items, uint3
     tree->node_count += 2;
     build_node(tree, node->index, items, low, depth + 1, trail);
     build_node(tree, node->index + 1, items + low, count - low, depth + 1, trail | 1u << depth);
+    node->detail = node->power > 0 ? saturate(tree->nodes[node->index].power / node->power) : 0.5f;
 }
 
 static bool pack_lamps(const world *w, packed_scene *packed, uint32_t *count, kiln_error *err) {
