@@ -46,6 +46,7 @@ const choicesFor = (contents) => ({
 function defaultSettings(contents) {
     const focus = contents.scene?.focus ?? contents.plates[0];
     const {anchors} = contents.scene?.daylight ?? contents.plates[0];
+    const sphereRadius = Math.min(diagonalOf(focus) / 30, 0.4);
     return {
         view: choicesFor(contents).view[0],
         ...firstView(focus),
@@ -63,8 +64,8 @@ function defaultSettings(contents) {
         colors: true,
         showProbes: false,
         sphere: "matte",
-        sphereAt: centreOf(focus),
-        sphereRadius: Math.min(diagonalOf(focus) / 45, 0.4),
+        sphereAt: [focus.max[0] + sphereRadius, focus.min[1] + sphereRadius, centreOf(focus)[2]],
+        sphereRadius,
         panel: true,
     };
 }
