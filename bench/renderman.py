@@ -19,12 +19,12 @@ ROOT = Path(__file__).parents[1]
 KILN = Path(os.environ.get("KILN_BUILD", ROOT / "build")).resolve() / "kiln"
 sys.path.insert(0, str(ROOT / "tests" / "support"))
 
-from renderman import CASES, difference_from  # noqa: E402
+from rendered_files import CASES, difference_from  # noqa: E402
 
 PASSES = ["bake", "read cloud", "brickmap", "read brickmap"]
 # Seconds and MiB of Pixie 2.2.6 on two AMD EPYC cores. Brickmaps are built on one thread, and in the first three
 # cases reading one was timed on one thread too.
-RECORDED = {
+RECORDED: dict[str, list[tuple[float, int] | None]] = {
     "1_sphere": [(1.91, 269), (1.97, 133), (8.33, 389), (1.28, 21)],
     "2_room": [(0.63, 90), (1.35, 47), (1.55, 125), (1.19, 21)],
     "3_subdiv": [(2.23, 199), (1.40, 100), (6.51, 331), (1.40, 21)],
@@ -73,7 +73,7 @@ def run_pixie(home: Path, case: Path, folder: Path, repeats: int) -> list[Cost |
     prepare(case, folder)
     environment = {**os.environ, "SHADERS": f"{home}/shaders", "DISPLAYS": f"{home}/displays"}
     for shader in folder.glob("*.sl"):
-        subprocess.run([home / "bin" / "sdrc", shader.name], cwd=folder, env=environment, check=True)
+        subprocess.run([home / "bin" / "sdrc", shader.name], cwd=folder, capture_output=True, check=True)
     passes = commands([f"{home}/bin/rndr", "-t:2"], [f"{home}/bin/texmake", "-texture3d"], CASES[case.name])
     return [measure(command, folder, repeats, environment) for command in passes]
 

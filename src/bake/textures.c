@@ -42,10 +42,10 @@ static bool shade_band(void *context, uint32_t unit, void *result, kiln_error *e
 static bool encode_png(const texture_bake *b, arena *memory, byte_span *png, kiln_error *err) {
     enum { HALF_ONE = 0x3c00 };
     uint8_t codes[2][HALF_ONE + 1]; /* for colour, and for alpha */
-    for (uint16_t half = 0; half <= HALF_ONE; half++) {
-        codes[1][half] = (uint8_t)(255 * half_to_float(half) + 0.5f);
-        codes[0][half] =
-            b->table->png_is_srgb ? (uint8_t)(255 * srgb_from_linear(half_to_float(half)) + 0.5f) : codes[1][half];
+    for (uint32_t half = 0; half <= HALF_ONE; half++) {
+        float value = half_to_float((uint16_t)half);
+        codes[0][half] = (uint8_t)lroundf(255 * (b->table->png_is_srgb ? srgb_from_linear(value) : value));
+        codes[1][half] = (uint8_t)lroundf(255 * value);
     }
     size_t count = 4 * (size_t)b->layer.width * b->layer.height;
     const uint16_t *halves = b->layer.texels;

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from renderman import read_cloud, read_tiff
+from rendered_files import read_cloud, read_tiff
 
 # Fills the view of the default orthographic camera, with s along x and t along y.
 SQUARE = 'Polygon "P" [-1 -1 1  1 -1 1  1 1 1  -1 1 1]'

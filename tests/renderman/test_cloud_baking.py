@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from renderman import CASES, difference_from, read_cloud
+from rendered_files import CASES, difference_from, read_cloud
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "shaders"
 CHANNEL = 'DisplayChannel "varying color C"'

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from renderman import read_tiff
+from rendered_files import read_tiff
 
 CUBE = """[4 4 4 4 4 4] [0 3 2 1  4 5 6 7  0 1 5 4  3 7 6 2  0 4 7 3  1 2 6 5] {}
     "P" [-1 -1 -1  1 -1 -1  1 1 -1  -1 1 -1  -1 -1 1  1 -1 1  1 1 1  -1 1 1]"""

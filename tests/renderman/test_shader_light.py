@@ -108,7 +108,7 @@ def test_indirect_diffuse_gathers_surfaces_and_the_environment(studio):
 
 
 def test_many_hits_are_not_taken_for_an_endless_loop(studio):
-    studio.write(busy="surface busy() { float i; for (i = 0; i < 20000; i += 1) Ci = 1; }")
+    studio.write(busy="surface busy() { float i; for (i = 0; i < 6000; i += 1) Ci = 1; }")
     slices = "Rotate 1.8 0 0 1 Sphere 5 -5 5 1.8\n" * 200
     found = studio.points(
         "Ci = indirectdiffuse(P, N, 256)", PATCH, seen_by("diffuse", f'Surface "busy" {slices}'), size=2

@@ -60,25 +60,39 @@ static inline float add_voxel(const brick_query *q, const brick *b, uint32_t vox
     return total;
 }
 
+/* The part of the range that lies in one brick. A surface leaves most rows of voxels empty, and those cost one test. */
+static inline float sum_brick(const brick_query *q, const brick *b, const voxel_range *range, const int32_t corner[3],
+                              uint32_t value_count, float *restrict sums) {
+    int32_t first[3], last[3];
+    for (int axis = 0; axis < 3; axis++) {
+        first[axis] = MAX(range->first[axis], corner[axis]);
+        last[axis] = MIN(range->last[axis], corner[axis] + BRICK_SIDE - 1);
+    }
+    float total = 0;
+    for (int32_t z = first[2]; z <= last[2]; z++)
+        for (int32_t y = first[1]; y <= last[1]; y++) {
+            uint32_t voxel = voxel_index(first[0], y, z);
+            if (b->start[voxel] == b->start[voxel + (uint32_t)(last[0] + 1 - first[0])])
+                continue;
+            float area = voxel_overlap(range, 2, z) * voxel_overlap(range, 1, y);
+            for (int32_t x = first[0]; x <= last[0]; x++)
+                total += add_voxel(q, b, voxel++, area * voxel_overlap(range, 0, x), value_count, sums);
+        }
+    return total;
+}
+
 /* Adds the weighted values of one depth to `sums`, and returns their weight. */
 static inline float sum_depth(brick_query *q, uint32_t depth, uint32_t value_count, float *restrict sums) {
     voxel_range range = voxels_within(&q->map->domain, depth, q->position, q->radius);
     float total = 0;
-    uint64_t held = 0;
-    const brick *b = NULL;
-    for (int32_t z = range.first[2]; z <= range.last[2]; z++)
-        for (int32_t y = range.first[1]; y <= range.last[1]; y++) {
-            float area = voxel_overlap(&range, 2, z) * voxel_overlap(&range, 1, y);
-            uint64_t row = brick_key(depth, 0, (uint32_t)y / BRICK_SIDE, (uint32_t)z / BRICK_SIDE);
-            for (int32_t x = range.first[0]; x <= range.last[0]; x++) {
-                uint64_t key = row | (uint32_t)x / BRICK_SIDE;
-                if (key != held)
-                    b = fetch(q, held = key);
+    for (int32_t z = range.first[2] & -BRICK_SIDE; z <= range.last[2]; z += BRICK_SIDE)
+        for (int32_t y = range.first[1] & -BRICK_SIDE; y <= range.last[1]; y += BRICK_SIDE)
+            for (int32_t x = range.first[0] & -BRICK_SIDE; x <= range.last[0]; x += BRICK_SIDE) {
+                const brick *b = fetch(
+                    q, brick_key(depth, (uint32_t)x / BRICK_SIDE, (uint32_t)y / BRICK_SIDE, (uint32_t)z / BRICK_SIDE));
                 if (b)
-                    total +=
-                        add_voxel(q, b, voxel_index(x, y, z), area * voxel_overlap(&range, 0, x), value_count, sums);
+                    total += sum_brick(q, b, &range, (const int32_t[]){x, y, z}, value_count, sums);
             }
-        }
     return total;
 }
 

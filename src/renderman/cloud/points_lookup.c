@@ -132,7 +132,7 @@ static bool visit(const lookup *l, tree_search *s, uint32_t node, uint32_t most)
 static bool gather(const lookup *l, box3 box, float least_blur, float most_blur, float limit, uint32_t most) {
     tree_search s = {.blur = most_blur, .limit = limit};
     if (least_blur > 4 * l->cloud->least_radius)
-        s.coarse_side = least_blur / 3;
+        s.coarse_side = least_blur / 5;
     v3_store(box.min, s.low);
     v3_store(box.max, s.high);
     v3_store(l->cloud->bounds.min, s.cell_low);
@@ -167,7 +167,7 @@ static inline void agreement(const query_group *g, const point_record *r, float 
     EACH_LANE
     for (int k = 0; k < GROUP; k++) {
         vec3 facing = v3(g->nx[k], g->ny[k], g->nz[k]);
-        cosine[k] = (v3_dot(facing, facing) > 0) & (v3_dot(n, n) > 0) ? v3_dot(facing, n) : 1;
+        cosine[k] = minf(v3_dot(facing, facing), v3_dot(n, n)) > 0 ? v3_dot(facing, n) : 1;
     }
 }
 
@@ -188,7 +188,7 @@ static inline void measure(const lookup *l, const query_group *g, uint32_t near_
             float dx = x - g->x[k], dy = y - g->y[k], dz = z - g->z[k];
             float off_plane = dx * g->nx[k] + dy * g->ny[k] + dz * g->nz[k];
             float d = sqrtf(dx * dx + dy * dy + dz * dz + OFF_PLANE_PENALTY * off_plane * off_plane);
-            distance[k] = d = (d < reach + g->blur[k]) & (cosine[k] > 0) ? d : INFINITY;
+            distance[k] = d = ((d < reach + g->blur[k]) & (cosine[k] > 0)) ? d : INFINITY;
 #pragma GCC unroll 16
             for (int rank = NEAREST - 1; rank > 0; rank--)
                 best[rank][k] = minf(best[rank][k], maxf(best[rank - 1][k], d));
@@ -211,7 +211,7 @@ static inline void weigh(const lookup *l, const query_group *g, uint32_t near_co
         EACH_LANE
         for (int k = 0; k < GROUP; k++) {
             float share = (1 - d[k] / (reach + g->blur[k])) * cosine[k] * weight;
-            d[k] = (d[k] <= sixteenth[k] + g->blur[k]) & (d[k] < INFINITY) ? share : 0;
+            d[k] = ((d[k] <= sixteenth[k] + g->blur[k]) & (d[k] < INFINITY)) ? share : 0;
             sum[k] += d[k];
         }
     }

@@ -204,6 +204,15 @@ VECTOR_CLONES void film_develop(const film *f, int_box pixels, const sample_bloc
     }
 }
 
+bool film_starts_blank(const film *f) {
+    for (uint32_t i = 0; i < f->options->display_count; i++) {
+        const quantizer *q = &f->layers[i].levels;
+        if (f->options->displays[i].mode == DISPLAY_DEPTH || q->zero != 0 || q->min != 0 || fabsf(q->dither) > 0.5f)
+            return false;
+    }
+    return true;
+}
+
 bool film_write(const film *f, session *run, kiln_error *err) {
     static bool (*const encoders[])(arena *, const image_pixels *, byte_span *, kiln_error *) = {
         [DISPLAY_TIFF] = image_encode_tiff, [DISPLAY_PNG] = image_encode_png, [DISPLAY_EXR] = image_encode_exr};

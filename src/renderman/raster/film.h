@@ -83,4 +83,6 @@ typedef struct sample_block {
 enum { FILM_WIDEST_BUCKET = 64 };
 /* Filters and stores some pixels, at most FILM_WIDEST_BUCKET across. Threads may develop different pixels at once. */
 void film_develop(const film *f, int_box pixels, const sample_block *samples);
+/* Whether pixels that show nothing are stored as zeros, and so need not be developed. */
+bool film_starts_blank(const film *f);
 bool film_write(const film *f, session *run, kiln_error *err);

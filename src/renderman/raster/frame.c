@@ -98,6 +98,8 @@ static const shaded_grid *obtain(frame *f, shading_worker *worker, const bucket_
 
 static bool render_bucket(frame *f, shading_worker *worker, bucket *b, int32_t index) {
     bucket_entry *first = f->entries + f->starts[index], *end = f->entries + f->starts[index + 1];
+    if (first == end && film_starts_blank(&f->image))
+        return true;
     int_box pixels = bucket_pixels(f, index);
     qsort(first, (size_t)(end - first), sizeof *first, nearest_first);
     bucket_clear(b, film_samples_for(&f->image, pixels));

@@ -119,7 +119,8 @@ bool kiln_render(const kiln_render_desc *desc, kiln_error *err) {
     if (!rib)
         return fail(err, KILN_OUT_OF_MEMORY, "out of memory");
     int threads_before = omp_get_max_threads();
-    omp_set_num_threads(desc->threads ? (int)MIN(desc->threads, 1024) : omp_get_num_procs());
+    if (desc->threads)
+        omp_set_num_threads((int)MIN(desc->threads, 1024)); /* for the calling thread alone */
     rib->run.callbacks = &desc->callbacks;
     rib->run.out = desc->out && desc->out[0] ? desc->out : ".";
     bool ok = (rib->run.home = path_parent(&rib->run.memory, desc->rib, err)) && reader_start(rib, err) &&

@@ -51,7 +51,7 @@ static bool skew(rib_reader *rib, rib_request *r) {
         return false;
     vec3 first = v3_unit(v3_from(v + 1)), along = v3_unit(v3_from(v + 4));
     vec3 across = v3_unit(v3_madd(first, along, -v3_dot(first, along)));
-    double before = atan2(v3_dot(first, along), v3_dot(first, across)), after = before + v[0] * M_PI / 180;
+    double before = atan2f(v3_dot(first, along), v3_dot(first, across)), after = before + v[0] * M_PI / 180;
     if (!(fabs(after) < M_PI / 2 && fabs(before) < M_PI / 2 - 1e-6))
         return request_fail(r, "the angle must be less than the one between the two directions");
     matrix m = matrix_identity();

@@ -18,7 +18,7 @@ static inline void arithmetic(sl_op op, float *out, const float *const in[3], co
             }                                                                                                          \
         }                                                                                                              \
         break;
-        SL_ARITHMETIC(X)
+        SL_ARITHMETIC(X) // NOLINT(bugprone-branch-clone): the loops differ in their value
 #undef X
     default:
         break;

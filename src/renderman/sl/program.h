@@ -93,9 +93,9 @@ enum sl_global {
     X(LESS_EQUAL, "", a <= b ? 1.0f : 0.0f)                                                                            \
     X(EQUAL, "", a == b ? 1.0f : 0.0f)                                                                                 \
     X(NOT, "", a == 0 ? 1.0f : 0.0f)                                                                                   \
-    X(AND, "", (a != 0) & (b != 0) ? 1.0f : 0.0f)                                                                      \
-    X(AND_NOT, "", (a != 0) & (b == 0) ? 1.0f : 0.0f)                                                                  \
-    X(OR, "", (a != 0) | (b != 0) ? 1.0f : 0.0f)                                                                       \
+    X(AND, "", ((a != 0) & (b != 0)) ? 1.0f : 0.0f)                                                                    \
+    X(AND_NOT, "", ((a != 0) & (b == 0)) ? 1.0f : 0.0f)                                                                \
+    X(OR, "", ((a != 0) | (b != 0)) ? 1.0f : 0.0f)                                                                     \
     X(MIN, "min", minf(a, b))                                                                                          \
     X(MAX, "max", maxf(a, b))                                                                                          \
     X(CLAMP, "clamp", clampf(a, b, c))                                                                                 \
