@@ -1,5 +1,6 @@
+#include "artifact/plate.h"
 #include "runtime/hours.h"
-#include "runtime/plate_footprint.h"
+#include "texel/bilinear.h"
 #include "texel/rgb9e5.h"
 
 /* What is the same for every texel at one hour. */
@@ -77,7 +78,7 @@ static const kiln_plate_shadow NO_SHADOW = {1, -1};
 void kiln_plate_shade(const kiln_plate *plate, const kiln_plate_lighting *lighting, float x, float y,
                       const kiln_plate_shadow *shadow, float rgb[3]) {
     const composite c = composite_for(plate, lighting);
-    plate_footprint around = plate_footprint_at(plate, x, y);
+    bilinear_taps around = bilinear_at(v2(x, y), plate->width, plate->height);
     vec3 sum = v3_all(0);
     for (int i = 0; i < 4; i++)
         sum = v3_madd(sum, shade_texel(&c, around.texels[i], shadow ? *shadow : NO_SHADOW), around.weights[i]);

@@ -1,4 +1,5 @@
-#include "runtime/plate_footprint.h"
+#include "artifact/plate.h"
+#include "texel/bilinear.h"
 
 static const float DEPTH_AGREEMENT = 0.03f;
 
@@ -34,7 +35,7 @@ static float inverse_depth_at(const kiln_plate *plate, size_t texel) {
 }
 
 bool kiln_plate_surface_at(const kiln_plate *plate, float x, float y, kiln_plate_surface *surface) {
-    plate_footprint around = plate_footprint_at(plate, x, y);
+    bilinear_taps around = bilinear_at(v2(x, y), plate->width, plate->height);
     float own = inverse_depth_at(plate, around.nearest), least = own, most = own, blended = 0;
     *surface = (kiln_plate_surface){0};
     if (own == 0)
