@@ -137,7 +137,7 @@ static bool check_scene(bake_run *run, kiln_scene_facts *facts, kiln_error *err)
     return !r->scene || (describe_world(run_world(run, err), facts, err) &&
                          compose_lighting(r, r->anchors.items, r->anchors.count, r->emitter_layer.source, &run->memory,
                                           &light, err) &&
-                         check_props(run, err) && check_detail(run, err));
+                         check_props(run, err) && check_detail(run, err) && check_lightmap(run, err));
 }
 
 bool kiln_check(const kiln_bake_desc *desc, kiln_scene_facts *facts, kiln_error *err) {

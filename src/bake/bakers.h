@@ -26,6 +26,7 @@ bool forecast_bake(const kiln_bake_desc *desc, arena *memory, bake_forecast *for
  * scene of the recipe's [plates], if there is one. */
 bool describe_world(const world *w, kiln_scene_facts *facts, kiln_error *err);
 bool check_detail(bake_run *run, kiln_error *err);
+bool check_lightmap(bake_run *run, kiln_error *err);
 bool check_plates(bake_run *run, kiln_scene_facts *facts, kiln_error *err);
 /* Compiles the shaders of the [[texture]] tables, and finds their nodes. */
 bool check_textures(bake_run *run, kiln_error *err);

@@ -165,6 +165,25 @@ def test_bad_tables_are_refused_at_their_place(bake, keys, words):
     assert not bake.folder.exists()
 
 
+@pytest.mark.parametrize("key", ["nodes", "exclude"])
+def test_check_finds_a_misspelt_node(bake, kiln, key):
+    bake(furnished(), f'{key} = ["Flor"]', status=1)
+    message = kiln("check", "--scene", ".", status=1).stderr
+    assert 'did you mean "Floor"' in message and "bake.toml:" in message
+
+
+def test_meshes_from_files_and_poses_are_named_as_getting_no_lightmap(bake, kiln, tmp_path):
+    scene, other = Scene(), Scene()
+    scene.add("Floor", ground(4), scene.lambert())
+    scene.add("Crate", CUBE, scene.lambert())
+    other.add("Stool", CUBE.moved((-1, 0, 0)), other.lambert())
+    other.write(tmp_path / "other.glb")
+    made = bake(scene, QUICK + '[[file]]\npath = "other.glb"\n[[pose]]\nnode = "Crate"\ntranslation = [1, 0, 0]')
+    assert [surface.name for surface in made.surfaces] == ["Floor"]
+    for said in (bake.done.stderr, kiln("check", "--scene", ".").stderr):
+        assert all(words in said for words in ("warning", "no lightmap", '"Crate"', '"Stool"', "2 in all"))
+
+
 SAMPLES = [
     "Box-Draco/Box.gltf",
     "Box With Spaces/Box With Spaces.gltf",

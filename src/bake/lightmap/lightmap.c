@@ -101,9 +101,7 @@ static void warn_of_compromises(const lightmap_bake *b) {
         report(to, KILN_MESSAGE_WARNING,
                "\"%s\" does not fit a page at %g texels per metre, and gets fewer (%u such in all); raise size",
                l->plan.first_coarser, l->plan.density, l->plan.coarser_count);
-    if (b->chosen.foreign_count)
-        report(to, KILN_MESSAGE_NOTE, "%u meshes from [[file]] and [[pose]] cast light and shade, but get no lightmap",
-               b->chosen.foreign_count);
+    warn_of_foreign_meshes(&b->chosen, to);
 }
 
 static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
@@ -209,4 +207,14 @@ bool bake_lightmap(bake_run *run, kiln_error *err) {
     bool ok = !b.table->source || bake(&b, err);
     arena_release(&b.memory);
     return ok;
+}
+
+bool check_lightmap(bake_run *run, kiln_error *err) {
+    receivers chosen;
+    if (!run->recipe->lightmap.source)
+        return true;
+    if (!run_world(run, err) || !find_receivers(run->scene, &run->recipe->lightmap, &run->memory, &chosen, err))
+        return false;
+    warn_of_foreign_meshes(&chosen, run->callbacks);
+    return true;
 }

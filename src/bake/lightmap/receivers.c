@@ -1,9 +1,12 @@
 #include "bake/lightmap/receivers.h"
 
+#include "base/report.h"
 #include "import/model_source.h"
 #include "recipe/nearest.h"
 
 #include <stdlib.h>
+
+enum { MOST_NAMED_FOREIGN = 8 };
 
 static int by_name(const void *a, const void *b) {
     return strcmp((*(const model_node *const *)a)->name, (*(const model_node *const *)b)->name);
@@ -64,6 +67,21 @@ static bool is_where_the_file_puts_it(const model *source, const world_part *par
     return true;
 }
 
+static bool note_foreign(receivers *r, const char *name, arena *memory, kiln_error *err) {
+    if (++r->foreign_count <= MOST_NAMED_FOREIGN)
+        r->foreign_names = r->foreign_names ? arena_format(memory, err, "%s, \"%s\"", r->foreign_names, name)
+                                            : arena_format(memory, err, "\"%s\"", name);
+    return r->foreign_names != NULL;
+}
+
+void warn_of_foreign_meshes(const receivers *r, const kiln_callbacks *to) {
+    if (r->foreign_count)
+        report(to, KILN_MESSAGE_WARNING,
+               "what [[file]] and [[pose]] place casts light and shade, but gets no lightmap: %s%s (%u in all); place "
+               "it in the scene's own file, or light it with probes",
+               r->foreign_names, r->foreign_count > MOST_NAMED_FOREIGN ? " and others" : "", r->foreign_count);
+}
+
 bool find_receivers(const world *w, const lightmap_table *table, arena *memory, receivers *out, kiln_error *err) {
     *out = (receivers){w->models[0]};
     const bool *chosen = choose_nodes(out->source, table, memory, err);
@@ -72,7 +90,9 @@ bool find_receivers(const world *w, const lightmap_table *table, arena *memory, 
     uint32_t object_count = 0, last_object = K_NONE;
     for (const world_part *part = w->parts; part < w->parts + w->part_count; part++) {
         bool is_own = is_where_the_file_puts_it(out->source, part);
-        out->foreign_count += part->source && !is_own;
+        bool starts_object = part == w->parts || part->object != part[-1].object;
+        if (part->source && !is_own && starts_object && !note_foreign(out, part->name, memory, err))
+            return false;
         if (!is_own || !chosen[part->node])
             continue;
         object_count += part->object != last_object;
