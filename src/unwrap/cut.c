@@ -226,7 +226,7 @@ static const vec3 *blended(const cutter *c, const vec3 *source, arena *memory) {
 }
 
 /* A triangle's pieces take its place in the order. */
-static bool number_pieces(cutter *c, uint32_t triangle_count) {
+static bool number_pieces(cutter *c, uint32_t triangle_count, uint32_t *whole_triangles) {
     bool ok = true;
     for (uint32_t t = 0, count = 0; ok && t < triangle_count; t++)
         for (ok = push(c, t); ok && c->stack_size;) {
@@ -234,15 +234,15 @@ static bool number_pieces(cutter *c, uint32_t triangle_count) {
             if (p->halves)
                 ok = push(c, p->halves + 1) && push(c, p->halves);
             else
-                p->number = count++;
+                whole_triangles[p->number = count++] = t;
         }
     return ok;
 }
 
 static bool gather(cutter *c, const mesh *source, arena *memory, cut_mesh *out) {
     size_t count = (c->piece_count + (size_t)source->triangle_count) / 2;
-    uint32_t *indices = ARENA_NEW(memory, uint32_t, 9 * count, c->err);
-    if (!indices || !number_pieces(c, source->triangle_count))
+    uint32_t *indices = ARENA_NEW(memory, uint32_t, 10 * count, c->err);
+    if (!indices || !number_pieces(c, source->triangle_count, indices + 9 * count))
         return false;
     uint32_t *feet = indices + 3 * count, *twins = feet + 3 * count;
     for (const piece *p = c->pieces; p < c->pieces + c->piece_count; p++)
@@ -257,7 +257,8 @@ static bool gather(cutter *c, const mesh *source, arena *memory, cut_mesh *out) 
                       c->blend_count,
                       arena_copy(memory, c->blends, c->blend_count * sizeof *c->blends, c->err),
                       feet,
-                      twins};
+                      twins,
+                      indices + 9 * count};
     return out->blends && out->geometry.positions && (out->geometry.normals || !source->normals);
 }
 

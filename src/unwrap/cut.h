@@ -18,6 +18,7 @@ typedef struct cut_mesh {
     const vertex_blend *blends;
     /* Per corner: the foot that its edge lies under, and its twin if the edge is smooth. Each may be K_NONE. */
     const uint32_t *feet, *smooth_twins;
+    const uint32_t *whole_triangles; /* per triangle: the source's that it is a piece of */
 } cut_mesh;
 
 bool cut_along_feet(const placed_mesh *placed, const surface *s, const wall_set *walls, const foot_list *feet,

@@ -215,6 +215,68 @@ def test_floors_that_meet_under_a_thin_wall_are_not_stitched(bake):
     np.testing.assert_allclose(made.light("Inner", seam), expected(seam), rtol=0.05)
 
 
+def add_pierced_room(scene, reach, own_uvs=False, outward=0):
+    """A room of single sheets, whose floor passes `reach` metres through its walls. The first `outward` of
+    them face the wrong way."""
+    floor, walls = (
+        ground(2 * (HALF + reach)),
+        [face.flipped() if i < outward else face for i, face in enumerate(inward(-1))],
+    )
+    scene.add("Floor", floor.but(uvs1=floor.uvs if own_uvs else None), scene.lambert(0))
+    scene.add("Walls", without_bottom(walls), scene.lambert(0, doubleSided=outward > 0))
+
+
+@pytest.mark.parametrize("own_uvs", [False, True])
+def test_a_surface_pushed_through_a_wall_into_the_dark_has_no_black_rim(bake, own_uvs):
+    scene = Scene()
+    add_pierced_room(scene, 0.07, own_uvs)
+    expected = add_panel_inside(scene)
+    made = bake(scene, 'size = 16\nnodes = ["Floor"]\nsplit_at_walls = false', DARK, samples=256)
+    np.testing.assert_allclose(made.light("Floor", ring(HALF - 0.003)), expected(ring(HALF - 0.003)), rtol=0.1)
+
+
+def test_trim_pushed_through_an_outer_wall_brings_no_daylight_in(bake):
+    scene = Scene()
+    scene.add("Walls", merge(inward()), scene.lambert(0))
+    scene.add("Trim", ground(0.1, 0.5).moved((HALF, 0, 0)), scene.lambert(0))
+    scene.add("Eave", ground(0.1, 0.55).moved((HALF, 0, 0)).flipped(), scene.lambert(0))
+    made = bake(scene, 'texels_per_metre = 10\nnodes = ["Trim"]\nsplit_at_walls = false', samples=64)
+    assert made.light("Trim", floor_points([HALF - 0.04, HALF - 0.003], [-0.04, 0, 0.04], 0.5)).max() == 0
+
+
+def test_a_moulding_that_curves_into_an_outer_wall_brings_no_daylight_in(bake):
+    scene = Scene()
+    scene.add("Walls", merge(box_faces((-1, 0, -1), (1, 1, 1))), scene.lambert(0))
+    profile, normals = np.array([[0.98, 0.4], [1.01, 0.5]]), unit(np.array([[-1, -0.6], [-1, 1.6]]))
+    points = np.array([[[x, y, z] for z in (0.3, -0.3)] for x, y in profile])
+    moulding = sheet(points, np.array([[[x, y, 0]] * 2 for x, y in normals]))
+    scene.add("Moulding", moulding, scene.lambert(0))
+    made = bake(scene, 'texels_per_metre = 10\nnodes = ["Moulding"]\nsplit_at_walls = false', samples=256)
+    assert made.light("Moulding", floor_points([0.995], [-0.2, 0, 0.2], 0.45)).max() == 0
+
+
+def test_a_wall_that_is_both_turned_and_divided_is_known_by_its_lit_side(bake):
+    scene = Scene()
+    add_pierced_room(scene, 0.07, own_uvs=True, outward=1)
+    scene.add("Ground", ground(1.5, -0.01), scene.lambert(0))
+    expected = add_panel_inside(scene)
+    made = bake(scene, 'texels_per_metre = 18\nnodes = ["Floor", "Walls"]', DARK, samples=256)
+    assert len(made["Walls"].points) > 10
+    np.testing.assert_allclose(made.light("Floor", ring(HALF - 0.003)), expected(ring(HALF - 0.003)), rtol=0.1)
+
+
+def test_the_hollow_behind_a_panel_does_not_blacken_the_surface_before_it(bake):
+    scene = Scene()
+    add_pierced_room(scene, 0.07, own_uvs=True)
+    lining = box_faces((-0.59, -1, -0.59), (0.59, 1.1, 0.59), inward=True)
+    scene.add("Outer walls", merge(lining), scene.lambert(0))
+    scene.add("Panels' backs", without_bottom(box_faces((-0.535, -1, -0.535), (0.535, 1.05, 0.535))), scene.lambert(0))
+    expected = add_panel_inside(scene)
+    made = bake(scene, 'size = 16\nnodes = ["Floor"]', DARK, samples=256)
+    rim = floor_points([-HALF + 0.003, HALF - 0.003], np.linspace(-0.4, 0.4, 9))
+    np.testing.assert_allclose(made.light("Floor", rim), expected(rim), rtol=0.1)
+
+
 def test_a_rug_just_above_the_floor_has_no_dark_halo(bake):
     scene = Scene()
     scene.add("Floor", ground(4), scene.lambert(0))

@@ -5,21 +5,27 @@ static const float HIDDEN_BACKFACES = 0.85f, OPEN_BACKFACES = 0.7f, LEAK_RATIO =
 
 enum sample_state { STATE_DOUBTFUL, STATE_HIDDEN, STATE_OPEN };
 
+static float level_of(const sample_light *light, uint32_t sample) {
+    float sum = 0;
+    for (uint32_t anchor = 0; anchor < light->planes.anchor_count; anchor++)
+        sum += brightness(plane_values(light, anchor)[sample]);
+    return sum;
+}
+
+static bool is_between_walls(uint32_t flags) {
+    return flags & flags >> 2 & (1 << SIDE_RIGHT | 1 << SIDE_DOWN) && !(flags & SAMPLE_MOVED);
+}
+
 static uint8_t state_of(const sample_set *samples, const sample_light *light, uint32_t sample) {
     if (samples->flags[sample] & SAMPLE_COVERED || light->backfaces[sample] > HIDDEN_BACKFACES)
         return STATE_HIDDEN;
     for (int side = 0; side < SIDE_COUNT; side++) /* walled in under trim, whichever way that faces */
         if (samples->flags[sample] & SAMPLE_ROOFED && samples->flags[sample] >> side & 1)
             return STATE_HIDDEN;
+    if (is_between_walls(samples->flags[sample])) /* a groove, or if no light gets in, the hollow behind a panel */
+        return level_of(light, sample) > 0 ? STATE_DOUBTFUL : STATE_HIDDEN;
     return !(samples->flags[sample] & SAMPLE_ROOFED) && light->backfaces[sample] < OPEN_BACKFACES ? STATE_OPEN
                                                                                                   : STATE_DOUBTFUL;
-}
-
-static float level_of(const sample_light *light, uint32_t sample) {
-    float sum = 0;
-    for (uint32_t anchor = 0; anchor < light->planes.anchor_count; anchor++)
-        sum += brightness(plane_values(light, anchor)[sample]);
-    return sum;
 }
 
 static void copy_light(const sample_light *light, uint32_t from, uint32_t to) {

@@ -138,6 +138,8 @@ site site_of(const layout *l, const claim *claims, uint32_t texel, dvec3 origin)
 bool lies_on_part(const layout *l, const claim *claims, uint32_t texel, vec2 place) {
     uint32_t size = l->plan.size, surrounding = 0;
     const claim *page = claims + (texel - texel % (size * size));
+    if (minf(place.x, place.y) < 0 || maxf(place.x, place.y) > (float)size)
+        return false;
     bilinear_taps taps = bilinear_at(place, size, size);
     for (int i = 0; i < 4; i++) {
         const claim *near = &page[taps.texels[i]];
