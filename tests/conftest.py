@@ -24,6 +24,12 @@ def kiln(tmp_path):
     return run
 
 
+@pytest.fixture(scope="session")
+def kiln_path():
+    """For fixtures that outlive a test."""
+    return KILN
+
+
 @pytest.fixture
 def test_data():
     """The folder of outside scenes and expected results; the test is skipped without it."""

@@ -29,6 +29,7 @@ typedef struct artifact_kind {
     X(prop) \
     X(lightmap) \
     X(texture) \
+    X(export) \
     /* end of the list */
 // clang-format on
 

@@ -25,7 +25,7 @@ static image_name name_image(lightmap_planes planes, uint32_t plane, uint32_t pa
     return name;
 }
 
-static json_t *describe_bindings(const kiln_lightmap *map) {
+json_t *lightmap_describe_bindings(const kiln_lightmap *map) {
     json_t *list = json_array();
     for (const kiln_lightmap_binding *b = map->bindings; b < map->bindings + map->binding_count; b++)
         list = json_appended(list, json_pack("{s:I, s:s, s:I, s:o, s:o}", "node", (json_int_t)b->node, "name", b->name,
@@ -52,7 +52,7 @@ static json_t *describe(const store_target *target, const kiln_lightmap *map, li
         "occlusion_distance", planes.occlusion ? json_f32(map->occlusion_distance) : json_null(),
         "model", json_file_entry(model),
         "files", images,
-        "bindings", describe_bindings(map));
+        "bindings", lightmap_describe_bindings(map));
     // clang-format on
 }
 

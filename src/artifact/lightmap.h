@@ -31,3 +31,6 @@ typedef void lightmap_painter(void *context, uint32_t plane, uint32_t page, uint
 /* Writes the whole artifact, an image at a time. The images of `map` are not looked at. */
 bool lightmap_write(const store_target *target, const kiln_lightmap *map, lightmap_planes planes,
                     lightmap_painter *paint, void *context, kiln_error *err);
+
+/* The manifest's "bindings". NULL on failure. */
+json_t *lightmap_describe_bindings(const kiln_lightmap *map);

@@ -8,6 +8,7 @@
     X(init) \
     X(bake) \
     X(view) \
+    X(export) \
     X(check) \
     X(verify) \
     X(sample) \

@@ -13,6 +13,9 @@ world *compose_world(const recipe *r, const kiln_callbacks *callbacks, kiln_erro
 world *compose_prop(const recipe *r, const char *node, const char *file, location where,
                     const kiln_callbacks *callbacks, kiln_error *err);
 
+/* The sun, and the sky's tint, at any hour. */
+light_channel compose_channel(const recipe *r, float hour);
+
 /* One channel per hour, and one more at the end for the emitter layer. An emitter's scales go with the hours in
  * order, so there must be as many. */
 bool compose_lighting(const recipe *r, const float *hours, uint32_t count, bool with_emitter_layer, arena *memory,

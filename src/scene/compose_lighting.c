@@ -30,10 +30,15 @@ static vec3 shade_at(const sky_table *sky, float hour, vec3 otherwise) {
     return otherwise;
 }
 
-static light_channel channel_at(const recipe *r, const daylight_place *place, float hour) {
+static daylight_place place_of(const recipe *r) {
+    return (daylight_place){r->day, r->latitude, r->heading, r->reference_hour};
+}
+
+light_channel compose_channel(const recipe *r, float hour) {
+    daylight_place place = place_of(r);
     const sun_table *sun = &r->sun;
-    daylight day = sun->model == SUN_AUTHORED ? daylight_authored(place, hour, sun->toward, sun->color, sun->sky_fill)
-                                              : daylight_at(place, hour);
+    daylight day = sun->model == SUN_AUTHORED ? daylight_authored(&place, hour, sun->toward, sun->color, sun->sky_fill)
+                                              : daylight_at(&place, hour);
     light_channel channel = {.sun_direction = day.direction};
     vec3 shade = v3_all(1);
     if (sun->model == SUN_SOLAR) {
@@ -90,7 +95,7 @@ static bool scale_emitters(const recipe *r, uint32_t hour_count, arena *memory, 
 
 bool compose_lighting(const recipe *r, const float *hours, uint32_t count, bool with_emitter_layer, arena *memory,
                       lighting *light, kiln_error *err) {
-    daylight_place place = {r->day, r->latitude, r->heading, r->reference_hour};
+    daylight_place place = place_of(r);
     bool has_reference =
         r->sun.model == SUN_FIXED || r->sun.model == SUN_AUTHORED || toml_find(r->source, "reference_hour");
     if (has_reference && !daylight_check_reference(&place, toml_where(r->source, "reference_hour"), err))
@@ -102,7 +107,7 @@ bool compose_lighting(const recipe *r, const float *hours, uint32_t count, bool 
     if (!channels || !make_sky(r, memory, &map, err))
         return false;
     for (uint32_t i = 0; i < count; i++)
-        channels[i] = channel_at(r, &place, hours[i]);
+        channels[i] = compose_channel(r, hours[i]);
     channels[count] =
         (light_channel){.sun_direction = {0, 1, 0}, .sky_map = K_NONE, .bounced_only = !r->emitter_layer.direct};
     *light = (lighting){.channel_count = count + with_emitter_layer,

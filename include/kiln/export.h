@@ -1,0 +1,33 @@
+/* Turning a bake into the files that an engine loads. Link with libkiln. */
+#ifndef KILN_EXPORT_H
+#define KILN_EXPORT_H
+
+#include <kiln/common.h>
+
+typedef enum kiln_export_target {
+    KILN_EXPORT_FILES, /* EXR, KTX2 and PNG contact sheets, in Kiln's own units */
+    KILN_EXPORT_BEVY,
+    KILN_EXPORT_THREE,
+    KILN_EXPORT_GODOT,
+    KILN_EXPORT_TARGET_COUNT
+} kiln_export_target;
+
+/* "files", "bevy", "three" or "godot"; NULL for any other value. */
+KILN_API const char *kiln_export_target_name(kiln_export_target target);
+
+/* Zero is the default of every field but `bake` and `to`. */
+typedef struct kiln_export_desc {
+    const char *bake; /* the folder that kiln_bake() wrote, or one artifact in it */
+    const char *to;   /* a folder that is missing, is empty, or holds an earlier export */
+    kiln_export_target target;
+    const float *hours; /* increasing, from 0 to 24; by default each artifact's anchors */
+    uint32_t hour_count;
+    bool force; /* also replace files of the earlier export that were edited since */
+    kiln_callbacks callbacks;
+} kiln_export_desc;
+
+/* Checks the bake and writes the export, which takes the place of an earlier one at one stroke. Other files in that
+ * folder stay. A failure, a cancellation or a kill leaves the folder as it was. Borrows `desc` until it returns. */
+KILN_API bool kiln_export(const kiln_export_desc *desc, kiln_error *err);
+
+#endif

@@ -1,0 +1,38 @@
+#include "cli/commands.h"
+#include "cli/console.h"
+
+#include <kiln/export.h>
+#include <string.h>
+
+enum { MOST_HOURS = 96 };
+
+static int export(const arguments *given) {
+    console screen = {0};
+    float hours[MOST_HOURS];
+    kiln_export_desc desc = {.bake = given->operands[0],
+                             .to = option_text(given, "to"),
+                             .hours = hours,
+                             .force = option_text(given, "force") != NULL};
+    const char *target = option_text(given, "for");
+    while (desc.target < KILN_EXPORT_TARGET_COUNT && strcmp(kiln_export_target_name(desc.target), target) != 0)
+        desc.target++;
+    if (desc.target == KILN_EXPORT_TARGET_COUNT)
+        return usage_error(given, "--for takes files, bevy, three or godot, not \"%s\"", target);
+    if (!option_numbers(given, "hours", 1, MOST_HOURS, hours, &desc.hour_count))
+        return EXIT_USAGE;
+    desc.callbacks = console_callbacks(&screen);
+    kiln_error err = {0};
+    bool ok = kiln_export(&desc, &err);
+    console_clear(&screen);
+    return ok ? EXIT_DONE : failure(&err);
+}
+
+const command export_command = {
+    .name = "export",
+    .summary = "Write a bake as the files that an engine loads, with code that loads them.",
+    .operands = {"<bake folder>"},
+    .options = {{"for", "<files|bevy|three|godot>", "an engine, or EXR, KTX2 and PNG contact sheets", true},
+                {"to", "<dir>", "a new or empty folder, or an earlier export", true},
+                {"hours", "h,...", "blend the anchors to these hours; by default the anchors themselves"},
+                {"force", NULL, "also replace exported files that were edited since"}},
+    .run = export};

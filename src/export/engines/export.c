@@ -1,0 +1,203 @@
+/* Opens the bake, has the target write each artifact, and commits the folder as a whole. */
+#include "base/label.h"
+#include "base/report.h"
+#include "export/engines/destination.h"
+#include "export/engines/writer.h"
+#include "scene/compose.h"
+
+#include <kiln/export.h>
+#include <stdlib.h>
+
+static const export_target *const TARGETS[KILN_EXPORT_TARGET_COUNT] = {&files_target, &bevy_target, &three_target,
+                                                                       &godot_target};
+
+static const struct kind_words {
+    const char *noun, *list; /* the second is the manifest's key */
+} WORDS[BAKED_KIND_COUNT] = {[BAKED_PROBES] = {"volume", "volumes"}, [BAKED_REFLECTION] = {"reflection", "reflections"},
+                             [BAKED_PROP] = {"prop", "props"},       [BAKED_DETAIL] = {"detail", "details"},
+                             [BAKED_PLATE] = {"plate", "plates"},    [BAKED_LIGHTMAP] = {"lightmap", "lightmaps"}};
+
+typedef struct exporter {
+    const kiln_export_desc *desc;
+    const export_target *target;
+    bake_folder bake;
+    export_writer writer;
+    json_t *root, *stems;
+    float *hours; /* of every artifact so far, with repeats */
+    uint32_t hour_count;
+} exporter;
+
+const char *kiln_export_target_name(kiln_export_target target) {
+    return (unsigned)target < KILN_EXPORT_TARGET_COUNT ? TARGETS[target]->name : NULL;
+}
+
+static bool check_desc(const kiln_export_desc *desc, kiln_error *err) {
+    if (!desc->bake || !desc->bake[0] || !desc->to || !desc->to[0])
+        return fail(err, KILN_BAD_INPUT, "an export needs the bake's folder and a folder to write");
+    if (!kiln_export_target_name(desc->target))
+        return fail(err, KILN_BAD_INPUT, "there is no export target number %d", (int)desc->target);
+    for (uint32_t i = 0; i < desc->hour_count; i++)
+        if (!(desc->hours[i] >= 0 && desc->hours[i] <= 24) || (i && desc->hours[i] <= desc->hours[i - 1]))
+            return fail(err, KILN_BAD_INPUT, "the hours must increase and lie from 0 to 24, but one is %g",
+                        desc->hours[i]);
+    return true;
+}
+
+static bool check_contents(const exporter *e, kiln_error *err) {
+    bool any = false;
+    for (baked_kind kind = 0; kind < BAKED_KIND_COUNT; kind++)
+        any |= e->target->steps[kind] && e->bake.of[kind].count;
+    if (e->bake.of[BAKED_LIGHTMAP].count > 1)
+        return fail_in(err, e->desc->bake, "holds several lightmaps; name the folder of one bake");
+    return any || fail_in(err, e->desc->bake, "holds no %s",
+                          e->target == &files_target ? "baked artifact"
+                                                     : "volume, reflection or lightmap, which are what engines load");
+}
+
+static float_list anchors_of(baked_kind kind, const baked *item) {
+#define ANCHORS_OF(member) ((float_list){.count = item->member->anchor_count, .items = (float *)item->member->anchors})
+    switch (kind) {
+    case BAKED_PROBES:
+        return ANCHORS_OF(probes);
+    case BAKED_REFLECTION:
+        return ANCHORS_OF(reflection);
+    case BAKED_PROP:
+        return ANCHORS_OF(prop);
+    case BAKED_PLATE:
+        return ANCHORS_OF(plate);
+    case BAKED_LIGHTMAP:
+        return ANCHORS_OF(lightmap);
+    default:
+        return (float_list){0};
+    }
+#undef ANCHORS_OF
+}
+
+/* Only a label goes into a stem, so that file names are safe as they stand in a URL, in Rust and in Godot. */
+static const char *choose_stem(exporter *e, baked_kind kind, const char *name) {
+    export_writer *w = &e->writer;
+    const char *noun = WORDS[kind].noun;
+    const char *base =
+        is_label(name) && strcmp(name, noun) != 0 ? arena_format(w->memory, w->err, "%s-%s", noun, name) : noun;
+    const char *stem = base;
+    for (uint32_t number = 2; stem && json_object_get(e->stems, stem); number++)
+        stem = arena_format(w->memory, w->err, "%s-%u", base, number);
+    if (stem)
+        json_object_set_new(e->stems, stem, json_true());
+    return stem;
+}
+
+static bool remember_hours(exporter *e, float_list hours) {
+    for (uint32_t i = 0; i < hours.count; i++) {
+        float *hour = ARENA_APPEND(&e->bake.memory, e->hours, e->hour_count, e->writer.err);
+        if (!hour)
+            return false;
+        *hour = hours.items[i];
+    }
+    return true;
+}
+
+static bool export_artifact(exporter *e, baked_kind kind, const baked *item) {
+    export_writer *w = &e->writer;
+    arena memory = {0};
+    w->memory = &memory;
+    w->from = item;
+    w->page = NO_PAGE;
+    w->hours = e->desc->hour_count ? (float_list){.count = e->desc->hour_count, .items = (float *)e->desc->hours}
+                                   : anchors_of(kind, item);
+    w->stem = choose_stem(e, kind, item->name);
+    w->entry = json_object();
+    bool ok = w->stem && export_set(w, "name", json_string(w->stem)) && e->target->steps[kind](w) &&
+              remember_hours(e, w->hours);
+    const char *list = WORDS[kind].list;
+    e->root = json_extended(e->root, list, json_appended(json_incref(json_object_get(e->root, list)), w->entry));
+    w->memory = &e->bake.memory;
+    arena_release(&memory);
+    return ok;
+}
+
+static bool export_kind_of_artifact(exporter *e, baked_kind kind) {
+    const baked_list *list = &e->bake.of[kind];
+    if (!e->target->steps[kind]) {
+        for (uint32_t i = 0; i < list->count; i++)
+            report(e->writer.callbacks, KILN_MESSAGE_NOTE, "%s is left out: the engine has no use for a %s, but %s",
+                   list->items[i].folder, WORDS[kind].noun, "--for files writes it");
+        return true;
+    }
+    e->root = json_extended(e->root, WORDS[kind].list, json_array());
+    for (uint32_t i = 0; i < list->count; i++)
+        if (!export_artifact(e, kind, &list->items[i]))
+            return false;
+    return true;
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* The bake leaves out the sun's direct light, so the engine has to know it. Only the recipe has it. */
+static json_t *describe_suns(exporter *e) {
+    json_t *suns = json_array();
+    kiln_error fault = {0};
+    const recipe *source = bake_folder_recipe(&e->bake, &fault);
+    char text[sizeof fault];
+    if (!source)
+        report(e->writer.callbacks, KILN_MESSAGE_WARNING, "the export has no sun: %s",
+               kiln_error_text(&fault, text, sizeof text));
+    if (!source || !source->scene || !e->hour_count)
+        return suns;
+    qsort(e->hours, e->hour_count, sizeof *e->hours, by_value);
+    for (uint32_t i = 0; i < e->hour_count; i++) {
+        if (i && e->hours[i] == e->hours[i - 1])
+            continue;
+        light_channel light = compose_channel(source, e->hours[i]);
+        suns = json_appended(suns,
+                             json_pack("{s:o, s:o, s:o}", "hour", json_f32(e->hours[i]), "toward",
+                                       json_vec3(light.sun_direction), "irradiance", json_vec3(light.sun_irradiance)));
+    }
+    return suns;
+}
+
+static bool add_loader(exporter *e) {
+    export_writer *w = &e->writer;
+    if (!e->target->loader)
+        return true;
+    const char *tables = e->target->loader_tables ? e->target->loader_tables(w, e->root) : "";
+    const char *text = tables ? arena_format(w->memory, w->err, "%s%s", e->target->loader, tables) : NULL;
+    return text && export_add_named(w, e->target->loader_name, (byte_span){(const uint8_t *)text, strlen(text)});
+}
+
+static bool write_export(exporter *e) {
+    export_writer *w = &e->writer;
+    w->draft = store_begin(&(store_target){.kind = &export_kind, .folder = e->desc->to}, w->err);
+    bool ok = w->draft != NULL;
+    for (baked_kind kind = 0; ok && kind < BAKED_KIND_COUNT; kind++)
+        ok = export_kind_of_artifact(e, kind);
+    if (ok)
+        e->root = json_extended(e->root, "suns", describe_suns(e));
+    if (!ok || !add_loader(e)) {
+        store_abandon(w->draft);
+        return false;
+    }
+    if (!store_commit(w->draft, json_extended(json_incref(e->root), "files", json_incref(w->files)), w->err))
+        return false;
+    report(w->callbacks, KILN_MESSAGE_RESULT, "%s: %zu files, %.1f MB; start at %s", e->desc->to,
+           json_array_size(w->files), (double)w->bytes / 1e6,
+           e->target->loader ? e->target->loader_name : MANIFEST_NAME);
+    return true;
+}
+
+bool kiln_export(const kiln_export_desc *desc, kiln_error *err) {
+    if (!check_desc(desc, err) || !destination_check(desc->to, desc->force, err))
+        return false;
+    exporter e = {desc, TARGETS[desc->target], .stems = json_object()};
+    e.root = json_pack("{s:s, s:s}", "format", export_kind.format, export_kind.key_field, e.target->name);
+    e.writer =
+        (export_writer){.files = json_array(), .callbacks = &desc->callbacks, .err = err, .memory = &e.bake.memory};
+    bool ok = bake_folder_open(&e.bake, desc->bake, err) && check_contents(&e, err) && write_export(&e);
+    json_decref(e.root);
+    json_decref(e.stems);
+    json_decref(e.writer.files);
+    bake_folder_close(&e.bake);
+    return ok;
+}

@@ -1,0 +1,66 @@
+/* Writing one artifact's share of an export: its files, and its entry in the manifest. */
+#pragma once
+
+#include "artifact/store.h"
+#include "export/bake_folder.h"
+#include "image/image.h"
+#include "texel/ktx2.h"
+
+enum { NO_PAGE = UINT32_MAX };
+
+typedef struct export_writer {
+    store_draft *draft;
+    json_t *files; /* every file so far, with its checksum */
+    uint64_t bytes;
+    const kiln_callbacks *callbacks;
+    kiln_error *err;
+
+    /* The artifact at hand. */
+    const baked *from;
+    const char *stem; /* begins the names of its files */
+    float_list hours;
+    json_t *entry; /* of the artifact, or inside export_each_hour() of the hour */
+    arena *memory; /* lasts as long as `entry` is current */
+    uint32_t hour_index, page;
+    float hour;
+} export_writer;
+
+typedef bool export_step(export_writer *w);
+
+/* What a target writes. A kind without a step is one that the engine has no use for. */
+typedef struct export_target {
+    const char *name;
+    export_step *steps[BAKED_KIND_COUNT];
+    const char *loader_name, *loader; /* the loading code, or NULL */
+    /* Optional: returns text for the loader's end, made from the manifest. NULL on failure. */
+    const char *(*loader_tables)(export_writer *w, json_t *root);
+} export_target;
+
+extern const export_target files_target, bevy_target, three_target, godot_target;
+
+/* Runs `step` at each hour, with a fresh entry in the artifact's "hours" and fresh memory. */
+bool export_each_hour(export_writer *w, bool (*step)(export_writer *w, void *context), void *context);
+
+/* Sets a member of the current entry, and takes over `value`, which may be the NULL of a failed constructor. */
+bool export_set(export_writer *w, const char *key, json_t *value);
+/* Sets "center" and "size". */
+bool export_set_box(export_writer *w, vec3 center, vec3 size);
+/* The same in any locale. Takes over `value`. NULL on failure. */
+const char *export_json_text(export_writer *w, json_t *value);
+
+bool export_add_named(export_writer *w, const char *name, byte_span file);
+/* These add <stem>[-<hour>h]-<role>[-<page>].<extension>. The current entry gets that name under the key
+ * <role>, or <role>_<extension> for an EXR or PNG; with a page, it gets a list of them. */
+bool export_add(export_writer *w, const char *role, const char *extension, byte_span file);
+bool export_add_ktx2(export_writer *w, const char *role, const ktx2_image *ktx);
+bool export_add_exr(export_writer *w, const char *role, const image_pixels *pixels);
+bool export_add_png(export_writer *w, const char *role, const image_pixels *pixels);
+
+static inline image_pixels half_pixels(const uint16_t *texels, uint32_t width, uint32_t height) {
+    return (image_pixels){width, height, 4, IMAGE_HALF, texels};
+}
+
+static inline ktx2_image plain_texture(texel_format format, const void *texels, uint32_t width, uint32_t height,
+                                       uint32_t depth) {
+    return (ktx2_image){format, width, height, depth, .level_count = 1, .levels = {texels}};
+}

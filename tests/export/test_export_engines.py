@@ -1,0 +1,194 @@
+"""The six-coloured room, read back as each engine would and compared with the light of its walls."""
+
+import engine_lookups as engines
+import numpy as np
+import pytest
+from artifacts import AXES, read_manifest, read_probes
+from captures import read_cubes, unit
+from engine_lookups import at_uv, read_ktx2
+from gltf_builder import Scene, box, box_faces, ground
+from numpy.testing import assert_allclose
+from PIL import Image
+from probe_scenes import even_sky, volume, write_scene
+
+VOLUME_LOOKUPS = {"bevy": engines.bevy_volume, "three": engines.three_volume, "godot": engines.godot_volume}
+PROBES = np.array([[0, 1, -1], [1, 1, -0.5]])
+SLANTED = unit(np.array([[1.0, 2, 3], [-3, 1, 2], [2, -3, -1], [-1, -1, 0.2]]))
+NOISE = 0.03  # of a wall's radiance: the bake's own error, and for harmonics that of stopping at the second order
+
+
+@pytest.mark.parametrize("engine", VOLUME_LOOKUPS)
+def test_a_volume_gives_the_light_of_the_walls(room, engine):
+    folder, manifest = room.export(engine)
+    for probe in PROBES:
+        for normal in AXES if engine == "bevy" else [*AXES, *SLANTED]:
+            point = probe - 0.25 * normal * (engine == "three")  # three.js looks half a cell ahead
+            found = VOLUME_LOOKUPS[engine](folder, manifest["volumes"][0], 0, point, normal)
+            assert_allclose(found, room.light(probe, normal), atol=NOISE)
+
+
+def test_godots_tree_finds_the_tetrahedron_around_any_point(room):
+    folder, manifest = room.export("godot")
+    entry = manifest["volumes"][0]
+    for share in np.random.default_rng(1).uniform(-0.5, 0.5, (300, 3)):
+        assert engines.godot_weights(folder, entry, entry["center"] + share * entry["size"])[1].min() > -1e-5
+
+
+def places_on_walls(room):
+    """Four on each wall, toward its corners, where a turned or mirrored lookup would show another colour."""
+    shares = [
+        np.roll([side, u, v], axis) for axis in range(3) for side in (0, 1) for u in (0.2, 0.8) for v in (0.2, 0.8)
+    ]
+    return room.low + np.array(shares) * (room.high - room.low)
+
+
+def test_bevys_box_projection_meets_the_right_wall(room):
+    folder, manifest = room.export("bevy")
+    reflection = manifest["reflections"][0]
+    specular, diffuse = (read_ktx2(folder / reflection["hours"][0][key]).levels for key in ("specular", "diffuse"))
+    assert len(specular) == 6
+    for eye in (room.capture, np.array([-0.5, 0.4, -1.5])):
+        for place in places_on_walls(room):
+            assert_allclose(
+                engines.bevy_cube(specular[0], reflection, eye, place - eye), room.seen(eye, place - eye)[0], atol=0.01
+            )
+    for normal in [*AXES, *SLANTED]:
+        found = engines.bevy_cube(diffuse[0], reflection, room.capture, normal)
+        assert_allclose(found, room.light(room.capture, normal), atol=NOISE)
+
+
+@pytest.mark.parametrize("target", ["files", "three", "godot"])
+def test_a_panorama_shows_each_wall_where_the_engine_looks_for_it(room, target):
+    folder, manifest = room.export(target)
+    files = manifest["reflections"][0]["hours"][0]
+    texels = (
+        read_ktx2(folder / files["panorama"]).levels[0]
+        if target == "godot"
+        else room.read_exr(folder / files["panorama_exr"])
+    )
+    for ray in places_on_walls(room) - room.capture:
+        found = (engines.godot_sky if target == "godot" else engines.three_panorama)(texels, ray)
+        assert_allclose(found, room.seen(room.capture, ray)[0], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("target", "key", "unit_light"),
+    [("files", "irradiance", np.pi), ("three", "page", np.pi), ("bevy", "page", 1), ("godot", "layer", 1)],
+)
+def test_a_lightmap_is_in_the_engines_units(room, target, key, unit_light):
+    folder, manifest = room.export(target)
+    lightmap = manifest["lightmaps"][0]
+    images = [read_ktx2(folder / name).levels[0] for name in lightmap["hours"][0][key]]
+    assert len({binding["page"] for binding in lightmap["bindings"]}) > 1
+    for place, normal, page, uv in room.wall_middles(folder, lightmap):
+        found = (
+            engines.godot_directional(images[4 * page : 4 * page + 4], uv, normal)
+            if target == "godot"
+            else at_uv(images[page], uv)
+        )
+        assert_allclose(found / unit_light, room.light(place, normal), atol=NOISE)
+
+
+def test_godots_directional_layers_follow_a_tilted_normal(room):
+    (folder, manifest), (plain_folder, plain) = room.export("godot"), room.export("files")
+    layers = [read_ktx2(folder / name).levels[0] for name in manifest["lightmaps"][0]["hours"][0]["layer"]]
+    compared = 0
+    for _, normal, page, uv in room.wall_middles(folder, manifest["lightmaps"][0]):
+        uv, tilted = (np.floor(uv * 32) + 0.5) / 32, unit(normal + 0.4 * SLANTED[0])
+        found = engines.godot_directional(layers[4 * page : 4 * page + 4], uv, tilted)
+        for colour, value in zip("rgb", found, strict=True):
+            texels = read_ktx2(plain_folder / plain["lightmaps"][0]["hours"][0][f"directional_{colour}"][page]).levels[
+                0
+            ]
+            texel = engines.filtered(texels, (*(uv * 32), 0))
+            if abs(texel[:3]).max() <= 4 * texel[3]:
+                compared += 1
+                assert value == pytest.approx(texel @ [*tilted, 1] / np.pi, abs=0.005)
+    assert compared >= 12
+
+
+def test_plain_files_hold_the_baked_numbers(room):
+    folder, manifest = room.export("files")
+    probes, files = read_probes(room.bake / "main"), manifest["volumes"][0]["hours"][0]
+    for key, baked in (("irradiance", probes.lobes[0]), ("harmonics", probes.harmonics[0])):
+        texels = read_ktx2(folder / files[key]).levels[0]
+        assert texels.shape == (4 * baked.shape[1], 3, 5, 4)
+        assert (texels[..., :3].reshape(-1, 60, 3) == baked.swapaxes(0, 1)).all() and (texels[..., 3] == 1).all()
+        assert (room.read_exr(folder / files[f"{key}_exr"]) == texels.reshape(1, -1, 15, 4)).all()
+    cube = read_ktx2(folder / manifest["reflections"][0]["hours"][0]["cube"])
+    for level, baked in zip(cube.levels, read_cubes(room.bake / "reflections/middle"), strict=True):
+        assert (level[..., :3] == baked[0, ..., :3]).all() and (level[..., 3] == 1).all()
+
+
+def test_the_contact_sheet_has_a_column_for_each_wall(room):
+    folder, manifest = room.export("files")
+    sheet = np.asarray(Image.open(folder / manifest["volumes"][0]["sheet_png"]), float)
+    for column, color in zip(np.array_split(sheet, 6, axis=1), room.colors, strict=True):
+        shown = column.mean((0, 1))
+        assert shown[color == 1].min() > shown[color == 0].max()
+
+
+def test_libktx_reads_every_texture(room):
+    pyktx = pytest.importorskip("pyktx", reason="pyktx has no Linux wheel; it builds against an installed libktx")
+    paths = [path for target in ("files", *VOLUME_LOOKUPS) for path in (room.folder / target).glob("*.ktx2")]
+    assert len(paths) > 20
+    for path in paths:
+        theirs, ours = pyktx.KtxTexture2.create_from_named_file(str(path)), read_ktx2(path)
+        shape = theirs.num_faces * theirs.base_depth, theirs.base_height, theirs.base_width
+        assert (theirs.vk_format, theirs.num_levels, shape) == (
+            ours.vk_format,
+            len(ours.levels),
+            ours.levels[0].shape[:3],
+        )
+        for level, texels in enumerate(ours.levels):
+            start = theirs.image_offset(level, 0, 0)
+            data = bytes(theirs.data())[start : start + theirs.image_size(level) * shape[0]]
+            assert (engines.decode_texels(ours.vk_format, data) == texels.reshape(-1, texels.shape[-1])).all()
+
+
+def bake_and_export(kiln, folder, scene, tables, engine, *flags, **recipe):
+    write_scene(folder, scene, tables, **recipe)
+    kiln("bake", "--scene", ".", "--out", "tmp/out", "--device", "cpu")
+    kiln("export", "tmp/out", "--for", engine, "--to", "baked", *flags)
+    manifest = read_manifest(folder / "baked")
+    return manifest, lambda *query: VOLUME_LOOKUPS[engine](folder / "baked", manifest["volumes"][0], *query)
+
+
+@pytest.mark.parametrize("engine", VOLUME_LOOKUPS)
+def test_disabled_probes_do_not_darken(kiln, tmp_path, engine):
+    """A block that glows like the sky around it: the light is 1 wherever it can be seen."""
+    scene = Scene()
+    scene.add("Block", box([-0.9] * 3, [0.9] * 3), scene.emissive(1))
+    _, look = bake_and_export(kiln, tmp_path, scene, even_sky(1) + volume(-1.5, 1.5), engine, samples=64)
+    assert not read_probes(tmp_path / "tmp/out").enabled.all()
+    for normal in AXES:
+        for point in (0.9 * normal, 0.9 * np.roll(normal, 1), (0.1, 0.2, 0.3)):
+            assert_allclose(look(0, point, normal), 1, atol=NOISE)
+
+
+@pytest.mark.parametrize("engine", VOLUME_LOOKUPS)
+def test_disabled_probes_do_not_leak(kiln, tmp_path, engine):
+    """A dim room under a sky a hundred times as bright, with a single layer of probes inside its walls."""
+    scene = Scene()
+    scene.add("Outside", box([-1.49] * 3, [1.49] * 3), scene.emissive(100))
+    for wall in box_faces([-0.51] * 3, [0.51] * 3, inward=True):
+        scene.add("Inside", wall, scene.emissive(1))
+    _, look = bake_and_export(kiln, tmp_path, scene, even_sky(100) + volume(-2, 2, 1), engine, samples=64)
+    probes = read_probes(tmp_path / "tmp/out")
+    assert (~probes.enabled).sum() == 26
+    for normal in AXES:
+        for point in (-0.5 * normal, -0.5 * normal + 0.5 * np.roll(normal, 1), -0.5 * normal + 0.5 * (1 - abs(normal))):
+            assert_allclose(look(0, point, normal), 1, atol=NOISE)
+
+
+@pytest.mark.parametrize("engine", VOLUME_LOOKUPS)
+def test_hours_are_blended_even_in_a_volume_of_one_probe(kiln, tmp_path, engine):
+    scene = Scene()
+    scene.add("Ground", ground(100, -1), scene.lambert())
+    manifest, look = bake_and_export(kiln, tmp_path, scene, volume(0), engine, "--hours", "8,9.5,12", anchors=(8, 12))
+    assert [entry["hour"] for entry in manifest["volumes"][0]["hours"]] == [8, 9.5, 12]
+    early, between, noon = (look(hour, (0.1, -0.2, 0.05), (0, -1, 0)) for hour in range(3))
+    assert (noon > 1.1 * early).all()
+    assert_allclose(between, early + (noon - early) * 1.5 / 4, rtol=0.005)
+    heights = [sun["toward"][1] for sun in manifest["suns"]]
+    assert len(heights) == 3 and heights == sorted(heights)
