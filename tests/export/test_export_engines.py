@@ -167,18 +167,22 @@ def test_disabled_probes_do_not_darken(kiln, tmp_path, engine):
 
 
 @pytest.mark.parametrize("engine", VOLUME_LOOKUPS)
-def test_disabled_probes_do_not_leak(kiln, tmp_path, engine):
+@pytest.mark.parametrize(("inner", "outer"), [(0.3, 1.7), (0.6, 1.1)], ids=["disabled", "moved"])
+def test_probes_in_walls_do_not_leak(kiln, tmp_path, engine, inner, outer):
     """A dim room under a sky a hundred times as bright, with a single layer of probes inside its walls."""
     scene = Scene()
-    scene.add("Outside", box([-1.49] * 3, [1.49] * 3), scene.emissive(100))
-    for wall in box_faces([-0.51] * 3, [0.51] * 3, inward=True):
-        scene.add("Inside", wall, scene.emissive(1))
+    for axis in AXES:
+        low, high = np.where(axis > 0, inner, -outer), np.where(axis < 0, -inner, outer)
+        scene.add("Wall", box(low, high), scene.lambert(0))
+    reach = inner - 0.01
+    for wall in box_faces([-reach] * 3, [reach] * 3, inward=True):
+        scene.add("Lining", wall, scene.emissive(1))
     _, look = bake_and_export(kiln, tmp_path, scene, even_sky(100) + volume(-2, 2, 1), engine, samples=64)
     probes = read_probes(tmp_path / "tmp/out")
-    assert (~probes.enabled).sum() == 26
+    assert (~probes.enabled | probes.offsets.any(1)).sum() == 26
     for normal in AXES:
-        for point in (-0.5 * normal, -0.5 * normal + 0.5 * np.roll(normal, 1), -0.5 * normal + 0.5 * (1 - abs(normal))):
-            assert_allclose(look(0, point, normal), 1, atol=NOISE)
+        for along in (0, np.roll(normal, 1), 1 - abs(normal)):
+            assert_allclose(look(0, reach * (along - normal), normal), 1, atol=NOISE)
 
 
 @pytest.mark.parametrize("engine", VOLUME_LOOKUPS)

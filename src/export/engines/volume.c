@@ -64,6 +64,41 @@ static void fill_probe(filled_volume *v, const uint32_t *depths, uint32_t probe,
         take_darker_side(v->harmonics[0], HARMONICS, HARMONICS, probe, &lit);
 }
 
+static bool was_moved(const kiln_probe *probe) { return v3_largest(v3_abs(v3_from(probe->offset))) > 0; }
+
+static vec3 grid_place(const uint32_t dims[3], uint32_t probe) {
+    uint32_t y = probe / dims[0] % dims[1], z = probe / dims[0] / dims[1];
+    return v3((float)(probe % dims[0]), (float)y, (float)z);
+}
+
+/* Leaves the colours alone unless the probe is in a brighter room than one of those behind it. */
+static void dim_to_far_side(vec3 *colours, size_t stride, uint32_t length, uint32_t probe, const neighbours *behind) {
+    for (uint32_t i = 0; i < behind->count; i++)
+        if (luminance(colours[probe * stride]) > SAME_ROOM_RATIO * luminance(colours[behind->probes[i] * stride])) {
+            take_darker_side(colours, stride, length, probe, behind);
+            return;
+        }
+}
+
+/* An engine puts a probe that was moved out of a wall back into it, where it lights the far side too. */
+static void mend_moved(filled_volume *v, const kiln_probe *probes, uint32_t probe) {
+    vec3 move = v3_from(probes[probe].offset), place = grid_place(v->dims, probe);
+    neighbours all = neighbours_of(v->dims, probe), behind = {0};
+    for (const uint32_t *other = all.probes; other < all.probes + all.count; other++)
+        if (probes[*other].enabled && !was_moved(&probes[*other]) &&
+            v3_dot(move, v3_sub(grid_place(v->dims, *other), place)) < 0)
+            behind.probes[behind.count++] = *other;
+    for (uint32_t side = 0; side < SIDES; side++) {
+        float along = v3_axis(v3_unit(move), side / 2) * (side % 2 ? -1.0f : 1.0f);
+        if (along < -0.5f && behind.count) /* it looks at the wall, and the wall's far face reads it */
+            take_darker_side(&v->lobes[0][side], SIDES, 1, probe, &behind);
+        else if (along <= 0)
+            dim_to_far_side(&v->lobes[0][side], SIDES, 1, probe, &behind);
+    }
+    if (v->harmonics)
+        dim_to_far_side(v->harmonics[0], HARMONICS, HARMONICS, probe, &behind);
+}
+
 /* Breadth first from the enabled probes, so that each face of a thick wall takes the light of its own side. */
 static bool fill_disabled(export_writer *w, filled_volume *v) {
     const kiln_probes *baked_volume = w->from->probes;
@@ -74,8 +109,11 @@ static bool fill_disabled(export_writer *w, filled_volume *v) {
         return false;
     for (uint32_t probe = 0; probe < count; probe++) {
         depths[probe] = baked_volume->probes[probe].enabled ? 0 : UNREACHED;
-        if (!depths[probe])
-            queue[queued++] = probe;
+        if (depths[probe])
+            continue;
+        queue[queued++] = probe;
+        if (was_moved(&baked_volume->probes[probe]))
+            mend_moved(v, baked_volume->probes, probe);
     }
     if (!queued)
         return fail_in(w->err, w->from->folder, "every probe is disabled, so it has no light to export; move it");
