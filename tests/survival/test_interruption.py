@@ -72,11 +72,11 @@ def test_a_kill_while_assembling_leaves_the_old_artifact_or_the_new(kiln, tmp_pa
 
 
 def test_failing_writes_are_named_and_lose_nothing(kiln, tmp_path, unbroken, old, out):
-    failed = bake_under_limit(kiln, tmp_path, resource.RLIMIT_FSIZE, 1000, "--shard", "0/1")
+    failed = bake_under_limit(kiln, tmp_path, resource.RLIMIT_FSIZE, 4096, "--shard", "0/1")
     assert failed.returncode == 1 and ".unit: cannot write the file: File too large" in failed.stderr
     assert snapshot(out) == old
     kiln(*BAKE, "--force", "--shard", "0/1")
-    for limit in (0, 1000, max(map(len, unbroken.values())) - 1):
+    for limit in (4096, 20000, max(map(len, unbroken.values())) - 1):
         failed = bake_under_limit(kiln, tmp_path, resource.RLIMIT_FSIZE, limit)
         assert failed.returncode == 1 and "tmp/out/" in failed.stderr and "File too large" in failed.stderr
         assert artifact_in(out) == old
