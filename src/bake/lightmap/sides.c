@@ -5,6 +5,7 @@
 #include "bake/lightmap/site.h"
 
 enum { RAYS_PER_SIDE = 32, RAYS_PER_CHART = 2 * RAYS_PER_SIDE, CHARTS_AT_ONCE = 1 << 12, PATHS_PER_RAY = 2 };
+enum { EARLY_RAYS = 6 };
 /* Metres. No one stands in a space that is tighter. */
 static const float CRAMPED = 0.4f;
 
@@ -92,23 +93,49 @@ typedef struct surveyor {
     chart_survey *surveys;
     k_cast *rays;
     k_cast_hit *hits;
-    k_source *sources;
+    k_source *sources, *tried;
     uint32_t channel_count, *doubtful;
     float *sums;
 } surveyor;
 
 static const k_job GLANCE = {K_SOURCE_SURFACE, .sample_count = PATHS_PER_RAY};
 
-static uint32_t count_lit(const surveyor *s, uint32_t first_source) {
+/* Some of a chart's rays, and how many of them must find light for it to be turned. */
+typedef struct trial {
+    uint32_t first, count, least_lit, most_lit;
+} trial;
+
+/* No light on the front, and some on the back. A few rays of the front come first, since they clear most charts. */
+static const trial TRIALS[] = {{0, EARLY_RAYS, 0, 0},
+                               {RAYS_PER_SIDE, RAYS_PER_SIDE, RAYS_PER_SIDE / 4, RAYS_PER_SIDE},
+                               {EARLY_RAYS, RAYS_PER_SIDE - EARLY_RAYS, 0, 0}};
+
+static uint32_t count_lit(const surveyor *s, uint32_t first_source, uint32_t count) {
     uint32_t floats = k_sum_floats(GLANCE.kind, GLANCE.flags, s->channel_count), lit = 0;
-    for (const float *sums = s->sums + (size_t)first_source * floats, *end = sums + RAYS_PER_SIDE * floats; sums < end;
-         sums += floats) {
+    for (uint32_t i = first_source; i < first_source + count; i++) {
         float light = 0;
         for (uint32_t k = 0; k < s->channel_count * k_channel_floats(GLANCE.kind, GLANCE.flags); k++)
-            light += sums[k];
+            light += s->sums[(size_t)i * floats + k];
         lit += light > 0;
     }
     return lit;
+}
+
+/* Keeps the doubtful charts that pass. */
+static bool hold_trial(const surveyor *s, tracer *t, trial test, uint32_t *doubtful_count, kiln_error *err) {
+    uint32_t count = *doubtful_count;
+    for (uint32_t k = 0; k < count; k++)
+        memcpy(s->tried + k * test.count, s->sources + s->doubtful[k] * RAYS_PER_CHART + test.first,
+               test.count * sizeof *s->tried);
+    if (count && !tracer_gather(t, &GLANCE, s->tried, count * test.count, s->sums, err))
+        return false;
+    *doubtful_count = 0;
+    for (uint32_t k = 0; k < count; k++) {
+        uint32_t lit = count_lit(s, k * test.count, test.count);
+        if (lit >= test.least_lit && lit <= test.most_lit)
+            s->doubtful[(*doubtful_count)++] = s->doubtful[k];
+    }
+    return true;
 }
 
 /* Indoors, where geometry does not tell the sides apart, a front that no light reaches gives way to a back that is lit.
@@ -122,13 +149,13 @@ static bool judge_charts(const surveyor *s, tracer *t, chart_survey *surveys, ui
         if (surveys[i].turned || surveys[i].aimed < RAYS_PER_SIDE || front.sky > 0 || back.sky > 0.1f ||
             back.backs > 0.9f)
             continue;
-        memmove(s->sources + doubtful_count * RAYS_PER_CHART, s->sources + at, RAYS_PER_CHART * sizeof *s->sources);
         s->doubtful[doubtful_count++] = i;
     }
-    if (doubtful_count && !tracer_gather(t, &GLANCE, s->sources, doubtful_count * RAYS_PER_CHART, s->sums, err))
-        return false;
-    for (uint32_t k = 0, at = 0; k < doubtful_count; k++, at += RAYS_PER_CHART)
-        surveys[s->doubtful[k]].turned = count_lit(s, at) == 0 && count_lit(s, at + RAYS_PER_SIDE) >= RAYS_PER_SIDE / 4;
+    for (size_t i = 0; i < COUNT_OF(TRIALS); i++)
+        if (!hold_trial(s, t, TRIALS[i], &doubtful_count, err))
+            return false;
+    for (uint32_t k = 0; k < doubtful_count; k++)
+        surveys[s->doubtful[k]].turned = true;
     return true;
 }
 
@@ -161,9 +188,10 @@ static bool turn_part(bake_run *run, layout_part *part, uint32_t channel_count, 
     s.rays = ARENA_NEW(scratch, k_cast, most_rays, err);
     s.hits = ARENA_NEW(scratch, k_cast_hit, most_rays, err);
     s.sources = ARENA_NEW(scratch, k_source, most_rays, err);
+    s.tried = ARENA_NEW(scratch, k_source, most_rays / 2, err);
     s.doubtful = ARENA_NEW(scratch, uint32_t, most_rays / RAYS_PER_CHART, err);
-    s.sums = ARENA_NEW(scratch, float, most_rays *k_sum_floats(GLANCE.kind, GLANCE.flags, channel_count), err);
-    if (!s.surveys || !s.rays || !s.hits || !s.sources || !s.doubtful || !s.sums)
+    s.sums = ARENA_NEW(scratch, float, most_rays / 2 * k_sum_floats(GLANCE.kind, GLANCE.flags, channel_count), err);
+    if (!s.surveys || !s.rays || !s.hits || !s.sources || !s.tried || !s.doubtful || !s.sums)
         return false;
     for (uint32_t t = 0; t < triangle_count; t++)
         s.surveys[s.charts.number[t]].area += place_triangle(&part->placed, t, s.origin).area;
