@@ -5,9 +5,11 @@
 #include "unwrap/each.h"
 #include "unwrap/rank.h"
 
+#include <omp.h>
+
 enum { SIZE_CLASSES = 128, EXACT_SIZES = 16, CLASSES_PER_DOUBLING = 8, UNKNOWN_GAP = UINT16_MAX };
-enum { LEADING_CHARTS = 64, VARIANTS = 24 };
-static const double FIRST_GUESS_FILL = 0.92, DENSITY_PRECISION = 1.006;
+enum { LEADING_CHARTS = 64, VARIANTS = 24, MOST_GUESSES = 7 };
+static const double FIRST_GUESS_FILL = 0.92, FIRST_STRIDE = 1.03, DENSITY_PRECISION = 1.006;
 
 typedef struct spot {
     uint32_t x, y;
@@ -240,23 +242,73 @@ static double guess_density(const pack_job *job, double least, double most) {
     return least;
 }
 
+/* The search for the highest density that fits, as it stands before trying `next`. */
+typedef struct density_search {
+    double least, most, fitting, too_dense, next, stride;
+} density_search;
+
+static bool is_over(const density_search *s) {
+    return s->fitting >= s->most || s->too_dense <= fmax(s->least, s->fitting * DENSITY_PRECISION);
+}
+
+static density_search after(density_search s, bool fits) {
+    if (is_over(&s))
+        return s;
+    *(fits ? &s.fitting : &s.too_dense) = s.next;
+    if (s.fitting > 0 && s.too_dense < INFINITY)
+        s.next = sqrt(s.fitting * s.too_dense);
+    else
+        s.next = fits ? fmin(s.next * s.stride, s.most) : fmax(s.next / s.stride, s.least), s.stride *= s.stride;
+    return s;
+}
+
+/* One packing is serial, so spare threads try the densities that the search may want next. Guess `i` is followed by
+ * 2i + 1 if it fails and by 2i + 2 if it fits; the path taken, and so the result, is that of one thread. */
+typedef struct guesses {
+    const pack_job *job;
+    uint32_t count;
+    density_search searches[MOST_GUESSES];
+    bool fits[MOST_GUESSES];
+    chart_place *places; /* guess after guess */
+} guesses;
+
+static chart_place *places_of(const guesses *g, uint32_t i) { return g->places + (size_t)i * g->job->chart_count; }
+
+static bool try_guess(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
+    (void)keep, (void)scratch;
+    guesses *g = context;
+    return is_over(&g->searches[i]) || pack_at(g->job, g->searches[i].next, places_of(g, i), &g->fits[i], err);
+}
+
+static bool advance_search(guesses *g, density_search *s, chart_place *places, arena *memory, kiln_error *err) {
+    for (uint32_t i = 0; i < g->count; i++)
+        g->searches[i] = i ? after(g->searches[(i - 1) / 2], i % 2 == 0) : *s;
+    if (!parallel_each(g->count, try_guess, g, memory, err))
+        return false;
+    for (uint32_t i = 0; i < g->count && !is_over(s); i = 2 * i + 1 + g->fits[i]) {
+        if (g->fits[i])
+            memcpy(places, places_of(g, i), g->job->chart_count * sizeof *places);
+        *s = after(*s, g->fits[i]);
+    }
+    return true;
+}
+
 bool pack_densest(const pack_job *job, double most, chart_place *places, double *density, kiln_error *err) {
     double longest = 0;
     for (uint32_t i = 0; i < job->chart_count; i++)
         longest = fmax(longest, job->charts[i]->size.x);
     most = fmin(most, (job->size - 1) / longest);
     double least = fmin(1 / longest, most); /* no chart shrinks any further */
-    double next = job_fill(job, most) <= 1 ? most : guess_density(job, least, most), too_dense = INFINITY;
-    *density = 0;
-    for (double stride = 1.03; *density < most && too_dense > fmax(least, *density * DENSITY_PRECISION);) {
-        bool fits;
-        if (!pack_at(job, next, places, &fits, err))
-            return false;
-        *(fits ? density : &too_dense) = next;
-        if (*density > 0 && too_dense < INFINITY)
-            next = sqrt(*density * too_dense);
-        else
-            next = fits ? fmin(next * stride, most) : fmax(next / stride, least), stride *= stride;
-    }
-    return true;
+    double first = job_fill(job, most) <= 1 ? most : guess_density(job, least, most);
+    density_search search = {least, most, 0, INFINITY, first, FIRST_STRIDE};
+    arena scratch = {0};
+    guesses g = {job, 1};
+    while (g.count < MOST_GUESSES && 2 * g.count < (uint32_t)omp_get_max_threads())
+        g.count = 2 * g.count + 1;
+    bool ok = (g.places = ARENA_NEW(&scratch, chart_place, (size_t)g.count * job->chart_count, err)) != NULL;
+    while (ok && !is_over(&search))
+        ok = advance_search(&g, &search, places, &scratch, err);
+    arena_release(&scratch);
+    *density = search.fitting;
+    return ok;
 }
