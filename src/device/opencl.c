@@ -6,12 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-static double tune(const char *name, double fallback) {
-    const char *v = getenv(name);
-    return v ? atof(v) : fallback;
-}
 
-#define CHUNK_SAMPLES ((uint32_t)tune("T_CHUNK", 1))
 enum { MOST_RAYS_AT_ONCE = 1 << 22 };
 static const size_t MOST_PARTIAL_BYTES = (size_t)512 << 20;
 
@@ -77,8 +72,7 @@ static cl_kernel make_kernel(opencl *self, const char *name, const k_job *job, k
     const k_facts *facts = &self->packed->view.facts;
     uint32_t features = job ? facts->features : facts->features & (K_USES_INSTANCES | K_USES_FILTERS | K_USES_PAINT);
     char options[sizeof(((opencl_program *)0)->options)];
-    int length = snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s %s", job ? " -DK_GATHERS" : "",
-                          getenv("T_OPTS") ? getenv("T_OPTS") : "");
+    int length = snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s", job ? " -DK_GATHERS" : "");
     if (self->device->info.is_gpu)
         snprintf(
             options + length, sizeof options - (size_t)length,
@@ -118,20 +112,19 @@ static bool opencl_gather(backend *base, const k_job *job, const k_source *sourc
                           kiln_error *err) {
     opencl *self = (opencl *)base;
     const k_facts *facts = &self->packed->view.facts;
-    uint32_t floats = k_sum_floats(job->kind, job->flags, facts->channel_count), chunk_samples = CHUNK_SAMPLES;
-    uint32_t chunks = (job->sample_count + chunk_samples - 1) / chunk_samples;
+    uint32_t floats = k_sum_floats(job->kind, job->flags, facts->channel_count), samples = job->sample_count;
     size_t room = MIN(MOST_PARTIAL_BYTES, self->device->info.memory_bytes / 16);
-    size_t batch = MIN(MAX(room / (sizeof(float) * floats * chunks), 1), MOST_RAYS_AT_ONCE);
+    size_t batch = MIN(MAX(room / (sizeof(float) * floats * samples), 1), MOST_RAYS_AT_ONCE);
     cl_kernel gather = make_kernel(self, "gather", job, err),
               total = gather ? make_kernel(self, "total", job, err) : NULL;
     bool ok = total && upload_changes(self, err);
     for (size_t first = 0; ok && first < count; first += batch) {
-        uint32_t taken = (uint32_t)MIN(batch, count - first), items = taken * chunks;
-        const argument gathering[] = {VALUE(*job), BUFFER(INPUTS), VALUE(chunk_samples), VALUE(items), BUFFER(PARTIAL)};
-        const argument totalling[] = {BUFFER(PARTIAL), VALUE(chunks), VALUE(items), VALUE(floats), BUFFER(OUTPUTS)};
+        uint32_t taken = (uint32_t)MIN(batch, count - first), items = taken * samples;
+        const argument gathering[] = {VALUE(*job), BUFFER(INPUTS), VALUE(items), BUFFER(PARTIAL)};
+        const argument totalling[] = {BUFFER(PARTIAL), VALUE(samples), VALUE(items), VALUE(floats), BUFFER(OUTPUTS)};
         size_t sum_bytes = sizeof(float) * floats * taken;
         ok = upload(self, INPUTS, sources + first, taken * sizeof *sources, err) &&
-             reserve(self, PARTIAL, sum_bytes * chunks, err) && reserve(self, OUTPUTS, sum_bytes, err) &&
+             reserve(self, PARTIAL, sum_bytes * samples, err) && reserve(self, OUTPUTS, sum_bytes, err) &&
              set_arguments(self, gather, true, gathering, COUNT_OF(gathering), err) &&
              set_arguments(self, total, false, totalling, COUNT_OF(totalling), err) &&
              opencl_run(self->device, gather, items, &self->gather_sizes[job->kind][facts->shares_bounces], err) &&

@@ -55,8 +55,7 @@ K_INLINE void k_light_source(const k_scene *scene, const k_job *job, k_path *pat
     }
 }
 
-/* Writes the sums of `count` of a source's samples. A path that ends starts the next at once, so that the threads
- * of a GPU stay together on the costly steps. */
+/* Writes the sums of `count` of a source's samples. */
 K_INLINE void k_gather(const k_scene *scene, const k_job *job, K_GLOBAL const k_source *source, uint32_t first,
                        uint32_t count, k_sums sums) {
     uint32_t floats = k_sum_floats(K_KIND(job), job->flags, K_CHANNELS(scene)), shared = k_first_shared(scene, job);
@@ -66,21 +65,17 @@ K_INLINE void k_gather(const k_scene *scene, const k_job *job, K_GLOBAL const k_
         sums.floats[i * sums.stride] = 0.0f;
     for (uint32_t c = 0; c < K_CHANNELS(scene); c++)
         path.radiance[c] = v3_all(0.0f);
-    vec3 d = v3_all(0.0f);
-    bool alive = false;
-    for (uint32_t started = 0; alive || started < count;) {
-        if (!alive) {
-            k_start_path(job, source, first + started++, &path);
-            d = path.direction;
-            if (K_KIND(job) != K_SOURCE_PIXEL && !(job->flags & K_JOB_BOUNCE_RECORDS))
-                k_light_source(scene, job, &path, sums);
-            for (uint32_t axis = 0; axis < 3 && K_KIND(job) == K_SOURCE_PROBE; axis++)
-                k_add_float(sums, shared + K_PROBE_WEIGHTS + 2 * axis + (v3_axis(d, axis) < 0.0f ? 1 : 0),
-                            weight * fabsf(v3_axis(d, axis)));
+    for (uint32_t sample = 0; sample < count; sample++) {
+        k_start_path(job, source, first + sample, &path);
+        vec3 d = path.direction;
+        if (K_KIND(job) != K_SOURCE_PIXEL && !(job->flags & K_JOB_BOUNCE_RECORDS))
+            k_light_source(scene, job, &path, sums);
+        for (uint32_t axis = 0; axis < 3 && K_KIND(job) == K_SOURCE_PROBE; axis++)
+            k_add_float(sums, shared + K_PROBE_WEIGHTS + 2 * axis + (v3_axis(d, axis) < 0.0f ? 1 : 0),
+                        weight * fabsf(v3_axis(d, axis)));
+        while (k_advance(scene, job, &path, sums)) {
         }
-        alive = k_advance(scene, job, &path, sums);
-        if (!alive)
-            k_sum_radiance(scene, job, &path, d, weight, sums);
+        k_sum_radiance(scene, job, &path, d, weight, sums);
     }
 }
 

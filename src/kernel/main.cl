@@ -11,28 +11,26 @@
     { K_ARRAYS(K_ARGUMENT) hierarchy, leaves, facts }
 
 #ifdef K_GATHERS
-/* An item is one chunk of one source's samples. Its sums go `stride` apart, so that neighbours write together. */
+/* An item is one path: more per item were slower, as threads then wait for their longest neighbour.
+ * Its sums go `stride` apart, so that neighbours write together. */
 __kernel void gather(uint first, uint end, K_SCENE_PARAMETERS, k_job job, __global const k_source *restrict sources,
-                     uint chunk_samples, uint stride, __global float *restrict partial) {
-    uint item = first + get_global_id(0), chunks = (job.sample_count + chunk_samples - 1) / chunk_samples;
-    if (item >= end)
-        return;
+                     uint stride, __global float *restrict partial) {
+    uint item = first + get_global_id(0);
     k_scene scene = K_SCENE;
     k_sums sums = {partial + item, stride};
-    uint skipped = item % chunks * chunk_samples;
-    k_gather(&scene, &job, sources + item / chunks, job.first_sample + skipped,
-             min(job.sample_count - skipped, chunk_samples), sums);
+    if (item < end)
+        k_gather(&scene, &job, sources + item / job.sample_count, job.first_sample + item % job.sample_count, 1, sums);
 }
 
-/* An item is one sum of one source. Chunks are added in order, so the bytes do not depend on the schedule. */
-__kernel void total(uint first, uint end, __global const float *restrict partial, uint chunks, uint stride, uint floats,
-                    __global float *restrict sums) {
-    uint item = first + get_global_id(0), sources = stride / chunks, source = item % sources, index = item / sources;
+/* An item is one sum of one source. Paths are added in order, so the bytes do not depend on the schedule. */
+__kernel void total(uint first, uint end, __global const float *restrict partial, uint samples, uint stride,
+                    uint floats, __global float *restrict sums) {
+    uint item = first + get_global_id(0), sources = stride / samples, source = item % sources, index = item / sources;
     if (item >= end)
         return;
     float sum = 0.0f;
-    for (uint chunk = 0; chunk < chunks; chunk++)
-        sum += partial[index * stride + source * chunks + chunk];
+    for (uint sample = 0; sample < samples; sample++)
+        sum += partial[index * stride + source * samples + sample];
     sums[source * floats + index] = sum;
 }
 #else
