@@ -34,9 +34,10 @@ static light_item triangle_item(const k_scene *scene, const k_part *part, uint32
     float strength = v3_sum(m->emission);
     if (m->textures[K_SLOT_EMISSION].texture != K_NONE) {
         strength *= 0.002f; /* the spots may miss a bright texel, which must still be found */
-        for (size_t i = 0; i < COUNT_OF(spots); i++) {
+        const size_t count = COUNT_OF(spots);
+        for (size_t i = 0; i < count; i++) {
             hit.u = spots[i].x, hit.v = spots[i].y;
-            strength += v3_sum(k_look_at(scene, part, hit, &p, 0).emission) / (float)COUNT_OF(spots);
+            strength += v3_sum(k_look_at(scene, part, hit, &p, 0).emission) / (float)count;
         }
     }
     vec3 low = v3_min(v3_all(0), v3_min(p.edge[0], p.edge[1])), high = v3_max(v3_all(0), v3_max(p.edge[0], p.edge[1]));
