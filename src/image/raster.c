@@ -74,6 +74,7 @@ bool raster_triangle(const vec2 corners[3], texel_box box, raster_visitor *visit
 }
 
 enum { QUEUED = RASTER_PADDED + 1 };
+static const uint32_t NO_TEXEL = UINT32_MAX;
 
 /* Left, right, up, down; the texel itself stands in for a neighbour outside the image. */
 static void find_neighbours(const raster_image *image, uint32_t x, uint32_t y, uint32_t neighbours[4]) {
@@ -96,17 +97,19 @@ static size_t queue_empty_neighbours(const raster_image *image, uint32_t x, uint
     return count;
 }
 
-static void copy_from_neighbour(const raster_image *image, uint32_t at) {
+static uint32_t filled_neighbour(const raster_image *image, uint32_t x, uint32_t y) {
     uint32_t neighbours[4];
-    find_neighbours(image, at % image->width, at / image->width, neighbours);
+    find_neighbours(image, x, y, neighbours);
+    for (int i = 0; i < 4; i++)
+        if (image->coverage[neighbours[i]] == RASTER_COVERED || image->coverage[neighbours[i]] == RASTER_PADDED)
+            return neighbours[i];
+    return NO_TEXEL;
+}
+
+static void copy_from_neighbour(const raster_image *image, uint32_t at) {
     uint8_t *texels = image->texels;
-    for (int i = 0; i < 4; i++) {
-        uint8_t state = image->coverage[neighbours[i]];
-        if (state == RASTER_COVERED || state == RASTER_PADDED) {
-            memcpy(texels + at * image->texel_bytes, texels + neighbours[i] * image->texel_bytes, image->texel_bytes);
-            return;
-        }
-    }
+    size_t from = filled_neighbour(image, at % image->width, at / image->width);
+    memcpy(texels + at * image->texel_bytes, texels + from * image->texel_bytes, image->texel_bytes);
 }
 
 bool raster_pad(const raster_image *image, uint32_t steps, kiln_error *err) {
@@ -117,10 +120,12 @@ bool raster_pad(const raster_image *image, uint32_t steps, kiln_error *err) {
     if (!queue)
         return false;
     size_t start = 0, count = 0;
-    for (uint32_t y = 0, at = 0; y < image->height; y++)
-        for (uint32_t x = 0; x < image->width; x++, at++)
-            if (image->coverage[at] == RASTER_COVERED || image->coverage[at] == RASTER_PADDED)
-                count = queue_empty_neighbours(image, x, y, queue, count);
+    for (uint32_t y = 0; y < image->height; y++) {
+        uint8_t *row = image->coverage + (size_t)y * image->width, *end = row + image->width;
+        for (uint8_t *at = row; (at = memchr(at, RASTER_EMPTY, (size_t)(end - at))); at++)
+            if (filled_neighbour(image, (uint32_t)(at - row), y) != NO_TEXEL)
+                *at = QUEUED, queue[count++] = (uint32_t)(at - image->coverage);
+    }
     while (start < count) {
         size_t end = count;
         bool goes_on = --steps > 0;

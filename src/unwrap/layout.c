@@ -9,8 +9,6 @@
 static const double EXPECTED_USE = 0.7;
 /* In texels. A moulding made of narrower facets would be more gutter than chart. */
 static const double NARROWEST_FACET = 0.5;
-/* A part this large has all threads to itself; smaller ones take a thread each. */
-enum { LARGE_PART_TRIANGLES = 50000 };
 
 typedef struct object {
     uint32_t first_part, part_count;
@@ -36,7 +34,6 @@ typedef struct unwrapper {
     uv_verdict together; /* of all kept objects as one set */
     wall_set walls;
     double texel, page_side; /* metres */
-    bool large_parts;        /* which ones the loop in hand takes */
     uint32_t group_count;
     chart_group *groups;
 } unwrapper;
@@ -106,8 +103,7 @@ static bool judge_objects(unwrapper *u, kiln_error *err) {
 static bool chart_part(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
     const unwrapper *u = context;
     layout_part *part = &u->out->parts[i];
-    if (!u->states[i].owner->verdict.fault ||
-        (part->source->geometry->triangle_count >= LARGE_PART_TRIANGLES) != u->large_parts)
+    if (!u->states[i].owner->verdict.fault)
         return true;
     surface s;
     if (!surface_build(&part->placed, scratch, &s, err) ||
@@ -124,14 +120,7 @@ static bool chart_parts(unwrapper *u, const world *w, double area, kiln_error *e
     u->page_side = size * u->texel;
     if (u->options->split_at_walls && !find_walls(w, (float)u->texel, &u->scratch, &u->walls, err))
         return false;
-    bool ok = parallel_each(u->out->part_count, chart_part, u, u->memory, err);
-    u->large_parts = true;
-    for (uint32_t i = 0; ok && i < u->out->part_count; i++) {
-        arena scratch = {0};
-        ok = chart_part(u, i, u->memory, &scratch, err);
-        arena_release(&scratch);
-    }
-    return ok;
+    return parallel_each(u->out->part_count, chart_part, u, u->memory, err);
 }
 
 static void group_object(unwrapper *u, object *o, const chart **charts, uint32_t *shared_group) {

@@ -5,11 +5,13 @@
 #include "unwrap/each.h"
 #include "unwrap/rank.h"
 
-#include <omp.h>
-
 enum { SIZE_CLASSES = 128, EXACT_SIZES = 16, CLASSES_PER_DOUBLING = 8, UNKNOWN_GAP = UINT16_MAX };
-enum { LEADING_CHARTS = 64, VARIANTS = 24, MOST_GUESSES = 7 };
-static const double FIRST_GUESS_FILL = 0.92, FIRST_STRIDE = 1.03, DENSITY_PRECISION = 1.006;
+enum { LEADING_CHARTS = 64, VARIANTS = 24, MOST_ESTIMATES = 3 };
+static const double FIRST_GUESS_FILL = 0.975, FIRST_STRIDE = 1.03, DENSITY_PRECISION = 1.006;
+/* The share of a page that stays empty, in holes too small for any chart, when it is as full as it gets. */
+static const double LEAST_FREE = 0.016;
+/* A failure that leaves more than this free is a jam. A later attempt may fill about that much of such holes. */
+static const double JAMMED_FREE = 0.05, JAM_RECOVERY = 0.2;
 
 typedef struct spot {
     uint32_t x, y;
@@ -152,6 +154,8 @@ typedef struct attempt {
     const pack_job *job;
     chart_place *places;
     footprint (*shapes)[2];
+    bool fits;
+    double free, wanting; /* shares of the page: what is left, and what the charts that found no place need */
 } attempt;
 
 static bool draw_footprints(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
@@ -179,7 +183,14 @@ static uint32_t place_all(const attempt *a, const page *p, const ranked *order, 
     return a->job->chart_count;
 }
 
-static bool try_packing(attempt *a, double density, arena *memory, bool *fits, kiln_error *err) {
+static double free_texels(const page *p) {
+    double texels = (double)p->size * p->size;
+    for (size_t i = 0; i < (size_t)p->words * p->size; i++)
+        texels -= __builtin_popcountll(p->taken[i]);
+    return texels;
+}
+
+static bool try_packing(attempt *a, double density, arena *memory, kiln_error *err) {
     const pack_job *job = a->job;
     page p = {job->size, (job->size + 63) / 64, job->padding - 1};
     p.taken = ARENA_NEW(memory, uint64_t, (size_t)p.words * p.size, err);
@@ -205,18 +216,27 @@ static bool try_packing(attempt *a, double density, arena *memory, bool *fits, k
     uint32_t placed = 0;
     for (uint32_t variant = 0; variant < VARIANTS && placed < MIN(LEADING_CHARTS, job->chart_count); variant++)
         placed = place_all(a, &p, order, variant);
-    *fits = placed == job->chart_count;
+    a->fits = placed == job->chart_count;
+    a->free = free_texels(&p) / p.size / p.size;
+    for (; placed < job->chart_count; placed++)
+        a->wanting += chart_cost(job->charts[order[placed].item], density, job->padding) / p.size / p.size;
     return true;
 }
 
-bool pack_at(const pack_job *job, double density, chart_place *places, bool *fits, kiln_error *err) {
+static bool pack_once(const pack_job *job, double density, chart_place *places, attempt *a, kiln_error *err) {
     arena scratch = {0};
-    attempt a = {job};
-    *fits = false;
-    bool ok = try_packing(&a, density, &scratch, fits, err);
-    if (*fits)
-        memcpy(places, a.places, job->chart_count * sizeof *places);
+    *a = (attempt){job, .free = 1};
+    bool ok = try_packing(a, density, &scratch, err);
+    if (a->fits)
+        memcpy(places, a->places, job->chart_count * sizeof *places);
     arena_release(&scratch);
+    return ok;
+}
+
+bool pack_at(const pack_job *job, double density, chart_place *places, bool *fits, kiln_error *err) {
+    attempt a;
+    bool ok = pack_once(job, density, places, &a, err);
+    *fits = a.fits;
     return ok;
 }
 
@@ -234,10 +254,12 @@ static double job_fill(const pack_job *job, double density) {
     return texels / ((double)(job->size + job->padding - 1) * (job->size + job->padding - 1));
 }
 
-static double guess_density(const pack_job *job, double least, double most) {
-    while (most > DENSITY_PRECISION * least) {
+static double density_for_fill(const pack_job *job, double fill, double least, double most) {
+    if (job_fill(job, most) <= fill)
+        return most;
+    while (most > pow(DENSITY_PRECISION, 0.2) * least) {
         double middle = sqrt(least * most);
-        *(job_fill(job, middle) <= FIRST_GUESS_FILL ? &least : &most) = middle;
+        *(job_fill(job, middle) <= fill ? &least : &most) = middle;
     }
     return least;
 }
@@ -245,52 +267,36 @@ static double guess_density(const pack_job *job, double least, double most) {
 /* The search for the highest density that fits, as it stands before trying `next`. */
 typedef struct density_search {
     double least, most, fitting, too_dense, next, stride;
+    int estimates_left;
 } density_search;
 
 static bool is_over(const density_search *s) {
     return s->fitting >= s->most || s->too_dense <= fmax(s->least, s->fitting * DENSITY_PRECISION);
 }
 
-static density_search after(density_search s, bool fits) {
-    if (is_over(&s))
-        return s;
-    *(fits ? &s.fitting : &s.too_dense) = s.next;
-    if (s.fitting > 0 && s.too_dense < INFINITY)
-        s.next = sqrt(s.fitting * s.too_dense);
-    else
-        s.next = fits ? fmin(s.next * s.stride, s.most) : fmax(s.next / s.stride, s.least), s.stride *= s.stride;
-    return s;
+static void stride_or_halve(density_search *s, bool fits) {
+    double middle = sqrt(s->fitting * s->too_dense);
+    s->next =
+        fits ? fmin(fmin(s->next * s->stride, s->most), middle) : fmax(fmax(s->next / s->stride, s->least), middle);
+    s->stride *= s->stride;
 }
 
-/* One packing is serial, so spare threads try the densities that the search may want next. Guess `i` is followed by
- * 2i + 1 if it fails and by 2i + 2 if it fits; the path taken, and so the result, is that of one thread. */
-typedef struct guesses {
-    const pack_job *job;
-    uint32_t count;
-    density_search searches[MOST_GUESSES];
-    bool fits[MOST_GUESSES];
-    chart_place *places; /* guess after guess */
-} guesses;
-
-static chart_place *places_of(const guesses *g, uint32_t i) { return g->places + (size_t)i * g->job->chart_count; }
-
-static bool try_guess(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
-    (void)keep, (void)scratch;
-    guesses *g = context;
-    return is_over(&g->searches[i]) || pack_at(g->job, g->searches[i].next, places_of(g, i), &g->fits[i], err);
-}
-
-static bool advance_search(guesses *g, density_search *s, chart_place *places, arena *memory, kiln_error *err) {
-    for (uint32_t i = 0; i < g->count; i++)
-        g->searches[i] = i ? after(g->searches[(i - 1) / 2], i % 2 == 0) : *s;
-    if (!parallel_each(g->count, try_guess, g, memory, err))
-        return false;
-    for (uint32_t i = 0; i < g->count && !is_over(s); i = 2 * i + 1 + g->fits[i]) {
-        if (g->fits[i])
-            memcpy(places, places_of(g, i), g->job->chart_count * sizeof *places);
-        *s = after(*s, g->fits[i]);
+/* With many small charts the page fills up, and what an attempt leaves over tells closely where that happens. Large or
+ * hollow charts jam while there is room, and only trying tells just where. */
+static void choose_next(density_search *s, const attempt *a) {
+    double tried = s->next, least_step = sqrt(DENSITY_PRECISION);
+    *(a->fits ? &s->fitting : &s->too_dense) = tried;
+    if (s->estimates_left == 0 || a->free == 1) {
+        stride_or_halve(s, a->fits);
+        return;
     }
-    return true;
+    bool jammed = !a->fits && a->free > JAMMED_FREE;
+    s->estimates_left = jammed ? 0 : s->estimates_left - 1;
+    double spare = (jammed ? JAM_RECOVERY * a->free : a->free - LEAST_FREE) - a->wanting;
+    double full = density_for_fill(a->job, job_fill(a->job, tried) + spare, s->least, s->most);
+    if (a->fits && full < tried * least_step)
+        s->too_dense = tried;
+    s->next = fmin(fmax(fmin(full, s->too_dense / least_step), fmax(s->fitting * least_step, s->least)), s->most);
 }
 
 bool pack_densest(const pack_job *job, double most, chart_place *places, double *density, kiln_error *err) {
@@ -299,16 +305,11 @@ bool pack_densest(const pack_job *job, double most, chart_place *places, double 
         longest = fmax(longest, job->charts[i]->size.x);
     most = fmin(most, (job->size - 1) / longest);
     double least = fmin(1 / longest, most); /* no chart shrinks any further */
-    double first = job_fill(job, most) <= 1 ? most : guess_density(job, least, most);
-    density_search search = {least, most, 0, INFINITY, first, FIRST_STRIDE};
-    arena scratch = {0};
-    guesses g = {job, 1};
-    while (g.count < MOST_GUESSES && 2 * g.count < (uint32_t)omp_get_max_threads())
-        g.count = 2 * g.count + 1;
-    bool ok = (g.places = ARENA_NEW(&scratch, chart_place, (size_t)g.count * job->chart_count, err)) != NULL;
-    while (ok && !is_over(&search))
-        ok = advance_search(&g, &search, places, &scratch, err);
-    arena_release(&scratch);
+    double first = job_fill(job, most) <= 1 ? most : density_for_fill(job, FIRST_GUESS_FILL, least, most);
+    density_search search = {least, most, 0, INFINITY, first, FIRST_STRIDE, MOST_ESTIMATES};
+    for (attempt a; !is_over(&search); choose_next(&search, &a))
+        if (!pack_once(job, search.next, places, &a, err))
+            return false;
     *density = search.fitting;
-    return ok;
+    return true;
 }

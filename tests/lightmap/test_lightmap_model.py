@@ -142,9 +142,12 @@ def test_an_unchanged_bake_is_skipped_and_a_renamed_node_is_not(bake, kiln, tmp_
     assert "--force" in kiln(*BAKE, status=1).stderr
 
 
-def test_threads_that_try_densities_ahead_change_no_uv(bake):
-    alone, *others = (bake(furnished(), QUICK, None, "--threads", threads) for threads in (1, 3, 7))
-    assert all(other.glb.binary == alone.glb.binary for other in others)
+def test_threads_that_share_one_large_chart_change_no_byte(bake):
+    snapshots = []
+    for threads in (1, 7):
+        bake(furnished(), "size = 400", None, "--threads", threads, samples=2)
+        snapshots.append(snapshot(bake.folder))
+    assert snapshots[0] == snapshots[1]
 
 
 def test_baking_the_lightmaps_own_model_keeps_its_uvs(bake, tmp_path):

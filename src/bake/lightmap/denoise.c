@@ -6,9 +6,11 @@
  * shows how far each band shifts them, and the light's slope over that shift is put back. */
 #include "bake/lightmap/denoise.h"
 
+#include "unwrap/each.h"
+#include "unwrap/islands.h"
 #include "unwrap/plane.h"
 
-enum { BANDS = 3 };
+enum { BANDS = 3, BATCH_SAMPLES = 4096, SAMPLES_PER_TASK = 1 << 16 };
 static const uint32_t BLUR_STEPS[BANDS + 1] = {0, 2, 8, 28};
 /* Detail with less than this many times the noise's variance is removed whole. */
 static const float NOISE_MARGIN = 3;
@@ -18,9 +20,20 @@ static const float LEAST_SHIFT = 1e-3f, LEAST_SPREAD = 4e-3f;
 /* The energy of a band's detail, and as much of it as noise could explain. */
 typedef float energies __attribute__((vector_size(8)));
 
+typedef uint32_t sample_links[SIDE_COUNT];
+
+typedef struct denoising {
+    const k_source *sources;
+    const sample_light *light;
+    island_batches batches;
+    sample_links *links; /* per member, to others of its batch: the neighbours, cut at walls and joined across seams */
+} denoising;
+
+/* A batch of samples that no link leaves. */
 typedef struct smoother {
     uint32_t count;
-    uint32_t (*links)[SIDE_COUNT]; /* the samples' neighbours, cut at walls and joined across seams */
+    const uint32_t *members;
+    sample_links *links;
     vec4 *blurs[3];
     energies *energies[2];
     float *removed[BANDS]; /* the share of each band that goes */
@@ -29,11 +42,14 @@ typedef struct smoother {
     vec2 *shifts[BANDS]; /* along the surface */
 } smoother;
 
-static void cut_links_at_walls(const sample_set *samples, const smoother *d) {
+#define IN_TASKS _Pragma("omp taskloop grainsize(SAMPLES_PER_TASK) if (d->count > SAMPLES_PER_TASK)")
+#define EACH_SAMPLE(d) IN_TASKS for (uint32_t i = 0; i < (d)->count; i++)
+
+static void cut_links_at_walls(const sample_set *samples, sample_links *links) {
 #pragma omp parallel for
     for (uint32_t i = 0; i < samples->count; i++)
         for (int side = 0; side < SIDE_COUNT; side++)
-            d->links[i][side] = wall_between(samples, i, side) ? i : samples->neighbours[i][side];
+            links[i][side] = wall_between(samples, i, side) ? i : samples->neighbours[i][side];
 }
 
 static uint32_t heaviest_tap(const stitch *s, int side) {
@@ -43,24 +59,24 @@ static uint32_t heaviest_tap(const stitch *s, int side) {
     return s->samples[side][heaviest];
 }
 
-static uint32_t *find_link(const smoother *d, uint32_t from, uint32_t to) {
+static uint32_t *find_link(sample_links *links, uint32_t from, uint32_t to) {
     for (int side = 0; side < SIDE_COUNT; side++)
-        if (d->links[from][side] == to)
-            return &d->links[from][side];
+        if (links[from][side] == to)
+            return &links[from][side];
     return NULL;
 }
 
-static void join_across_seams(const smoother *d, const stitch_list *stitches) {
+static void join_across_seams(sample_links *links, const stitch_list *stitches) {
     for (const stitch *s = stitches->items; s < stitches->items + stitches->count; s++) {
         uint32_t a = heaviest_tap(s, 0), b = heaviest_tap(s, 1);
-        uint32_t *spare_a = find_link(d, a, a), *spare_b = find_link(d, b, b);
-        if (spare_a && spare_b && !find_link(d, a, b))
+        uint32_t *spare_a = find_link(links, a, a), *spare_b = find_link(links, b, b);
+        if (spare_a && spare_b && !find_link(links, a, b))
             *spare_a = b, *spare_b = a;
     }
 }
 
 #define BLUR(d, from, to)                                                                                              \
-    _Pragma("omp parallel for") for (uint32_t i = 0; i < (d)->count; i++) {                                            \
+    EACH_SAMPLE(d) {                                                                                                   \
         const uint32_t *near = (d)->links[i];                                                                          \
         (to)[i] = ((from)[i] + (((from)[near[0]] + (from)[near[1]]) + ((from)[near[2]] + (from)[near[3]]))) * 0.2f;    \
     }
@@ -81,13 +97,11 @@ static float band_share(uint32_t band) {
 static void judge_band(const smoother *d, uint32_t band, const vec4 *fine, const vec4 *coarse) {
     energies *energy = d->energies[0];
     float margin = NOISE_MARGIN * band_share(band);
-#pragma omp parallel for
-    for (uint32_t i = 0; i < d->count; i++)
+    EACH_SAMPLE(d)
         energy[i] = (energies){squared(brightness(fine[i] - coarse[i])), margin * maxf(fine[i][3], coarse[i][3])};
     blur_energy(d, energy, d->energies[1]);
     blur_energy(d, d->energies[1], energy);
-#pragma omp parallel for
-    for (uint32_t i = 0; i < d->count; i++)
+    EACH_SAMPLE(d)
         d->removed[band][i] = minf(energy[i][1] / (energy[i][0] + 1e-36f), 1);
 }
 
@@ -106,20 +120,19 @@ static vec2 along_surface(basis frame, vec4 offset) {
 }
 
 static void measure_shifts(const smoother *d) {
-#pragma omp parallel for
-    for (uint32_t i = 0; i < d->count; i++) {
-        vec3 origin = d->sources[i].origin;
+    const k_source *sources = d->sources;
+    EACH_SAMPLE(d) {
+        vec3 origin = sources[d->members[i]].origin;
         float step = 0;
         for (int side = 0; side < SIDE_COUNT; side++)
-            step = maxf(v3_length(v3_sub(d->sources[d->links[i][side]].origin, origin)), step);
+            step = maxf(v3_length(v3_sub(sources[d->members[d->links[i][side]]].origin, origin)), step);
         d->places[i] = (vec4){origin.x, origin.y, origin.z, step * step};
     }
     const vec4 *fine = d->places;
     for (uint32_t band = 0; band < BANDS; band++) {
         const vec4 *coarse = blur_through(d, band, fine);
-#pragma omp parallel for
-        for (uint32_t i = 0; i < d->count; i++) {
-            d->shifts[band][i] = along_surface(basis_about(d->sources[i].axis), fine[i] - coarse[i]);
+        EACH_SAMPLE(d) {
+            d->shifts[band][i] = along_surface(basis_about(d->sources[d->members[i]].axis), fine[i] - coarse[i]);
             if (band + 1 == BANDS)
                 d->places[i] = coarse[i];
         }
@@ -136,7 +149,7 @@ static vec4 lost_ramp(const smoother *d, const vec4 *coarse, uint32_t i) {
     float square_step = d->places[i][3], xx = LEAST_SPREAD, xy = 0, yy = LEAST_SPREAD;
     if (!(square_step > 1e-30f && v2_dot(shift, shift) > LEAST_SHIFT * square_step))
         return ramp;
-    basis frame = basis_about(d->sources[i].axis);
+    basis frame = basis_about(d->sources[d->members[i]].axis);
     float per_step = 1 / sqrtf(square_step);
     for (int side = 0; side < SIDE_COUNT; side++) {
         vec2 o = offsets[side] = v2_scale(along_surface(frame, d->places[d->links[i][side]] - d->places[i]), per_step);
@@ -150,25 +163,26 @@ static vec4 lost_ramp(const smoother *d, const vec4 *coarse, uint32_t i) {
 }
 
 /* A plane that is not `judged` follows the last one that was. */
-static void denoise_plane(const smoother *d, vec4 *values, bool judged) {
-    const vec4 *fine = values;
+static void denoise_plane(const smoother *d, vec4 *plane, bool judged) {
+    EACH_SAMPLE(d) {
+        d->blurs[1][i] = plane[d->members[i]];
+    }
+    const vec4 *fine = d->blurs[1];
     for (uint32_t band = 0; band < BANDS; band++) {
         const vec4 *coarse = blur_through(d, band, fine);
         if (judged)
             judge_band(d, band, fine, coarse);
-#pragma omp parallel for
-        for (uint32_t i = 0; i < d->count; i++) {
-            values[i] -= d->removed[band][i] * (fine[i] - coarse[i]);
+        EACH_SAMPLE(d) {
+            plane[d->members[i]] -= d->removed[band][i] * (fine[i] - coarse[i]);
             if (band + 1 == BANDS)
-                values[i] += lost_ramp(d, coarse, i);
+                plane[d->members[i]] += lost_ramp(d, coarse, i);
         }
         fine = coarse;
     }
 }
 
 static bool allocate(smoother *d, arena *memory, kiln_error *err) {
-    bool ok = (d->links = arena_alloc(memory, d->count, sizeof *d->links, err)) &&
-              (d->places = ARENA_NEW(memory, vec4, d->count, err));
+    bool ok = (d->places = ARENA_NEW(memory, vec4, d->count, err)) != NULL;
     for (size_t i = 0; ok && i < COUNT_OF(d->blurs); i++)
         ok = (d->blurs[i] = ARENA_NEW(memory, vec4, d->count, err)) != NULL;
     for (size_t i = 0; ok && i < COUNT_OF(d->energies); i++)
@@ -179,23 +193,59 @@ static bool allocate(smoother *d, arena *memory, kiln_error *err) {
     return ok;
 }
 
-bool denoise_light(const sample_set *samples, const stitch_list *stitches, const sample_light *light, kiln_error *err) {
-    lightmap_planes planes = light->planes;
-    arena scratch = {0};
-    smoother d = {samples->count, .sources = samples->sources};
-    bool ok = allocate(&d, &scratch, err);
-    if (ok) {
-        cut_links_at_walls(samples, &d);
-        join_across_seams(&d, stitches);
-        measure_shifts(&d);
-    }
-    for (uint32_t anchor = 0; ok && anchor < planes.anchor_count; anchor++) {
-        denoise_plane(&d, plane_values(light, anchor), true);
+static bool denoise_batch(void *context, uint32_t batch, arena *keep, arena *scratch, kiln_error *err) {
+    (void)keep;
+    const denoising *all = context;
+    uint32_t first = all->batches.starts[batch];
+    smoother *d = &(smoother){all->batches.starts[batch + 1] - first, all->batches.members + first, all->links + first,
+                              .sources = all->sources};
+    if (!allocate(d, scratch, err))
+        return false;
+    measure_shifts(d);
+    lightmap_planes planes = all->light->planes;
+    for (uint32_t anchor = 0; anchor < planes.anchor_count; anchor++) {
+        denoise_plane(d, plane_values(all->light, anchor), true);
         for (uint32_t colour = 0; planes.directional && colour < 3; colour++)
-            denoise_plane(&d, plane_values(light, directional_plane(planes, anchor, colour)), false);
+            denoise_plane(d, plane_values(all->light, directional_plane(planes, anchor, colour)), false);
     }
-    if (ok && planes.occlusion)
-        denoise_plane(&d, plane_values(light, occlusion_plane(planes)), true);
+    if (planes.occlusion)
+        denoise_plane(d, plane_values(all->light, occlusion_plane(planes)), true);
+    return true;
+}
+
+static bool batch_samples(denoising *all, sample_links *links, uint32_t count, arena *memory, arena *scratch,
+                          kiln_error *err) {
+    linkage linked;
+    if (!linkage_start(count, scratch, &linked, err))
+        return false;
+#pragma omp parallel for
+    for (uint32_t i = 0; i < count; i++)
+        for (int side = 0; side < SIDE_COUNT; side++)
+            if (links[i][side] < i) /* every link has its reverse */
+                linkage_join(&linked, links[i][side], i);
+    const island_batches *batches = &all->batches;
+    if (!batch_islands(&linked, BATCH_SAMPLES, memory, &all->batches, err) ||
+        !(all->links = ARENA_NEW(memory, sample_links, count, err)))
+        return false;
+#pragma omp parallel for schedule(dynamic)
+    for (uint32_t batch = 0; batch < batches->count; batch++)
+        for (uint32_t i = batches->starts[batch]; i < batches->starts[batch + 1]; i++)
+            for (int side = 0; side < SIDE_COUNT; side++)
+                all->links[i][side] = batches->places[links[batches->members[i]][side]] - batches->starts[batch];
+    return true;
+}
+
+bool denoise_light(const sample_set *samples, const stitch_list *stitches, const sample_light *light, kiln_error *err) {
+    arena memory = {0}, scratch = {0};
+    denoising all = {samples->sources, light};
+    sample_links *links = ARENA_NEW(&scratch, sample_links, samples->count, err);
+    if (!links)
+        return false;
+    cut_links_at_walls(samples, links);
+    join_across_seams(links, stitches);
+    bool ok = batch_samples(&all, links, samples->count, &memory, &scratch, err);
     arena_release(&scratch);
+    ok = ok && parallel_each(all.batches.count, denoise_batch, &all, &memory, err);
+    arena_release(&memory);
     return ok;
 }

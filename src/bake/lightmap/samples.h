@@ -28,8 +28,3 @@ static inline bool wall_between(const sample_set *samples, uint32_t sample, int 
     bool felt_here = own >> side & 1, felt_there = others >> (side + 2) % SIDE_COUNT & 1;
     return (felt_here || felt_there) && !(own & SAMPLE_MOVED && !felt_here) && !(others & SAMPLE_MOVED && !felt_there);
 }
-
-/* Whether a cast along a surface with the normal `face` ended at a wall, rather than at the surface's own rise. */
-static inline bool meets_wall(const k_cast_hit *hit, vec3 face) {
-    return hit->part != K_NONE && fabsf(v3_dot(octahedral_unpack(hit->face_normal), face)) < 0.75f;
-}

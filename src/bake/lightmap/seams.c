@@ -1,14 +1,23 @@
 /* Least squares: minimises |x - baked|^2 + STIFFNESS * sum of length * (one side - the other)^2, by conjugate gradients
- * with a diagonal preconditioner. The four lanes of a plane are four systems with one matrix. */
+ * with a diagonal preconditioner. The four lanes of a plane are four systems with one matrix. Seams that share no
+ * sample are solved apart. */
 #include "bake/lightmap/seams.h"
 
 #include "unwrap/each.h"
+#include "unwrap/islands.h"
+#include "unwrap/weld.h"
 
 static const float STIFFNESS = 100;
-enum { ITERATIONS = 40 };
+enum { ITERATIONS = 40, BATCH_STITCHES = 2048, TAPS = 8 };
+
+typedef struct all_seams {
+    const stitch_list *stitches;
+    const sample_light *light;
+    island_batches batches; /* of stitches */
+} all_seams;
 
 typedef struct seam_system {
-    const stitch_list *stitches; /* over unknowns */
+    stitch_list stitches; /* over unknowns */
     const sample_light *light;
     uint32_t count;
     uint32_t *samples; /* per unknown */
@@ -40,7 +49,7 @@ static vec4 ratio(const wide4 *above, const wide4 *below) {
 
 #define WIDE(value) __builtin_convertvector(value, wide4)
 
-static void iterate(const seam_system *system, vec4 *x, vec4 *excess, vec4 *direction, vec4 *image) {
+VECTOR_CLONES static void iterate(const seam_system *system, vec4 *x, vec4 *excess, vec4 *direction, vec4 *image) {
     wide4 size = {0};
     for (int iteration = 0; iteration < ITERATIONS; iteration++) {
         wide4 last_size = size, curvature = {0};
@@ -50,7 +59,7 @@ static void iterate(const seam_system *system, vec4 *x, vec4 *excess, vec4 *dire
         vec4 keep = ratio(&size, &last_size);
         for (uint32_t i = 0; i < system->count; i++)
             image[i] = direction[i] = excess[i] * system->inverse_diagonal[i] + keep * direction[i];
-        add_pull(system->stitches, direction, image);
+        add_pull(&system->stitches, direction, image);
         for (uint32_t i = 0; i < system->count; i++)
             curvature += WIDE(direction[i]) * WIDE(image[i]);
         vec4 step = ratio(&size, &curvature);
@@ -70,7 +79,7 @@ static bool solve_plane(void *context, uint32_t plane, arena *keep, arena *scrat
         return false;
     for (size_t i = 0; i < count; i++)
         x[i] = values[system->samples[i]];
-    add_pull(system->stitches, x, x + count);
+    add_pull(&system->stitches, x, x + count);
     iterate(system, x, x + count, x + 2 * count, x + 3 * count);
     for (size_t i = 0; i < count; i++)
         values[system->samples[i]] = x[i];
@@ -78,32 +87,62 @@ static bool solve_plane(void *context, uint32_t plane, arena *keep, arena *scrat
 }
 
 static bool number_unknowns(seam_system *system, arena *memory, kiln_error *err) {
-    size_t most = MIN(system->light->sample_count, 8 * system->stitches->count);
-    uint32_t *numbers = ARENA_NEW(memory, uint32_t, system->light->sample_count, err); /* plus one */
-    system->samples = ARENA_NEW(memory, uint32_t, most, err);
-    float *diagonal = system->inverse_diagonal = ARENA_NEW(memory, float, most, err);
-    if (!numbers || !system->samples || !diagonal)
+    stitch *stitches = system->stitches.items;
+    size_t tap_count = TAPS * system->stitches.count;
+    uint32_t *taps = system->samples = ARENA_NEW(memory, uint32_t, tap_count, err);
+    for (size_t i = 0; taps && i < system->stitches.count; i++)
+        memcpy(taps + TAPS * i, stitches[i].samples, sizeof stitches[i].samples);
+    welding unknowns;
+    if (!taps || !weld(taps, (uint32_t)tap_count, 1, memory, &unknowns, err))
         return false;
-    for (stitch *s = system->stitches->items; s < system->stitches->items + system->stitches->count; s++)
-        for (int i = 0; i < 8; i++) {
-            uint32_t *sample = &s->samples[i / 4][i % 4];
-            if (!numbers[*sample]) {
-                system->samples[system->count] = *sample;
-                numbers[*sample] = ++system->count;
-            }
-            *sample = numbers[*sample] - 1;
-            diagonal[*sample] += STIFFNESS * s->length * squared(s->weights[i / 4][i % 4]);
+    float *diagonal = system->inverse_diagonal = ARENA_NEW(memory, float, unknowns.count, err);
+    if (!diagonal)
+        return false;
+    for (size_t i = 0; i < tap_count; i++) {
+        stitch *s = &stitches[i / TAPS];
+        s->samples[i / 4 % 2][i % 4] = unknowns.number[i];
+        diagonal[unknowns.number[i]] += STIFFNESS * s->length * squared(s->weights[i / 4 % 2][i % 4]);
+    }
+    system->count = unknowns.count;
+    for (uint32_t i = 0; i < unknowns.count; i++)
+        system->samples[i] = taps[unknowns.first[i]], diagonal[i] = 1 / (1 + diagonal[i]);
+    return true;
+}
+
+static bool solve_batch(void *context, uint32_t batch, arena *keep, arena *scratch, kiln_error *err) {
+    (void)keep;
+    const all_seams *all = context;
+    uint32_t first = all->batches.starts[batch], count = all->batches.starts[batch + 1] - first;
+    seam_system system = {{count, ARENA_NEW(scratch, stitch, count, err)}, all->light};
+    for (uint32_t i = 0; system.stitches.items && i < count; i++)
+        system.stitches.items[i] = all->stitches->items[all->batches.members[first + i]];
+    return system.stitches.items && number_unknowns(&system, scratch, err) &&
+           parallel_each(plane_count(all->light->planes), solve_plane, &system, scratch, err);
+}
+
+static bool link_stitches(const all_seams *all, arena *memory, linkage *linked, kiln_error *err) {
+    if (all->stitches->count > UINT32_MAX / TAPS)
+        return fail(err, KILN_BAD_INPUT, "the lightmap's seams are too long; use fewer texels, or name fewer nodes");
+    uint32_t *last_users = ARENA_NEW(memory, uint32_t, all->light->sample_count, err); /* plus one */
+    if (!last_users || !linkage_start((uint32_t)all->stitches->count, memory, linked, err))
+        return false;
+    for (uint32_t i = 0; i < linked->count; i++)
+        for (int tap = 0; tap < TAPS; tap++) {
+            uint32_t *last = &last_users[all->stitches->items[i].samples[tap / 4][tap % 4]];
+            if (*last)
+                linkage_join(linked, *last - 1, i);
+            *last = i + 1;
         }
-    for (uint32_t i = 0; i < system->count; i++)
-        diagonal[i] = 1 / (1 + diagonal[i]);
     return true;
 }
 
 bool solve_seams(const stitch_list *stitches, const sample_light *light, kiln_error *err) {
     arena scratch = {0};
-    seam_system system = {stitches, light};
-    bool ok = number_unknowns(&system, &scratch, err) &&
-              parallel_each(plane_count(light->planes), solve_plane, &system, &scratch, err);
+    all_seams all = {stitches, light};
+    linkage linked = {0};
+    bool ok = link_stitches(&all, &scratch, &linked, err) &&
+              batch_islands(&linked, BATCH_STITCHES, &scratch, &all.batches, err) &&
+              parallel_each(all.batches.count, solve_batch, &all, &scratch, err);
     arena_release(&scratch);
     return ok;
 }

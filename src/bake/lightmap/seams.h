@@ -4,5 +4,5 @@
 #include "bake/lightmap/light.h"
 #include "bake/lightmap/stitches.h"
 
-/* Changes the samples along the seams as little as it can. Renumbers the stitches' samples, which spoils them. */
+/* Changes the samples along the seams as little as it can. */
 bool solve_seams(const stitch_list *stitches, const sample_light *light, kiln_error *err);

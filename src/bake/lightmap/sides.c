@@ -1,8 +1,9 @@
 #include "bake/lightmap/sides.h"
 
+#include "bake/lightmap/casting.h"
 #include "bake/lightmap/receivers.h"
-#include "bake/lightmap/samples.h"
 #include "bake/lightmap/site.h"
+#include "unwrap/islands.h"
 
 enum { RAYS_PER_SIDE = 32, RAYS_PER_CHART = 2 * RAYS_PER_SIDE, CHARTS_AT_ONCE = 1 << 12, PATHS_PER_RAY = 2 };
 enum { EARLY_RAYS = 6 };
@@ -20,27 +21,18 @@ typedef struct outlook {
     float cramped, sky, backs, far_fronts, far_walls;
 } outlook;
 
-static uint32_t root_of(uint32_t *parents, uint32_t place) {
-    while (parents[place] != place)
-        place = parents[place] = parents[parents[place]];
-    return place;
-}
-
 /* Numbers each triangle's chart: those that share a UV are one. */
 static bool find_charts(const layout_part *part, arena *memory, welding *charts, kiln_error *err) {
     uint32_t count = part->placed.geometry->triangle_count, *roots = ARENA_NEW(memory, uint32_t, count, err);
     welding places;
-    if (!roots || !weld(part->uvs, part->vertex_count, 2, memory, &places, err))
+    linkage linked;
+    if (!roots || !weld(part->uvs, part->vertex_count, 2, memory, &places, err) ||
+        !linkage_start(places.count, memory, &linked, err))
         return false;
-    uint32_t *parents = places.first;
-    for (uint32_t i = 0; i < places.count; i++)
-        parents[i] = i;
-    for (uint32_t c = 0; c < 3 * count; c++) {
-        uint32_t root = root_of(parents, places.number[part->indices[c - c % 3]]);
-        parents[root_of(parents, places.number[part->indices[c]])] = root;
-    }
+    for (uint32_t c = 0; c < 3 * count; c++)
+        linkage_join(&linked, places.number[part->indices[c - c % 3]], places.number[part->indices[c]]);
     for (uint32_t t = 0; t < count; t++)
-        roots[t] = root_of(parents, places.number[part->indices[3 * t]]);
+        roots[t] = linkage_root(&linked, places.number[part->indices[3 * t]]);
     return weld(roots, count, 1, memory, charts, err);
 }
 

@@ -8,28 +8,47 @@
  * chart. Exactly on the edge it would be in the plane of whatever wall meets the chart there. */
 static const float EDGE_REACH = 0.1f;
 static const float ROUNDING = 4e-6f;
+enum { RECENT_FACETS = 64 };
 
 float clearance_of(const placed_triangle *t) {
     vec3 farthest = v3_add(v3_abs(t->corner), v3_max(v3_abs(t->edges[0]), v3_abs(t->edges[1])));
     return ROUNDING * v3_largest(farthest);
 }
 
-void texel_steps(const placed_triangle *t, const vec2 corners[3], vec3 *du, vec3 *dv) {
+static void texel_steps(const placed_triangle *t, const vec2 corners[3], vec3 *du, vec3 *dv) {
     vec2 a = v2_sub(corners[1], corners[0]), b = v2_sub(corners[2], corners[0]);
     float scale = (float)(0.5 / signed_area(corners[0], corners[1], corners[2]));
     *du = v3_madd(v3_scale(t->edges[0], b.y * scale), t->edges[1], -a.y * scale);
     *dv = v3_madd(v3_scale(t->edges[0], -b.x * scale), t->edges[1], a.x * scale);
 }
 
-static bool is_deep_inside(const layout *l, const claim *claims, uint32_t texel) {
-    uint32_t size = l->plan.size, x = texel % size, y = texel / size % size;
+/* What the sites of one triangle share. */
+typedef struct facet {
+    uint32_t part, triangle;
+    placed_triangle placed;
+    vec2 texels[3];
+    vec3 normals[3], du, dv;
+    double area; /* in texels, signed */
+} facet;
+
+static facet facet_of(const layout *l, claim claimed, dvec3 origin) {
+    const layout_part *part = &l->parts[claimed.part];
+    facet f = {claimed.part, claimed.triangle, lit_triangle(part, claimed.triangle, origin)};
+    triangle_texels(l, part, f.triangle, f.texels);
+    texel_steps(&f.placed, f.texels, &f.du, &f.dv);
+    f.area = signed_area(f.texels[0], f.texels[1], f.texels[2]);
+    for (uint32_t k = 0; k < 3; k++)
+        f.normals[k] = corner_normal(&part->placed, 3 * f.triangle + k, f.placed.normal);
+    return f;
+}
+
+static bool is_deep_inside(const claim *own, uint32_t x, uint32_t y, uint32_t size) {
     if (x == 0 || y == 0 || x + 1 == size || y + 1 == size)
         return false;
-    for (uint32_t i = 0; i < 9; i++) {
-        const claim *near = &claims[texel - size - 1 + i / 3 * size + i % 3];
-        if (near->distance > 0 || near->part != claims[texel].part)
-            return false;
-    }
+    for (const claim *row = own - size; row <= own + size; row += size)
+        for (int i = -1; i <= 1; i++)
+            if (row[i].distance > 0 || row[i].part != own->part)
+                return false;
     return true;
 }
 
@@ -95,11 +114,11 @@ static void shift_corners(vec2 corners[3], vec2 origin) {
 
 /* A flat triangle lies under the surface that its normals describe, in the shade of its neighbours. The height that
  * cures this is Hanika's ("Hacking the Shadow Terminator", 2021): up to the corners' tangent planes. */
-static void shade_site(const placed_mesh *placed, uint32_t triangle, const placed_triangle *t, const float weights[3],
-                       site *s) {
+static void shade_site(const facet *f, const float weights[3], site *s) {
+    const placed_triangle *t = &f->placed;
     vec3 offset = v3_madd(v3_scale(t->edges[0], weights[1]), t->edges[1], weights[2]), normal = v3_all(0);
     for (uint32_t k = 0; k < 3; k++) {
-        vec3 own = corner_normal(placed, 3 * triangle + k, t->normal);
+        vec3 own = f->normals[k];
         float depth = -v3_dot(k ? v3_sub(offset, t->edges[k - 1]) : offset, own);
         normal = v3_madd(normal, own, weights[k]);
         s->bulge += weights[k] * maxf(depth, 0) * v3_dot(own, t->normal);
@@ -109,18 +128,11 @@ static void shade_site(const placed_mesh *placed, uint32_t triangle, const place
     s->point = v3_madd(v3_add(t->corner, offset), t->normal, clearance_of(t));
 }
 
-site site_of(const layout *l, const claim *claims, uint32_t texel, dvec3 origin) {
-    const layout_part *part = &l->parts[claims[texel].part];
-    uint32_t size = l->plan.size, triangle = claims[texel].triangle;
-    uint32_t row = texel / size % size;
-    site s = {.texel = v2((float)(texel % size) + 0.5f, (float)row + 0.5f), .patch = v2(1, 1)};
-    placed_triangle t = lit_triangle(part, triangle, origin);
-    vec2 p[3];
-    triangle_texels(l, part, triangle, p);
-    texel_steps(&t, p, &s.du, &s.dv);
-    double area = signed_area(p[0], p[1], p[2]);
+static site site_of(const facet *f, vec2 centre, bool is_centred) {
+    site s = {.texel = centre, .du = f->du, .dv = f->dv, .patch = v2(1, 1), .is_centred = is_centred};
+    vec2 p[3] = {f->texels[0], f->texels[1], f->texels[2]};
     shift_corners(p, s.texel);
-    if (!is_deep_inside(l, claims, texel)) {
+    if (!is_centred) {
         vec2 nearest = nearest_in_triangle(p, v2(0, 0));
         shift_corners(p, nearest);
         vec2 inward = step_inward(p);
@@ -128,11 +140,28 @@ site site_of(const layout *l, const claim *claims, uint32_t texel, dvec3 origin)
         s.texel = v2_add(s.texel, v2_add(nearest, inward));
         s.patch = fit_patch(p);
     }
-    float weights[3] = {0, saturate((float)(signed_area(v2(0, 0), p[2], p[0]) / area))};
-    weights[2] = clampf((float)(signed_area(v2(0, 0), p[0], p[1]) / area), 0, 1 - weights[1]);
+    float weights[3] = {0, saturate((float)(signed_area(v2(0, 0), p[2], p[0]) / f->area))};
+    weights[2] = clampf((float)(signed_area(v2(0, 0), p[0], p[1]) / f->area), 0, 1 - weights[1]);
     weights[0] = 1 - weights[1] - weights[2];
-    shade_site(&part->placed, triangle, &t, weights, &s);
+    shade_site(f, weights, &s);
     return s;
+}
+
+void find_sites(const layout *l, const claim *claims, uint32_t first, uint32_t count, dvec3 origin, site *sites) {
+    uint32_t size = l->plan.size, x = first % size, y = first / size % size;
+    facet recent[RECENT_FACETS];
+    for (int i = 0; i < RECENT_FACETS; i++)
+        recent[i].part = K_NONE;
+    for (const claim *own = claims + first; own < claims + first + count; own++, sites++) {
+        facet *f = &recent[own->triangle % RECENT_FACETS];
+        if (own->part != K_NONE) {
+            if (f->part != own->part || f->triangle != own->triangle)
+                *f = facet_of(l, *own, origin);
+            *sites = site_of(f, v2((float)x + 0.5f, (float)y + 0.5f), is_deep_inside(own, x, y, size));
+        }
+        if (++x == size)
+            x = 0, y = (y + 1) % size;
+    }
 }
 
 bool lies_on_part(const layout *l, const claim *claims, uint32_t texel, vec2 place) {

@@ -9,17 +9,18 @@ typedef struct site {
     vec3 face, normal; /* unit: the triangle's own, and the smooth one */
     vec3 du, dv;       /* one texel's step in each direction */
     vec2 patch;        /* the shares of those steps that a patch can span and stay on the chart */
+    bool is_centred;   /* on its texel, and a texel or more from the chart's edge */
     float bulge;       /* how far above the triangle the smooth surface lies */
 } site;
 
-/* `texel` counts through all pages, and has a claim. */
-site site_of(const layout *l, const claim *claims, uint32_t texel, dvec3 origin);
+/* Fills the sites of those texels, from `first` on, that have a claim. Texels count through all pages. */
+void find_sites(const layout *l, const claim *claims, uint32_t first, uint32_t count, dvec3 origin, site *sites);
+
+static inline vec3 site_step(const site *s, vec2 step) { return v3_madd(v3_scale(s->du, step.x), s->dv, step.y); }
+static inline float site_texel_size(const site *s) { return minf(v3_length(s->du), v3_length(s->dv)); }
 
 /* Whether a place in a texel's page lies on the part that claims that texel. */
 bool lies_on_part(const layout *l, const claim *claims, uint32_t texel, vec2 place);
-
-/* A triangle's steps for one texel along u and v. `corners` are in texels, and have an area. */
-void texel_steps(const placed_triangle *t, const vec2 corners[3], vec3 *du, vec3 *dv);
 
 /* How far above a triangle a ray must start so that rounding cannot put it below. */
 float clearance_of(const placed_triangle *t);

@@ -2,6 +2,7 @@
  * sides and with like normals. That covers cuts, T-junctions and separate meshes alike. */
 #include "bake/lightmap/stitches.h"
 
+#include "bake/lightmap/casting.h"
 #include "bake/lightmap/sides.h"
 #include "bake/lightmap/site.h"
 #include "texel/bilinear.h"
@@ -140,11 +141,14 @@ static bool set_side(const stitcher *s, const border *b, float share, uint32_t s
     uint32_t size = s->samples->size;
     const uint32_t *page = s->samples->of_texel + (size_t)b->page * size * size;
     bilinear_taps taps = bilinear_at(v2_mix(b->texels[0], b->texels[1], share), size, size);
+    uint32_t any = K_NONE;
+    for (int i = 0; i < 4; i++)
+        any = MIN(any, page[taps.texels[i]]);
     for (int i = 0; i < 4; i++) {
         uint32_t sample = page[taps.texels[i]];
         if (sample == K_NONE && taps.weights[i] > NEGLIGIBLE_WEIGHT)
             return false;
-        p->joint.samples[side][i] = sample == K_NONE ? 0 : sample;
+        p->joint.samples[side][i] = sample == K_NONE ? any : sample;
         p->joint.weights[side][i] = sample == K_NONE ? 0 : taps.weights[i];
     }
     /* The ray starts a little way over the seam, since a thin wall may stand exactly on it. */

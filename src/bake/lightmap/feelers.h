@@ -1,0 +1,49 @@
+/* What each texel of a band of rows meets along its surface, in eight directions, and straight above it. */
+#pragma once
+
+#include "bake/lightmap/casting.h"
+#include "bake/lightmap/site.h"
+
+enum { FEELERS = 8 };
+/* The first four are the sides. */
+static const vec2 FEELER_STEPS[FEELERS] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}, {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
+/* In steps, or in texels. */
+static const float FEELER_REACH = 1.5f, ROOF_HEIGHT = 2, MOST_BULGE = 2;
+
+static inline int opposite_feeler(int feeler) { return feeler ^ 2; }
+
+enum touch { TOUCHES = 1, TOUCHES_WALL = 2, TOUCHES_UNLIT_SIDE = 4 };
+
+typedef struct feeling {
+    uint8_t touches[FEELERS];
+    float steps[FEELERS]; /* to what is touched */
+    float headroom;       /* metres, or INFINITY */
+} feeling;
+
+typedef struct texel_band {
+    uint32_t capacity;
+    uint32_t first, count; /* whole rows, counted through all pages */
+    /* Per texel of the band; only those with a claim mean anything. */
+    site *sites;
+    feeling *feelings;
+    uint8_t *onward; /* the directions in which the next texel's site is one step on, on the same triangle */
+    uint8_t *aimed;
+} texel_band;
+
+typedef struct feeler_scene {
+    const layout *l;
+    const claim *claims;
+    dvec3 origin;
+    const bool **turned; /* per part of the world, by its own triangles; may be NULL */
+    caster rays;
+} feeler_scene;
+
+bool feelers_start(const world *w, tracer *t, const layout *l, arena *memory, feeler_scene *scene, texel_band *band,
+                   kiln_error *err);
+/* Fills `band` with as many rows as it holds, from the one that begins at the texel `first`. */
+bool feel_band(const feeler_scene *scene, uint32_t first, texel_band *band, kiln_error *err);
+
+static inline bool meets_unlit_side(const feeler_scene *scene, const k_cast_hit *hit) {
+    return hit->part != K_NONE &&
+           hit->backface != (scene->turned[hit->part] && scene->turned[hit->part][hit->triangle]);
+}
