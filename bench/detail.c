@@ -1,4 +1,4 @@
-/* Kiln's side of bench/detail.py. Times are CPU seconds on one thread.
+/* Kiln's side of bench/jobs/encoders.py. Times are CPU seconds on one thread.
  *
  *     bench_detail pages <scene> <prefix>    writes a recipe's uncompressed pages, and prints "<file> <width> <height>"
  *     bench_detail encode <vkFormat> <width> <height> <lanes, or 0> <texels> <blocks>    prints the best time

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gltf_builder import Scene, box, ground, quad
-from plates import Plate
+from plate_files import Plate
 
 LIBRARY = """[materials.matte]
 base = [0.6, 0.4, 0.2]

@@ -1,11 +1,16 @@
 """The example room, with its textures and cut-outs, against Blender's Cycles."""
 
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from plates import EVEN_SKY_TABLE, Glb, render_with_cycles
+
+from bench import peers
+from bench.bakers.views import EVEN_SKY_KEYS, plate_lights, plate_view
+from bench.glb import EditedGlb
+from bench.session import Bench, Options, toml_value
 
 ROOM = Path(__file__).parents[2] / "examples/room/room.glb"
 SCENE = """camera = { at = [2.0, 1.4, -1.75], look_at = [-0.9, 1.05, 0.75], fov = 50 }
@@ -15,13 +20,15 @@ object = [{ name = "room", mesh = "room", two_sided = true }]
 
 
 @pytest.mark.skipif(not shutil.which("blender"), reason="needs blender")
-def test_a_textured_room_agrees_with_cycles(studio):
-    room = Glb(ROOM)
+def test_a_textured_room_agrees_with_cycles(studio, kiln_path):
+    room = EditedGlb(ROOM)
     room.make_lambert()
-    room.write(studio.folder / "room.glb")
+    room.write(studio.folder / "scene.glb")
     keys = {"size": [48, 32], "min_samples": 192, "max_samples": 192}
-    plate = studio.bake(SCENE + EVEN_SKY_TABLE, meshes='room.file = "room.glb"', **keys)
-    ours, theirs = plate.light(), render_with_cycles(studio.folder, plate.manifest, 192, [1])[0][0, 0]
+    plate = studio.bake(f"{SCENE}sky = {toml_value(EVEN_SKY_KEYS)}", meshes='room.file = "scene.glb"', **keys)
+    bench = Bench(Options(kiln_path.parent), "cpu", studio.folder, studio.folder, time.monotonic() + 600)
+    traced, _ = peers.trace(bench, "blender", plate_view(bench, plate.manifest), plate_lights(plate.manifest), 96)
+    ours, theirs = plate.light(), traced.light.mean(0).reshape(32, 48, 3)  # of two seeds
     np.testing.assert_allclose(ours.mean(axis=(0, 1)), theirs.mean(axis=(0, 1)), rtol=0.01)
 
     def patches(image):

@@ -51,8 +51,8 @@ def read_prop(folder):
     return by_frame(manifest["files"][0], "<f4"), np.array([by_frame(entry, "<f2") for entry in manifest["files"][1:]])
 
 
-def prop_rays(folder):
-    """The eyes and the unit directions, which broadcast against a prop's geometry."""
+def prop_cameras(folder):
+    """Each frame's eye, forward, right and up, as [frame row, frame column, 3]; the last two reach its edges."""
     manifest = read_manifest(folder)
     frames, bounds = manifest["frames_per_side"], manifest["bounds"]
     p, q = np.meshgrid(*[(2 * np.arange(frames) + 1) / frames - 1] * 2)
@@ -60,8 +60,13 @@ def prop_rays(folder):
     x, z = (np.where(y < 0, np.copysign(1 - abs(other), own), own) for own, other in ((p, q), (q, p)))
     toward = unit(np.stack([x, abs(y) if manifest["hemisphere"] else y, z], axis=-1))
     right = unit(np.cross(-toward, np.where(abs(toward[..., 1:2]) > 0.95, [0, 0, 1], [0, 1, 0])))
-    rays = through_texels(-toward, right / 3, np.cross(right, -toward) / 3, manifest["atlas_size"] // frames)
-    return (bounds["center"] + 3 * bounds["radius"] * toward)[:, :, None, None], unit(rays)
+    return bounds["center"] + 3 * bounds["radius"] * toward, -toward, right / 3, np.cross(right, -toward) / 3
+
+
+def prop_rays(folder):
+    """The eyes and the unit directions, which broadcast against a prop's geometry."""
+    eyes, *axes = prop_cameras(folder)
+    return eyes[:, :, None, None], unit(through_texels(*axes, read_manifest(folder)["atlas_size"] // len(eyes)))
 
 
 def even_sky(level):

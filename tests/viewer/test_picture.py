@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from browser import evaluate
-from plates import Plate
+from plate_files import Plate
 
 ROOM = Path(__file__).parents[2] / "examples/room/room.glb"
 WIDTH, HEIGHT, BLOCK = 128, 72, 8

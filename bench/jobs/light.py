@@ -1,0 +1,73 @@
+"""The light bakers beside their peers. Each pair of sizes is the CPU's, then the GPU's."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from bench import stages
+from bench.bakers.lightmap import Lightmap
+from bench.bakers.probes import Probes
+from bench.bakers.views import Cube, PlateView, Prop
+from bench.session import BOTH, Bench, Job
+from bench.stages import Stage
+from bench.table import Row
+from bench.versus import ONE_ANCHOR, ONE_AND_FOUR, Baker, Samples, versus
+
+Work = tuple[Baker, Samples]
+Box = tuple[Sequence[float], Sequence[float]]
+
+ATRIUM = (-7.5, 0.75, -4.5), (6, 8.25, 3.75)
+GALLERY = (-9, 4.5, 2.25), (9, 7.5, 4.5)
+COURT = (-6, 0.75, -1.5), (6, 5.25, 0.75)
+STAIRWELL = (-1.5, 0.5, -4.5), (2, 5.5, -1.5)
+IN_THE_ROOM = (2.5, 1.3, -1.6)
+ROOM_CAMERA = {"at": (4.9, 1.2, -2.3), "look_at": (0.5, 1.1, -1.2), "fov": 55}
+
+
+def probes(box: Box, spacing: float, bench: Bench) -> Work:
+    """Cycles counts its samples by the lobe, and Mitsuba by the probe."""
+    return Probes(*box, spacing / bench.pick(1, 2), bench.pick(128, 2048)), Samples(16, 1024, 16384)
+
+
+def image_samples(bench: Bench) -> Samples:
+    return bench.pick(Samples(64, 16, 16), Samples(128, 64, 64))
+
+
+def cube(position: Sequence[float], bench: Bench) -> Work:
+    return Cube(position, bench.side(bench.pick(128, 512))), image_samples(bench)
+
+
+def prop(bench: Bench) -> Work:
+    samples = replace(image_samples(bench), cycles=32)  # or its fixed cost for each frame would hide its sampling
+    return Prop(bench.pick(4, 8), bench.side(bench.pick(512, 2048))), samples
+
+
+def plate(bench: Bench) -> Work:
+    width, height = bench.pick((448, 256), (1920, 1080))
+    return PlateView(ROOM_CAMERA, (bench.side(width), bench.side(height))), image_samples(bench)
+
+
+def lightmap(bench: Bench) -> Work:
+    size = max(bench.side(bench.pick(512, 1024)), 256)  # Sponza's charts fit no smaller page
+    return Lightmap(size), bench.pick(Samples(64, 16, 16), Samples(256, 64, 64))
+
+
+def job(name: str, stage: Stage, work: Callable[[Bench], Work], anchor_sets: Sequence[Sequence[int]]) -> Job:
+    def run(bench: Bench) -> Iterator[Row]:
+        return versus(bench, stage, *work(bench), anchor_sets)
+
+    return Job(name, run, BOTH)
+
+
+JOBS = [
+    job("probes", stages.SPONZA, partial(probes, ATRIUM, 0.75), ONE_AND_FOUR),
+    job("cubes", stages.ROOM, partial(cube, IN_THE_ROOM), ONE_AND_FOUR),
+    job("props", stages.TREE, prop, ONE_AND_FOUR),
+    job("plates", stages.ROOM, plate, ONE_AND_FOUR),
+    job("lightmaps", stages.SPONZA, lightmap, ONE_AND_FOUR),
+    job("untuned-gallery", stages.SPONZA, partial(probes, GALLERY, 0.75), ONE_ANCHOR),
+    job("untuned-hdr", stages.SPONZA_HDR, partial(probes, COURT, 0.75), ONE_ANCHOR),
+    job("untuned-staircase", stages.STAIRCASE, partial(probes, STAIRWELL, 0.5), ONE_ANCHOR),
+    job("untuned-foliage", stages.FOLIAGE, prop, ONE_ANCHOR),
+    job("untuned-hills", stages.HILLS, partial(cube, (0, 1.5, 0)), ONE_ANCHOR),
+]
