@@ -28,9 +28,9 @@ static image_name name_image(lightmap_planes planes, uint32_t plane, uint32_t pa
 json_t *lightmap_describe_bindings(const kiln_lightmap *map) {
     json_t *list = json_array();
     for (const kiln_lightmap_binding *b = map->bindings; b < map->bindings + map->binding_count; b++)
-        list = json_appended(list, json_pack("{s:I, s:s, s:I, s:o, s:o}", "node", (json_int_t)b->node, "name", b->name,
-                                             "page", (json_int_t)b->page, "scale", json_floats(b->scale, 2), "offset",
-                                             json_floats(b->offset, 2)));
+        list = json_appended(list, json_pack("{s:I, s:s, s:I, s:o, s:o, s:I}", "node", (json_int_t)b->node, "name",
+                                             b->name, "page", (json_int_t)b->page, "scale", json_floats(b->scale, 2),
+                                             "offset", json_floats(b->offset, 2), "object", (json_int_t)b->object));
     return list;
 }
 
@@ -113,6 +113,7 @@ static void read_bindings(manifest *m, arena *memory, kiln_lightmap *map) {
         b->page = field_u32(field_get(item, "page"), 0, map->page_count - 1);
         field_floats(field_get(item, "scale"), 2, b->scale);
         field_floats(field_get(item, "offset"), 2, b->offset);
+        b->object = field_u32(field_get(item, "object"), 0, UINT32_MAX - 1);
     }
     map->bindings = bindings;
 }

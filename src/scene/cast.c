@@ -63,6 +63,7 @@ static bool fill_file(cast *c, cast_file *added, const char *path, kiln_error *e
         w->model_count--;
         return false;
     }
+    added->number = w->model_count - 1;
     added->roles = ARENA_NEW(scratch, node_role, file->node_count, err);
     added->hidden_materials = ARENA_NEW(scratch, bool, (size_t)file->material_count + 1, err);
     added->by_name = ARENA_NEW(scratch, const model_node *, file->node_count, err);

@@ -13,6 +13,7 @@ typedef struct node_role {
 
 typedef struct cast_file {
     const model *file;
+    uint32_t number; /* in world.models */
     const char *real_path;
     const file_table *first_listing; /* NULL for the scene, and for a file that only poses name */
     bool listed;

@@ -13,7 +13,7 @@ typedef struct composer {
     bool is_prop;
     bool counting;
     uint64_t counted;
-    uint32_t object_count;
+    uint32_t object_count, stance_count;
     uint32_t *emitter_materials; /* per emitter: 1 + its place in the world, or 0 before its first part */
 } composer;
 
@@ -23,7 +23,7 @@ typedef struct appearance {
     uint32_t root;
     transform outer; /* acts after the nodes' world transforms */
     const pose_table *pose;
-    uint32_t copy;
+    uint32_t copy, stance;
 } appearance;
 
 static uint32_t emitter_material(composer *c, uint32_t emitter, kiln_error *err) {
@@ -109,15 +109,25 @@ static bool place_node(composer *c, const appearance *how, uint32_t index, kiln_
                            .name = node->name[0] ? node->name : file->groups[node->group].name,
                            .source = file,
                            .node = index,
-                           .copy = how->copy * copies + i};
+                           .copy = how->copy * copies + i,
+                           .entrance = c->world->entrance_count - 1};
         if (!place_object(c, how, part, err))
             return false;
     }
     return !has_lamp || place_lamp(c, file->lamps[node->lamp], &placement, err);
 }
 
+static bool note_entrance(world *w, const appearance *how, kiln_error *err) {
+    world_entrance *added = ARENA_APPEND(&w->memory, w->entrances, w->entrance_count, err);
+    if (added)
+        *added = (world_entrance){how->from->number, how->root, how->stance, how->pose != NULL, how->outer};
+    return added != NULL;
+}
+
 static bool place_subtree(composer *c, const appearance *how, kiln_error *err) {
     const model_node *nodes = how->from->file->nodes;
+    if (!c->counting && !note_entrance(c->world, how, err))
+        return false;
     for (uint32_t i = how->root; i < nodes[how->root].subtree_end;) {
         bool posed_elsewhere = how->from->roles[i].posed && !c->is_prop && !(how->pose && i == how->root);
         if (!posed_elsewhere && !place_node(c, how, i, err))
@@ -130,20 +140,26 @@ static bool place_subtree(composer *c, const appearance *how, kiln_error *err) {
 static const double NO_TURN[4] = {0, 0, 0, 1};
 
 /* `listing` is NULL for a file that stays where it is. */
+static bool listing_moves(const file_table *listing, const model_node *root) {
+    return listing &&
+           !(listing->keep_prefix && !strncmp(root->name, listing->keep_prefix, strlen(listing->keep_prefix)));
+}
+
 static transform listing_shift(const file_table *listing, const model_node *root) {
-    bool moves =
-        listing && !(listing->keep_prefix && !strncmp(root->name, listing->keep_prefix, strlen(listing->keep_prefix)));
-    return moves ? transform_from_parts(listing->translation, NO_TURN, (dvec3){1, 1, 1}) : transform_identity();
+    return listing_moves(listing, root) ? transform_from_parts(listing->translation, NO_TURN, (dvec3){1, 1, 1})
+                                        : transform_identity();
 }
 
 static bool place_file(composer *c, cast_file *from, const file_table *listing, kiln_error *err) {
     const model_node *nodes = from->file->nodes;
     for (uint32_t root = 0; root < from->file->node_count; root = nodes[root].subtree_end) {
-        appearance how = {from, root, listing_shift(listing, &nodes[root]), .copy = from->copies};
+        appearance how = {from, root, listing_shift(listing, &nodes[root]), .copy = from->copies,
+                          .stance = c->stance_count + listing_moves(listing, &nodes[root])};
         if (!place_subtree(c, &how, err))
             return false;
     }
     from->copies += !c->counting;
+    c->stance_count += 2;
     return true;
 }
 
@@ -155,7 +171,7 @@ static bool place_pose(composer *c, const pose_table *pose, posed_node posed, ki
     transform shift = listing_shift(posed.from->first_listing, root);
     transform stance = transform_from_parts(pose->translation, turn, pose->scale);
     uint32_t *copies = &posed.from->roles[posed.node].copies;
-    appearance how = {posed.from, posed.node, transform_multiply(&stance, &shift), pose, *copies};
+    appearance how = {posed.from, posed.node, transform_multiply(&stance, &shift), pose, *copies, c->stance_count++};
     *copies += !c->counting;
     return place_subtree(c, &how, err);
 }
@@ -198,6 +214,7 @@ static bool place_emitters(composer *c, kiln_error *err) {
 
 static bool end_counting(composer *c, kiln_error *err) {
     c->counting = false;
+    c->stance_count = SCENE_STANCE;
     c->world->parts = ARENA_NEW(&c->world->memory, world_part, c->counted + c->recipe->emitter.count, err);
     return c->world->parts != NULL;
 }

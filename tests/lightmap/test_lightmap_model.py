@@ -180,18 +180,6 @@ def test_check_finds_a_misspelt_node(bake, kiln, key):
     assert 'did you mean "Floor"' in message and "bake.toml:" in message
 
 
-def test_meshes_from_files_and_poses_are_named_as_getting_no_lightmap(bake, kiln, tmp_path):
-    scene, other = Scene(), Scene()
-    scene.add("Floor", ground(4), scene.lambert())
-    scene.add("Crate", CUBE, scene.lambert())
-    other.add("Stool", CUBE.moved((-1, 0, 0)), other.lambert())
-    other.write(tmp_path / "other.glb")
-    made = bake(scene, QUICK + '[[file]]\npath = "other.glb"\n[[pose]]\nnode = "Crate"\ntranslation = [1, 0, 0]')
-    assert [surface.name for surface in made.surfaces] == ["Floor"]
-    for said in (bake.done.stderr, kiln("check", "--scene", ".").stderr):
-        assert all(words in said for words in ("warning", "no lightmap", '"Crate"', '"Stool"', "2 in all"))
-
-
 SAMPLES = [
     "Box-Draco/Box.gltf",
     "Box With Spaces/Box With Spaces.gltf",
@@ -226,6 +214,21 @@ def test_sample_models_come_back_whole(kiln, tmp_path, test_data, name):
     assert after["triangles"] == before["triangles"]
     for side in ("min", "max"):
         np.testing.assert_allclose(after["bounds"][side], before["bounds"][side], atol=1e-5)
+
+
+def test_sample_models_come_back_whole_from_one_composed_scene(kiln, tmp_path, test_data):
+    folder = test_data / "data/gltf"
+    files = [f'[[file]]\npath = "{name}"\ntranslation = [{20 * i}, 0, 0]\n' for i, name in enumerate(SAMPLES * 2)]
+    made = bake_outside_model(
+        kiln, tmp_path, folder / "Box.glb", "size = 256\nsplit_at_walls = false\n" + "".join(files)
+    )
+    assert made.times_covered().max() == 1
+    before = json.loads(kiln("check", "--scene", ".", "--assets", folder, "--json").stdout)
+    (tmp_path / "bake.toml").write_text('scene = "scene.glb"\napp = "test"\nanchors = [12]\nsamples = 1\n[lightmap]')
+    after = json.loads(kiln("check", "--scene", ".", "--assets", "tmp/out/lightmap", "--json").stdout)
+    assert after["triangles"] == before["triangles"]
+    for side in ("min", "max"):
+        np.testing.assert_allclose(after["bounds"][side], before["bounds"][side], atol=1e-4)
 
 
 def test_a_real_room_packs_tightly_without_overlap(kiln, tmp_path, test_data):

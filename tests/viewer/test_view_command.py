@@ -45,6 +45,22 @@ def test_each_instance_gets_its_own_place_in_the_lightmap(kiln, bake):
     assert len(places) == 4
 
 
+def test_files_and_poses_are_drawn_with_their_own_places_in_the_lightmap(kiln, bake, tmp_path):
+    stools = Scene()
+    stools.add("Stool", box((0, 0, 0), (0.2, 0.5, 0.2)), stools.lambert())
+    stools.write(tmp_path / "stools.glb")
+    tables = 'file = [{ path = "stools.glb", translation = [-1, 0, 0] }]\n'
+    tables += 'pose = [{ node = "Crate", yaw = 0.3 }, { node = "Crate", scale = 2, translation = [0, 1, 0] }]\n'
+    (tmp_path / "bake.toml").write_text(tables + RECIPE)
+    assert "bake again" in kiln("view", bake).stderr
+    kiln("bake", "--scene", ".", "--out", bake, "--device", "cpu", "--force")
+    done = kiln("view", bake)
+    assert not done.stderr
+    world = contents_of(Path(done.stdout.strip()))["scene"]["world"]
+    assert [part["name"] for part in world["parts"] if part["lightmap"]] == ["Floor", "Stool"] + ["Crate"] * 6
+    assert len({world["meshes"][part["mesh"]]["lightmapUvs"] for part in world["parts"]}) == 8
+
+
 def test_a_texture_keeps_the_uvs_that_the_lightmap_displaces(kiln, tmp_path):
     scene, floor = Scene(), ground(2)
     paint = scene.lambert(texture=scene.texture(np.full((2, 2, 3), 128)))

@@ -11,6 +11,7 @@ typedef struct kiln_lightmap_binding {
     uint32_t node; /* in the GLB's "nodes" */
     uint32_t page;
     float scale[2], offset[2];
+    uint32_t object; /* among the meshes that the recipe places: the scene's depth first, then files', then poses' */
 } kiln_lightmap_binding;
 
 /* Every image is size x size RGBA half floats, ready to upload. Its first row is at v = 0, as in glTF. */

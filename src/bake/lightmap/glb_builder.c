@@ -29,11 +29,33 @@ void *glb_alloc(glb_builder *b, size_t count, size_t size) {
     return memory;
 }
 
+json_t *glb_list(glb_builder *b, json_t *owner, const char *key) {
+    if (!json_is_array(json_object_get(owner, key)))
+        glb_set(b, owner, key, json_array());
+    return json_object_get(owner, key);
+}
+
+static void forget_copies(glb_builder *b) {
+    b->copies = glb_alloc(b, json_array_size(json_object_get(b->source->document, "accessors")), sizeof *b->copies);
+}
+
+void glb_switch_source(glb_builder *b, const model *source) {
+    json_decref(b->imported);
+    b->source = source, b->imported = json_object();
+    check_memory(b, b->imported != NULL);
+    forget_copies(b);
+}
+
 bool glb_start(glb_builder *b, const model *source, kiln_error *err) {
-    *b = (glb_builder){source, json_deep_copy(source->document), .err = err, .accessors = json_array(),
+    *b = (glb_builder){source,
+                       source,
+                       NULL,
+                       json_deep_copy(source->document),
+                       .err = err,
+                       .accessors = json_array(),
                        .views = json_array()};
     check_memory(b, b->document && b->accessors && b->views);
-    b->copies = glb_alloc(b, json_array_size(json_object_get(source->document, "accessors")), sizeof *b->copies);
+    forget_copies(b);
     json_object_del(b->document, "accessors");
     json_object_del(b->document, "bufferViews");
     json_object_del(b->document, "buffers");
@@ -172,26 +194,28 @@ static const char *media_type(byte_span image) {
     return "application/octet-stream";
 }
 
+void glb_carry_image(glb_builder *b, json_t *image, uint32_t index) {
+    byte_span bytes;
+    if (b->failed || (b->failed = !model_read_image(b->source, index, &bytes, b->err)))
+        return;
+    json_object_del(image, "uri");
+    glb_set(b, image, "bufferView", add_view(b, bytes, GLB_NO_TARGET, 0));
+    glb_set(b, image, "mimeType", json_string(media_type(bytes)));
+}
+
 void glb_carry_files(glb_builder *b) {
     carry_views(b, b->document);
     json_t *images = json_object_get(b->document, "images");
-    for (uint32_t i = 0; !b->failed && i < json_array_size(images); i++) {
-        json_t *image = json_array_get(images, i);
-        byte_span bytes;
-        if (!json_is_string(json_object_get(image, "uri")) ||
-            (b->failed = !model_read_image(b->source, i, &bytes, b->err)))
-            continue;
-        json_object_del(image, "uri");
-        glb_set(b, image, "bufferView", add_view(b, bytes, GLB_NO_TARGET, 0));
-        glb_set(b, image, "mimeType", json_string(media_type(bytes)));
-    }
+    for (uint32_t i = 0; i < json_array_size(images); i++)
+        if (json_is_string(json_object_get(json_array_get(images, i), "uri")))
+            glb_carry_image(b, json_array_get(images, i), i);
 }
 
 static bool assemble(const glb_builder *b, const char *text, arena *memory, byte_span *file) {
     size_t text_size = strlen(text);
     uint64_t size = HEADER_BYTES + 2 * CHUNK_HEADER_BYTES + padded(text_size) + b->size;
     if (size > UINT32_MAX)
-        return fail_in(b->err, b->source->path, "with its lightmap UVs it would take %.1f GB, and a GLB holds 4",
+        return fail_in(b->err, b->first_source->path, "with its lightmap UVs it would take %.1f GB, and a GLB holds 4",
                        (double)size / 1e9);
     uint8_t *bytes = arena_alloc(memory, size, 1, b->err);
     if (!bytes)
@@ -218,6 +242,7 @@ bool glb_finish(glb_builder *b, arena *memory, byte_span *file) {
     bool ok = text && assemble(b, text, memory, file);
     free(text);
     json_decref(b->document);
+    json_decref(b->imported);
     arena_release(&b->memory);
     return ok;
 }

@@ -1,4 +1,5 @@
-/* Building a GLB from a copy of a model's document, with accessors, views and one buffer made afresh.
+/* Building a GLB from a copy of a model's document, with accessors, views and one buffer made afresh. Further models
+ * may then add to it, one after the other.
  * The first fault is kept and sets `failed`; later calls then do no harm. */
 #pragma once
 
@@ -9,7 +10,8 @@
 enum glb_target { GLB_NO_TARGET, GLB_VERTICES = 34962, GLB_INDICES = 34963 };
 
 typedef struct glb_builder {
-    const model *source;
+    const model *first_source, *source;
+    json_t *imported; /* the new numbers of a further source's elements; NULL for the first source */
     json_t *document;
     arena memory;
     kiln_error *err;
@@ -22,12 +24,15 @@ typedef struct glb_builder {
 } glb_builder;
 
 bool glb_start(glb_builder *b, const model *source, kiln_error *err);
+void glb_switch_source(glb_builder *b, const model *source);
 /* Releases the builder, whatever the outcome. */
 bool glb_finish(glb_builder *b, arena *memory, byte_span *file);
 
 /* These take over `value`, which may be the NULL of a failed constructor. The second returns its index. */
 void glb_set(glb_builder *b, json_t *object, const char *key, json_t *value);
 uint32_t glb_append(glb_builder *b, json_t *array, json_t *value);
+/* The array under `key`, which is made if there is none. */
+json_t *glb_list(glb_builder *b, json_t *owner, const char *key);
 /* Zeroed, and lasting until the end. NULL on failure. */
 void *glb_alloc(glb_builder *b, size_t count, size_t size);
 
@@ -41,5 +46,7 @@ json_t *glb_add_elements(glb_builder *b, const json_t *primitive, uint32_t acces
 /* Carries over, once, the source's accessor that `owner`'s `key` names, if it has that key, and renumbers the key.
  * `primitive` is as for model_read_accessor(). */
 void glb_carry(glb_builder *b, json_t *owner, const char *key, const json_t *primitive, enum glb_target target);
-/* Carries over every image, and every view that an extension names. */
+/* Points `image` at a copy of the bytes of the source's image `index`. */
+void glb_carry_image(glb_builder *b, json_t *image, uint32_t index);
+/* For the first source: carries over every image, and every view that an extension names. */
 void glb_carry_files(glb_builder *b);

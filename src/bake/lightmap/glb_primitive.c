@@ -1,5 +1,6 @@
 #include "bake/lightmap/glb_primitive.h"
 
+#include "bake/lightmap/glb_import.h"
 #include "bake/lightmap/receivers.h"
 
 #include <stdio.h>
@@ -28,6 +29,7 @@ static void carry_attributes(glb_builder *b, json_t *set, const json_t *primitiv
 json_t *carry_primitive(glb_builder *b, const json_t *source) {
     json_t *copy = json_deep_copy(source), *targets = json_object_get(copy, "targets");
     drop_extensions(copy, false);
+    import_materials(b, copy);
     carry_attributes(b, json_object_get(copy, "attributes"), source);
     for (size_t i = 0; i < json_array_size(targets); i++)
         carry_attributes(b, json_array_get(targets, i), NULL);
@@ -162,6 +164,7 @@ json_t *unwrapped_primitive(glb_builder *b, const layout_part *part, json_t *mov
     json_t *copy = json_deep_copy(primitive_json_of(part->source)), *targets = json_object_get(copy, "targets");
     char refuge[32];
     drop_extensions(copy, true);
+    import_materials(b, copy);
     find_refuge(b, copy, moved_materials, refuge, sizeof refuge);
     glb_set(b, copy, "attributes", rebuilt_attributes(b, part, json_object_get(copy, "attributes"), refuge, false));
     json_t *rebuilt_targets = json_array();

@@ -1,10 +1,10 @@
-/* The source model again, with each receiver's TEXCOORD_1 leading to its light. */
+/* The recipe's scene as one model, with each receiver's TEXCOORD_1 leading to its light. */
 #pragma once
 
 #include "unwrap/layout.h"
 
-/* Adds all that the GLB takes from the source to a key. */
-bool hash_source_model(hasher *h, const model *source, kiln_error *err);
+/* Adds all that the GLB takes from the world's models to a key. */
+bool hash_source_models(hasher *h, const world *w, kiln_error *err);
 
 /* Fills the GLB and the bindings of `map`. */
-bool write_lightmapped_model(const model *source, const layout *l, arena *memory, kiln_lightmap *map, kiln_error *err);
+bool write_lightmapped_model(const world *scene, const layout *l, arena *memory, kiln_lightmap *map, kiln_error *err);

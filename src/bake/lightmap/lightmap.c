@@ -54,7 +54,7 @@ static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
         uint32_t part = (uint32_t)(b->chosen.parts[i].source - b->run->scene->parts);
         HASH_VALUE(&h, part);
     }
-    if (!hash_source_model(&h, b->chosen.source, err))
+    if (!hash_source_models(&h, b->run->scene, err))
         return false;
     *key = hasher_finish(&h);
     return true;
@@ -101,7 +101,6 @@ static void warn_of_compromises(const lightmap_bake *b) {
         report(to, KILN_MESSAGE_WARNING,
                "\"%s\" does not fit a page at %g texels per metre, and gets fewer (%u such in all); raise size",
                l->plan.first_coarser, l->plan.density, l->plan.coarser_count);
-    warn_of_foreign_meshes(&b->chosen, to);
 }
 
 static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
@@ -119,7 +118,7 @@ static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
                              r->seed,          (float)pages->density, t->direct_sun,
                              r->anchors.count, r->anchors.items,      .occlusion_distance = t->occlusion_distance};
     return check_room(b, pages->size, pages->page_count, err) &&
-           write_lightmapped_model(b->chosen.source, &b->places, &b->memory, &b->map, err);
+           write_lightmapped_model(b->run->scene, &b->places, &b->memory, &b->map, err);
 }
 
 /* Hidden samples are mended first so that their darkness is not blurred outward, and again to take denoised light. */
@@ -211,10 +210,6 @@ bool bake_lightmap(bake_run *run, kiln_error *err) {
 
 bool check_lightmap(bake_run *run, kiln_error *err) {
     receivers chosen;
-    if (!run->recipe->lightmap.source)
-        return true;
-    if (!run_world(run, err) || !find_receivers(run->scene, &run->recipe->lightmap, &run->memory, &chosen, err))
-        return false;
-    warn_of_foreign_meshes(&chosen, run->callbacks);
-    return true;
+    return !run->recipe->lightmap.source ||
+           (run_world(run, err) && find_receivers(run->scene, &run->recipe->lightmap, &run->memory, &chosen, err));
 }

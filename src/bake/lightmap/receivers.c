@@ -1,99 +1,89 @@
 #include "bake/lightmap/receivers.h"
 
-#include "base/report.h"
 #include "import/model_source.h"
 #include "recipe/nearest.h"
 
 #include <stdlib.h>
 
-enum { MOST_NAMED_FOREIGN = 8 };
+enum node_mark { NODE_NAMED = 1, NODE_EXCLUDED = 2 };
+
+typedef struct named_node {
+    const char *name;
+    uint8_t *marks;
+} named_node;
+
+typedef struct node_list {
+    size_t count;
+    named_node *by_name;
+    uint8_t **marks; /* per model, and node */
+} node_list;
 
 static int by_name(const void *a, const void *b) {
-    return strcmp((*(const model_node *const *)a)->name, (*(const model_node *const *)b)->name);
+    return strcmp(((const named_node *)a)->name, ((const named_node *)b)->name);
 }
 
-static bool refuse_name(const model *source, const text_list *names, uint32_t index, kiln_error *err) {
+static bool list_nodes(const world *w, arena *memory, node_list *out, kiln_error *err) {
+    size_t total = 0;
+    for (uint32_t m = 0; m < w->model_count; m++)
+        total += w->models[m]->node_count;
+    *out = (node_list){0, ARENA_NEW(memory, named_node, total, err), ARENA_NEW(memory, uint8_t *, w->model_count, err)};
+    uint8_t *marks = ARENA_NEW(memory, uint8_t, total, err);
+    if (!out->by_name || !out->marks || !marks)
+        return false;
+    for (uint32_t m = 0; m < w->model_count; m++) {
+        out->marks[m] = marks + out->count;
+        for (uint32_t i = 0; i < w->models[m]->node_count; i++)
+            out->by_name[out->count++] = (named_node){w->models[m]->nodes[i].name, out->marks[m] + i};
+    }
+    qsort(out->by_name, total, sizeof *out->by_name, by_name);
+    return true;
+}
+
+static bool refuse_name(const node_list *nodes, const text_list *names, uint32_t index, kiln_error *err) {
     nearest_name search = {.wanted = names->items[index]};
-    for (uint32_t i = 0; i < source->node_count; i++)
-        nearest_offer(&search, source->nodes[i].name);
+    for (size_t i = 0; i < nodes->count; i++)
+        nearest_offer(&search, nodes->by_name[i].name);
     return fail_unknown_name(err, names->source->items[index].where, "node of the scene", &search);
 }
 
-/* Marks every node that has one of the names, and its descendants. */
-static bool mark_named(const model *source, const model_node **sorted, const text_list *names, bool *marked,
-                       kiln_error *err) {
+static bool mark_named(const node_list *nodes, const text_list *names, enum node_mark mark, kiln_error *err) {
     for (uint32_t i = 0; i < names->count; i++) {
-        const model_node *wanted = &(model_node){.name = names->items[i]};
-        const model_node **at = bsearch(&wanted, sorted, source->node_count, sizeof *sorted, by_name);
+        const named_node wanted = {names->items[i]};
+        const named_node *at = bsearch(&wanted, nodes->by_name, nodes->count, sizeof wanted, by_name);
         if (!at)
-            return refuse_name(source, names, i, err);
-        if (marked[*at - source->nodes])
+            return refuse_name(nodes, names, i, err);
+        if (*at->marks & mark)
             continue;
-        while (at > sorted && by_name(at - 1, &wanted) == 0)
+        while (at > nodes->by_name && by_name(at - 1, &wanted) == 0)
             at--;
-        for (; at < sorted + source->node_count && by_name(at, &wanted) == 0; at++)
-            marked[*at - source->nodes] = true;
+        for (; at < nodes->by_name + nodes->count && by_name(at, &wanted) == 0; at++)
+            *at->marks |= mark;
     }
-    for (uint32_t i = 0; i < source->node_count; i++)
-        marked[i] |= source->nodes[i].parent != K_NONE && marked[source->nodes[i].parent];
     return true;
 }
 
-static const bool *choose_nodes(const model *source, const lightmap_table *table, arena *memory, kiln_error *err) {
-    const model_node **sorted = ARENA_NEW(memory, const model_node *, source->node_count, err);
-    bool *chosen = ARENA_NEW(memory, bool, 2 * (size_t)source->node_count, err);
-    if (!sorted || !chosen)
-        return NULL;
-    bool *excluded = chosen + source->node_count;
-    for (uint32_t i = 0; i < source->node_count; i++)
-        sorted[i] = &source->nodes[i];
-    qsort(sorted, source->node_count, sizeof *sorted, by_name);
-    if (!mark_named(source, sorted, &table->nodes, chosen, err) ||
-        !mark_named(source, sorted, &table->exclude, excluded, err))
-        return NULL;
-    for (uint32_t i = 0; i < source->node_count; i++)
-        chosen[i] = (chosen[i] || !table->nodes.count) && !excluded[i];
-    return chosen;
-}
-
-static bool is_where_the_file_puts_it(const model *source, const world_part *part) {
-    if (part->source != source || part->copy >= MAX(source->nodes[part->node].instance_count, 1))
+/* A name reaches every node that has it, in any file, and their descendants. */
+static bool mark_nodes(const world *w, const lightmap_table *table, arena *memory, node_list *nodes, kiln_error *err) {
+    if (!list_nodes(w, memory, nodes, err) || !mark_named(nodes, &table->nodes, NODE_NAMED, err) ||
+        !mark_named(nodes, &table->exclude, NODE_EXCLUDED, err))
         return false;
-    const model_node *node = &source->nodes[part->node];
-    transform own = node->instance_count ? transform_multiply(&node->world, &node->instances[part->copy]) : node->world;
-    for (int i = 0; i < 12; i++)
-        if (own.m[i / 4][i % 4] != part->placement.m[i / 4][i % 4])
-            return false;
+    for (uint32_t m = 0; m < w->model_count; m++)
+        for (uint32_t i = 0; i < w->models[m]->node_count; i++) {
+            uint32_t parent = w->models[m]->nodes[i].parent;
+            nodes->marks[m][i] |=
+                (parent == K_NONE ? 0 : nodes->marks[m][parent]) | (table->nodes.count ? 0 : NODE_NAMED);
+        }
     return true;
-}
-
-static bool note_foreign(receivers *r, const char *name, arena *memory, kiln_error *err) {
-    if (++r->foreign_count <= MOST_NAMED_FOREIGN)
-        r->foreign_names = r->foreign_names ? arena_format(memory, err, "%s, \"%s\"", r->foreign_names, name)
-                                            : arena_format(memory, err, "\"%s\"", name);
-    return r->foreign_names != NULL;
-}
-
-void warn_of_foreign_meshes(const receivers *r, const kiln_callbacks *to) {
-    if (r->foreign_count)
-        report(to, KILN_MESSAGE_WARNING,
-               "what [[file]] and [[pose]] place casts light and shade, but gets no lightmap: %s%s (%u in all); place "
-               "it in the scene's own file, or light it with probes",
-               r->foreign_names, r->foreign_count > MOST_NAMED_FOREIGN ? " and others" : "", r->foreign_count);
 }
 
 bool find_receivers(const world *w, const lightmap_table *table, arena *memory, receivers *out, kiln_error *err) {
-    *out = (receivers){w->models[0]};
-    const bool *chosen = choose_nodes(out->source, table, memory, err);
-    if (!chosen)
+    *out = (receivers){0};
+    node_list nodes;
+    if (!mark_nodes(w, table, memory, &nodes, err))
         return false;
     uint32_t object_count = 0, last_object = K_NONE;
     for (const world_part *part = w->parts; part < w->parts + w->part_count; part++) {
-        bool is_own = is_where_the_file_puts_it(out->source, part);
-        bool starts_object = part == w->parts || part->object != part[-1].object;
-        if (part->source && !is_own && starts_object && !note_foreign(out, part->name, memory, err))
-            return false;
-        if (!is_own || !chosen[part->node])
+        if (!part->source || nodes.marks[w->entrances[part->entrance].model_number][part->node] != NODE_NAMED)
             continue;
         object_count += part->object != last_object;
         last_object = part->object;

@@ -1,4 +1,4 @@
-/* Which parts of the world receive a lightmap: those of the recipe's own scene, where that file puts them. */
+/* Which parts of the world receive a lightmap. */
 #pragma once
 
 #include "recipe/lightmap_table.h"
@@ -7,17 +7,11 @@
 #include <jansson.h>
 
 typedef struct receivers {
-    const model *source;
     uint32_t count;
     layout_part *parts;
-    /* Nodes from other files or poses, which cast light and shade but receive no map, and the first of their names. */
-    uint32_t foreign_count;
-    const char *foreign_names;
 } receivers;
 
 bool find_receivers(const world *w, const lightmap_table *table, arena *memory, receivers *out, kiln_error *err);
-
-void warn_of_foreign_meshes(const receivers *r, const kiln_callbacks *to);
 
 /* Fills each part's `own_uvs`. */
 bool read_own_uvs(const receivers *r, arena *memory, kiln_error *err);

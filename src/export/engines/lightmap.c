@@ -23,6 +23,15 @@ static bool tag_nodes(const kiln_lightmap *map, const json_t *document) {
     return true;
 }
 
+/* Bevy's loader asks for scene 0. */
+static bool put_shown_scene_first(json_t *document) {
+    json_t *scenes = json_object_get(document, "scenes");
+    size_t shown = (size_t)json_integer_value(json_object_get(document, "scene"));
+    return shown == 0 ||
+           (json_array_insert(scenes, 0, json_array_get(scenes, shown)) == 0 &&
+            json_array_remove(scenes, shown + 1) == 0 && json_object_set_new(document, "scene", json_integer(0)) == 0);
+}
+
 static bool add_model_with(export_writer *w, glb_start start, const char *text, byte_span rest) {
     size_t length = strlen(text), padded = (length + 3) / 4 * 4, size = sizeof start + padded + rest.size;
     if (size > UINT32_MAX)
@@ -45,7 +54,9 @@ static bool add_model(export_writer *w) {
     size_t json_end = sizeof start + start.json_bytes;
     json_t *document =
         json_end <= map->glb_size ? json_loadb((const char *)map->glb + sizeof start, start.json_bytes, 0, NULL) : NULL;
-    char *text = document && tag_nodes(map, document) ? json_dumps(document, JSON_COMPACT) : NULL;
+    char *text = document && tag_nodes(map, document) && put_shown_scene_first(document)
+                     ? json_dumps(document, JSON_COMPACT)
+                     : NULL;
     bool ok = text ? add_model_with(w, start, text,
                                     (byte_span){(const uint8_t *)map->glb + json_end, map->glb_size - json_end})
                    : fail_in(w->err, w->from->folder, "its model does not have the nodes that it binds; bake it again");

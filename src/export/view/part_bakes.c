@@ -59,17 +59,6 @@ static bool find_detail(page *p, const bake_folder *bake, part_bakes *found) {
     return true;
 }
 
-/* The lightmap's model keeps the source's node numbers, and gives each GPU instance a child after the node's own. */
-static uint32_t unwrapped_node_number(const model *unwrapped, const world_part *part) {
-    const model_node *node = &part->source->nodes[part->node];
-    if (!node->instance_count)
-        return node->source_index;
-    const json_t *listed = json_array_get(json_object_get(unwrapped->document, "nodes"), node->source_index);
-    const json_t *children = json_object_get(listed, "children");
-    const json_t *child = json_array_get(children, json_array_size(children) - node->instance_count + part->copy);
-    return child ? (uint32_t)json_integer_value(child) : K_NONE;
-}
-
 static const mesh *unwrapped_mesh(const model *unwrapped, const model_node *node, const world_part *part) {
     const model_group *group = node && node->group != K_NONE ? &unwrapped->groups[node->group] : NULL;
     return group && part->primitive < group->primitive_count && group->primitives[part->primitive].geometry.uvs[1] &&
@@ -95,22 +84,30 @@ static bool find_lightmap_uvs(page *p, const world_part *part, const model *lit,
 static bool find_lightmap(page *p, const bake_folder *bake, part_bakes *found, model **unwrapped) {
     const baked *map = bake->of[BAKED_LIGHTMAP].items;
     const char *path = path_join(&p->memory, map->folder, "scene.glb", p->err);
-    const model *file = scene_model(bake), *lit = *unwrapped = path ? model_load(path, NULL, NULL, p->err) : NULL;
+    const model *lit = *unwrapped = path ? model_load(path, NULL, NULL, p->err) : NULL;
     size_t node_count = lit ? json_array_size(json_object_get(lit->document, "nodes")) : 0;
     const model_node **by_number = lit ? ARENA_NEW(&p->memory, const model_node *, node_count, p->err) : NULL;
-    if (!by_number)
+    uint32_t object_count = bake->scene->parts[bake->scene->part_count - 1].object + 1, moved = 0;
+    const kiln_lightmap_binding **by_object =
+        ARENA_NEW(&p->memory, const kiln_lightmap_binding *, object_count, p->err);
+    if (!by_number || !by_object)
         return false;
     for (uint32_t i = 0; i < lit->node_count; i++)
         by_number[lit->nodes[i].source_index] = &lit->nodes[i];
-    uint32_t moved = 0;
-    for (uint32_t i = 0; file && i < bake->scene->part_count; i++) {
+    for (uint32_t i = 0; i < map->lightmap->binding_count; i++) {
+        const kiln_lightmap_binding *binding = &map->lightmap->bindings[i];
+        if (binding->object < object_count && binding->node < node_count)
+            by_object[binding->object] = binding;
+    }
+    for (uint32_t i = 0; i < bake->scene->part_count; i++) {
         const world_part *part = &bake->scene->parts[i];
-        uint32_t number = part->source == file ? unwrapped_node_number(lit, part) : K_NONE;
-        const kiln_lightmap_binding *binding = number < node_count ? kiln_lightmap_find(map->lightmap, number) : NULL;
-        found[i].unwrapped = binding ? unwrapped_mesh(lit, by_number[number], part) : NULL;
+        const kiln_lightmap_binding *binding = part->source ? by_object[part->object] : NULL;
+        const model_node *node =
+            binding && strncmp(binding->name, part->name, strlen(part->name)) == 0 ? by_number[binding->node] : NULL;
+        found[i].unwrapped = unwrapped_mesh(lit, node, part);
         found[i].lightmap = found[i].unwrapped ? binding : NULL;
         moved += binding && !found[i].unwrapped;
-        if (found[i].unwrapped && !find_lightmap_uvs(p, part, lit, by_number[number], &found[i]))
+        if (found[i].unwrapped && !find_lightmap_uvs(p, part, lit, node, &found[i]))
             return false;
     }
     if (moved)
