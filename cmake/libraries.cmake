@@ -22,6 +22,7 @@ endif()
 add_library(kiln-bake STATIC)
 kiln_layers(kiln-bake bridge image import recipe scene device unwrap renderman bake export)
 target_link_libraries(kiln-bake PUBLIC kiln-read ${KILN_BAKE_DEPENDENCIES})
+target_include_directories(kiln-bake SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # A unique symbol cannot be made local, and would then clash with a user's own copy.
 target_compile_options(kiln-bake PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 

@@ -47,5 +47,5 @@ def opencl_device():
 
 @pytest.fixture(params=["cpu", "opencl"])
 def device(request):
-    """A value for --device: the test runs once on Embree and once on OpenCL."""
+    """A value for --device: the test runs once on the CPU and once on OpenCL."""
     return "cpu" if request.param == "cpu" else opencl_device()

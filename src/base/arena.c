@@ -53,6 +53,14 @@ void *arena_alloc(arena *memory, size_t count, size_t size, kiln_error *err) {
     return memory->next - bytes;
 }
 
+void *arena_lines(arena *memory, size_t count, size_t size, kiln_error *err) {
+    size_t bytes;
+    bool too_many = __builtin_mul_overflow(count, size, &bytes) || bytes > LARGEST_REQUEST;
+    unsigned char *start =
+        too_many ? arena_alloc(memory, count, size, err) : arena_alloc(memory, bytes + LINE_BYTES, 1, err);
+    return start ? start + -(uintptr_t)start % LINE_BYTES : NULL;
+}
+
 void *arena_copy(arena *memory, const void *bytes, size_t size, kiln_error *err) {
     void *copy = arena_alloc(memory, size, 1, err);
     return copy && size ? memcpy(copy, bytes, size) : copy;

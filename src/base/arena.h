@@ -13,6 +13,9 @@ typedef struct arena {
 /* Zeroed and aligned to 16 bytes; never NULL for a count of 0. The size is checked for overflow. */
 void *arena_alloc(arena *memory, size_t count, size_t size, kiln_error *err);
 #define ARENA_NEW(memory, type, count, err) ((type *)arena_alloc(memory, count, sizeof(type), err))
+/* The same, from the start of a cache line. */
+enum { LINE_BYTES = 64 };
+void *arena_lines(arena *memory, size_t count, size_t size, kiln_error *err);
 
 void *arena_copy(arena *memory, const void *bytes, size_t size, kiln_error *err);
 char *arena_text(arena *memory, const char *text, kiln_error *err);

@@ -90,5 +90,6 @@ K_INLINE vec3 octahedral_unpack(uint32_t bits) {
     float x = (float)(int16_t)(bits & 0xffffu) * (1.0f / 32767.0f),
           y = (float)(int16_t)(bits >> 16) * (1.0f / 32767.0f);
     float z = 1.0f - fabsf(x) - fabsf(y), fold = maxf(-z, 0.0f);
-    return v3_unit(v3(x - copysignf(fold, x), y - copysignf(fold, y), z));
+    vec3 n = v3(x - copysignf(fold, x), y - copysignf(fold, y), z);
+    return v3_scale(n, 1.0f / v3_length(n));
 }

@@ -87,7 +87,7 @@ void device_close(device *d) {
 
 backend *device_backend(device *d, const packed_scene *scene, kiln_error *err) {
     if (!d->uses_opencl)
-        return cpu_backend(scene, err);
+        return cpu_backend(scene, false, err);
     kiln_error reason = {0};
     backend *rays = opencl_backend(&d->opencl, scene, d->may_fall_back ? &reason : err);
     if (rays || !d->may_fall_back)
@@ -96,7 +96,7 @@ backend *device_backend(device *d, const packed_scene *scene, kiln_error *err) {
     if (d->opencl.id)
         report(d->callbacks, KILN_MESSAGE_WARNING, "baking on the CPU instead of the GPU: %s", reason.message);
     d->uses_opencl = false;
-    return cpu_backend(scene, err);
+    return cpu_backend(scene, false, err);
 }
 
 void device_keep_work_in(device *d, const char *folder) { d->work_folder = folder; }

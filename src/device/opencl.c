@@ -3,14 +3,19 @@
 
 #include "device/bvh.h"
 #include "device/opencl_device.h"
+#include "kernel/start.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_RAYS_AT_ONCE = 1 << 22 };
-static const size_t MOST_PARTIAL_BYTES = (size_t)512 << 20;
+static const size_t MOST_BATCH_BYTES = (size_t)2 << 30;
 
-enum { HIERARCHY = ARRAY_COUNT, LEAVES, SCENE_BUFFERS, INPUTS = SCENE_BUFFERS, PARTIAL, OUTPUTS, BUFFER_COUNT };
+enum { HIERARCHY = ARRAY_COUNT, LEAVES, SCENE_BUFFERS };
+enum { INPUTS = SCENE_BUFFERS, PARTIAL, OUTPUTS, EVEN_PATHS, ODD_PATHS, SURVIVOR_COUNT, BUFFER_COUNT };
+
+/* Paths are taken a step at a time until so few are left that the device has threads to spare. */
+enum { MOST_LEGS = 12, FEW_PATHS_PER_UNIT = 2048 };
 
 typedef struct buffer {
     cl_mem handle;
@@ -23,7 +28,7 @@ typedef struct opencl {
     const packed_scene *packed;
     buffer buffers[BUFFER_COUNT];
     uint32_t revisions[ARRAY_COUNT];
-    uint32_t gather_sizes[3][2], total_size, cast_size; /* dispatch sizes; gathers by kind, and by sharing bounces */
+    uint32_t gather_sizes[3][2][MOST_LEGS], total_size, cast_size; /* of dispatches; by kind, sharing and leg */
 } opencl;
 
 static bool reserve(opencl *self, int which, size_t bytes, kiln_error *err) {
@@ -46,9 +51,9 @@ static bool upload(opencl *self, int which, const void *data, size_t bytes, kiln
                                    "copy to the device", err));
 }
 
-static bool download(opencl *self, void *data, size_t bytes, kiln_error *err) {
+static bool download(opencl *self, int which, void *data, size_t bytes, kiln_error *err) {
     return opencl_check(
-        clEnqueueReadBuffer(self->device->queue, self->buffers[OUTPUTS].handle, CL_TRUE, 0, bytes, data, 0, NULL, NULL),
+        clEnqueueReadBuffer(self->device->queue, self->buffers[which].handle, CL_TRUE, 0, bytes, data, 0, NULL, NULL),
         "copy from the device", err);
 }
 
@@ -72,7 +77,8 @@ static cl_kernel make_kernel(opencl *self, const char *name, const k_job *job, k
     const k_facts *facts = &self->packed->view.facts;
     uint32_t features = job ? facts->features : facts->features & (K_USES_INSTANCES | K_USES_FILTERS | K_USES_PAINT);
     char options[sizeof(((opencl_program *)0)->options)];
-    int length = snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s", job ? " -DK_GATHERS" : "");
+    int length = snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s%s", job ? " -DK_GATHERS" : "",
+                          self->device->limits_registers ? " -cl-nv-maxrregcount=64" : "");
     if (self->device->info.is_gpu)
         snprintf(
             options + length, sizeof options - (size_t)length,
@@ -108,28 +114,54 @@ static bool set_arguments(const opencl *self, cl_kernel kernel, bool takes_scene
     return opencl_check(code, "set the kernel's arguments", err);
 }
 
+/* Leaves each path's sums in PARTIAL. */
+static bool follow_paths(opencl *self, cl_kernel gather, const k_job *job, uint32_t paths, kiln_error *err) {
+    uint32_t *sizes = self->gather_sizes[job->kind][self->packed->view.facts.shares_bounces];
+    uint32_t few = FEW_PATHS_PER_UNIT * self->device->compute_units;
+    for (uint32_t leg = 0, left = paths; left; leg++) {
+        bool is_last = left <= few || leg + 1 == MOST_LEGS;
+        uint32_t resumes = leg > 0, steps = is_last ? UINT32_MAX : 1 + leg / 4, none = 0;
+        const argument own[] = {VALUE(*job),
+                                BUFFER(INPUTS),
+                                VALUE(paths),
+                                BUFFER(PARTIAL),
+                                VALUE(resumes),
+                                VALUE(steps),
+                                BUFFER(leg % 2 ? EVEN_PATHS : ODD_PATHS),
+                                BUFFER(leg % 2 ? ODD_PATHS : EVEN_PATHS),
+                                BUFFER(SURVIVOR_COUNT)};
+        if (!(is_last || upload(self, SURVIVOR_COUNT, &none, sizeof none, err)) ||
+            !set_arguments(self, gather, true, own, COUNT_OF(own), err) ||
+            !opencl_run(self->device, gather, left, &sizes[is_last && leg ? MOST_LEGS - 1 : leg], err))
+            return false;
+        left = 0;
+        if (!is_last && !download(self, SURVIVOR_COUNT, &left, sizeof left, err))
+            return false;
+    }
+    return true;
+}
+
 static bool opencl_gather(backend *base, const k_job *job, const k_source *sources, size_t count, float *sums,
                           kiln_error *err) {
     opencl *self = (opencl *)base;
-    const k_facts *facts = &self->packed->view.facts;
-    uint32_t floats = k_sum_floats(job->kind, job->flags, facts->channel_count), samples = job->sample_count;
-    size_t room = MIN(MOST_PARTIAL_BYTES, self->device->info.memory_bytes / 16);
-    size_t batch = MIN(MAX(room / (sizeof(float) * floats * samples), 1), MOST_RAYS_AT_ONCE);
+    uint32_t channels = self->packed->view.facts.channel_count, samples = job->sample_count;
+    uint32_t floats = k_sum_floats(job->kind, job->flags, channels), words = k_parked_words(channels);
+    size_t room = MIN(MOST_BATCH_BYTES, self->device->info.memory_bytes / 16);
+    size_t batch = MIN(MAX(room / (sizeof(float) * (floats + 2 * words) * samples), 1), MOST_RAYS_AT_ONCE);
     cl_kernel gather = make_kernel(self, "gather", job, err),
               total = gather ? make_kernel(self, "total", job, err) : NULL;
-    bool ok = total && upload_changes(self, err);
+    bool ok = total && upload_changes(self, err) && reserve(self, SURVIVOR_COUNT, sizeof(uint32_t), err);
     for (size_t first = 0; ok && first < count; first += batch) {
-        uint32_t taken = (uint32_t)MIN(batch, count - first), items = taken * samples;
-        const argument gathering[] = {VALUE(*job), BUFFER(INPUTS), VALUE(items), BUFFER(PARTIAL)};
-        const argument totalling[] = {BUFFER(PARTIAL), VALUE(samples), VALUE(items), VALUE(floats), BUFFER(OUTPUTS)};
-        size_t sum_bytes = sizeof(float) * floats * taken;
+        uint32_t taken = (uint32_t)MIN(batch, count - first), paths = taken * samples;
+        const argument totalling[] = {BUFFER(PARTIAL), VALUE(samples), VALUE(paths), VALUE(floats), BUFFER(OUTPUTS)};
+        size_t sum_bytes = sizeof(float) * floats * taken, path_bytes = sizeof(uint32_t) * words * paths;
         ok = upload(self, INPUTS, sources + first, taken * sizeof *sources, err) &&
              reserve(self, PARTIAL, sum_bytes * samples, err) && reserve(self, OUTPUTS, sum_bytes, err) &&
-             set_arguments(self, gather, true, gathering, COUNT_OF(gathering), err) &&
+             reserve(self, EVEN_PATHS, path_bytes, err) && reserve(self, ODD_PATHS, path_bytes, err) &&
+             follow_paths(self, gather, job, paths, err) &&
              set_arguments(self, total, false, totalling, COUNT_OF(totalling), err) &&
-             opencl_run(self->device, gather, items, &self->gather_sizes[job->kind][facts->shares_bounces], err) &&
              opencl_run(self->device, total, taken * floats, &self->total_size, err) &&
-             download(self, sums + first * floats, sum_bytes, err);
+             download(self, OUTPUTS, sums + first * floats, sum_bytes, err);
     }
     if (gather)
         clReleaseKernel(gather);
@@ -149,7 +181,7 @@ static bool opencl_cast(backend *base, const k_cast *rays, size_t count, k_cast_
              reserve(self, OUTPUTS, taken * sizeof *hits, err) &&
              set_arguments(self, cast, true, casting, COUNT_OF(casting), err) &&
              opencl_run(self->device, cast, taken, &self->cast_size, err) &&
-             download(self, hits + first, taken * sizeof *hits, err);
+             download(self, OUTPUTS, hits + first, taken * sizeof *hits, err);
     }
     if (cast)
         clReleaseKernel(cast);

@@ -22,6 +22,9 @@ bool opencl_start(opencl_device *d, kiln_error *err) {
     clGetDeviceInfo(d->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof d->largest_buffer, &d->largest_buffer, NULL);
     if (!opencl_check(code, "start the OpenCL device", err))
         return false;
+    char extensions[8192] = "";
+    clGetDeviceInfo(d->id, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    d->limits_registers = strstr(extensions, "cl_nv_compiler_options") != NULL;
     /* Twin cards have one name, and a home folder may serve many machines. */
     cl_device_id ids[MOST_OPENCL_DEVICES];
     uint32_t count = opencl_find_devices(true, ids), place = 0;

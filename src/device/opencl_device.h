@@ -6,7 +6,7 @@
 #include "device/pacer.h"
 
 typedef struct opencl_program {
-    char options[200];
+    char options[300];
     cl_program handle;
 } opencl_program;
 
@@ -19,6 +19,7 @@ typedef struct opencl_device {
     cl_command_queue queue;
     cl_uint compute_units;
     cl_ulong largest_buffer;
+    bool limits_registers; /* NVIDIA's compiler can, and more threads at once then gain more than spills lose */
     pacer pace;
     opencl_program *programs;
     uint32_t program_count;

@@ -157,13 +157,15 @@ K_INLINE vec3 k_through_glass(const k_scene *scene, k_ray ray) {
     return kept;
 }
 
-/* The share of a connection's light that arrives. */
-K_INLINE vec3 k_transmittance(const k_scene *scene, const k_job *job, vec3 from, const k_connection *link,
-                              uint32_t seed) {
+K_INLINE k_ray k_shadow_ray(const k_job *job, vec3 from, const k_connection *link, uint32_t seed) {
     k_ray ray = {from, link->aim, link->reach, job->flags & K_JOB_OPAQUE_SHADOWS ? K_RAY_SOLID_SHADOW : K_RAY_SHADOW,
                  seed};
-    uint32_t obstacle = link->reach > 0.0f ? k_obstacle(scene, &ray) : K_CLEAR;
+    return ray;
+}
+
+/* The share of the light that arrives along a shadow ray, given the worst obstacle on it. */
+K_INLINE vec3 k_transmittance(const k_scene *scene, const k_ray *ray, uint32_t obstacle) {
     if (K_LOBES(scene) & K_LOBE_GLASS && obstacle == K_GLASS)
-        return k_through_glass(scene, ray);
+        return k_through_glass(scene, *ray);
     return v3_all(obstacle == K_CLEAR ? 1.0f : 0.0f);
 }

@@ -18,7 +18,7 @@ K_INLINE void k_sum_probe(const k_job *job, k_sums sums, uint32_t first, vec3 d,
 /* Adds `weight` times the path's radiance, which arrived from `direction`, and clears it. */
 K_INLINE void k_sum_radiance(const k_scene *scene, const k_job *job, k_path *path, vec3 direction, float weight,
                              k_sums sums) {
-    for (uint32_t c = 0; c < K_CHANNELS(scene); c++) {
+    K_EACH(c, K_CHANNELS(scene)) {
         uint32_t first = c * k_channel_floats(K_KIND(job), job->flags);
         vec3 light = v3_scale(path->radiance[c], weight);
         path->radiance[c] = v3_all(0.0f);
@@ -37,63 +37,46 @@ K_INLINE void k_sum_radiance(const k_scene *scene, const k_job *job, k_path *pat
     }
 }
 
-/* Aims at the lights from a probe or a surface itself. */
-K_INLINE void k_light_source(const k_scene *scene, const k_job *job, k_path *path, k_sums sums) {
+/* The first connection that is made from a probe or a surface itself; k_connection_count() when there is none. */
+K_INLINE uint32_t k_first_source_connection(const k_scene *scene, const k_job *job) {
+    if (K_KIND(job) == K_SOURCE_PIXEL || job->flags & K_JOB_BOUNCE_RECORDS)
+        return k_connection_count(scene);
+    return K_KIND(job) == K_SOURCE_SURFACE && job->flags & K_JOB_DIRECT_SUN ? 0 : k_distant_light_count(scene);
+}
+
+/* As k_aim(), from where the path starts. */
+K_INLINE bool k_aim_from_source(const k_scene *scene, const k_job *job, const k_path *path, uint32_t number,
+                                k_connection *link, k_ray *shadow) {
     bool probe = K_KIND(job) == K_SOURCE_PROBE;
-    uint32_t count = k_connection_count(scene), seed = k_random_bits(path->sampler, K_DIM_SUN);
-    for (uint32_t number = !probe && job->flags & K_JOB_DIRECT_SUN ? 0 : k_distant_light_count(scene); number < count;
-         number++) {
-        k_connection link = k_connect(scene, number, path->scattered_at, path->sampler, 0);
-        float cosine = probe ? 1.0f : v3_dot(link.direction, path->scattered_at.normal);
-        if (!(cosine > 0.0f && v3_largest(link.light) > 0.0f))
-            continue;
-        float weight =
-            link.density > 0.0f ? k_mis_weight(link.density, probe ? 0.25f / PI_F : cosine * (1.0f / PI_F)) : 1.0f;
-        k_collect_connection(scene, job, path, &link,
-                             v3_mul(link.light, k_transmittance(scene, job, path->origin, &link, seed + number)), 0);
-        k_sum_radiance(scene, job, path, link.direction, weight * cosine, sums);
-    }
+    *link = k_connect(scene, number, path->scattered_at, path->sampler, 0);
+    *shadow = k_shadow_ray(job, path->origin, link, k_random_bits(path->sampler, K_DIM_SUN) + number);
+    float cosine = probe ? 1.0f : v3_dot(link->direction, path->scattered_at.normal);
+    float weight =
+        link->density > 0.0f ? k_mis_weight(link->density, probe ? 0.25f / PI_F : cosine * (1.0f / PI_F)) : 1.0f;
+    link->light = v3_scale(link->light, weight * cosine);
+    return v3_largest(link->light) > 0.0f && cosine > 0.0f;
 }
 
-/* Writes the sums of `count` of a source's samples. */
-K_INLINE void k_gather(const k_scene *scene, const k_job *job, K_GLOBAL const k_source *source, uint32_t first,
-                       uint32_t count, k_sums sums) {
-    uint32_t floats = k_sum_floats(K_KIND(job), job->flags, K_CHANNELS(scene)), shared = k_first_shared(scene, job);
+K_INLINE void k_receive_at_source(const k_scene *scene, const k_job *job, k_path *path, const k_connection *link,
+                                  vec3 transmittance, k_sums sums) {
+    if (!(v3_largest(transmittance) > 0.0f))
+        return;
+    k_collect_connection(scene, job, path, link, v3_mul(link->light, transmittance), 0);
+    k_sum_radiance(scene, job, path, link->direction, 1.0f, sums);
+}
+
+K_INLINE void k_open_path(const k_scene *scene, const k_job *job, K_GLOBAL const k_source *source, uint32_t sample,
+                          k_path *path) {
+    k_start_path(job, source, sample, path);
+    K_EACH(c, K_CHANNELS(scene))
+        path->radiance[c] = v3_all(0.0f);
+}
+
+/* Sums a path that has ended. It set out in direction `d`. */
+K_INLINE void k_close_path(const k_scene *scene, const k_job *job, k_path *path, vec3 d, k_sums sums) {
     float weight = K_KIND(job) == K_SOURCE_PROBE ? 4.0f * PI_F : K_KIND(job) == K_SOURCE_SURFACE ? PI_F : 1.0f;
-    k_path path;
-    for (uint32_t i = 0; i < floats; i++)
-        sums.floats[i * sums.stride] = 0.0f;
-    for (uint32_t c = 0; c < K_CHANNELS(scene); c++)
-        path.radiance[c] = v3_all(0.0f);
-    for (uint32_t sample = 0; sample < count; sample++) {
-        k_start_path(job, source, first + sample, &path);
-        vec3 d = path.direction;
-        if (K_KIND(job) != K_SOURCE_PIXEL && !(job->flags & K_JOB_BOUNCE_RECORDS))
-            k_light_source(scene, job, &path, sums);
-        for (uint32_t axis = 0; axis < 3 && K_KIND(job) == K_SOURCE_PROBE; axis++)
-            k_add_float(sums, shared + K_PROBE_WEIGHTS + 2 * axis + (v3_axis(d, axis) < 0.0f ? 1 : 0),
-                        weight * fabsf(v3_axis(d, axis)));
-        while (k_advance(scene, job, &path, sums)) {
-        }
-        k_sum_radiance(scene, job, &path, d, weight, sums);
-    }
-}
-
-K_INLINE k_cast_hit k_cast_ray(const k_scene *scene, k_cast query) {
-    uint32_t seed = k_hash_pair(float_bits(query.direction.x) ^ float_bits(query.origin.y),
-                                float_bits(query.direction.z) ^ float_bits(query.origin.x));
-    k_ray ray = {query.origin, query.direction, query.reach, K_RAY_PATH, seed};
-    k_cast_hit answer = {INFINITY, K_NONE, 0, 0, 0, 0};
-    k_hit hit;
-    if (!k_closest(scene, &ray, &hit))
-        return answer;
-    k_point p = k_point_at(scene, hit);
-    k_face(&p, ray.direction);
-    answer.distance = hit.distance;
-    answer.part = p.part;
-    answer.triangle = hit.triangle - scene->parts[p.part].first_triangle;
-    answer.backface = p.backface ? 1 : 0;
-    answer.face_normal = octahedral_pack(p.face_normal);
-    answer.shading_normal = octahedral_pack(p.normal);
-    return answer;
+    for (uint32_t axis = 0; axis < 3 && K_KIND(job) == K_SOURCE_PROBE; axis++)
+        k_add_float(sums, k_first_shared(scene, job) + K_PROBE_WEIGHTS + 2 * axis + (v3_axis(d, axis) < 0.0f ? 1 : 0),
+                    weight * fabsf(v3_axis(d, axis)));
+    k_sum_radiance(scene, job, path, d, weight, sums);
 }

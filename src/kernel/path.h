@@ -1,4 +1,5 @@
-/* One path, which carries the light of every channel at once. */
+/* The steps of a path, which carries the light of every channel at once. A device traces the rays between them:
+ * k_next_ray, k_arrive, k_shade, k_aim and k_receive for each connection, perhaps k_end_on_record, and k_scatter. */
 #pragma once
 
 #include "kernel/bounces.h"
@@ -37,7 +38,7 @@ K_INLINE void k_collect(const k_job *job, k_path *path, uint32_t channel, vec3 l
 K_INLINE void k_collect_sky(const k_scene *scene, const k_job *job, k_path *path, vec2 place, vec3 weight,
                             bool indirect) {
     k_sky_reader sky = k_sky_reader_at(place);
-    for (uint32_t c = 0; c < K_CHANNELS(scene); c++)
+    K_EACH(c, K_CHANNELS(scene))
         k_collect(job, path, c, v3_mul(weight, k_sky_radiance(scene, &sky, c)), indirect);
 }
 
@@ -45,7 +46,7 @@ K_INLINE void k_collect_sky(const k_scene *scene, const k_job *job, k_path *path
 K_INLINE void k_collect_emission(const k_scene *scene, const k_job *job, k_path *path, uint32_t group, vec3 light,
                                  uint32_t scatters) {
     bool straight = scatters == 0 && !(job->flags & K_JOB_BOUNCE_RECORDS);
-    for (uint32_t c = 0; c < K_CHANNELS(scene); c++)
+    K_EACH(c, K_CHANNELS(scene))
         if (!(straight && scene->channels[c].bounced_only))
             k_collect(job, path, c, v3_scale(light, scene->emitter_scales[group * K_CHANNELS(scene) + c]),
                       scatters > 1);
@@ -54,9 +55,12 @@ K_INLINE void k_collect_emission(const k_scene *scene, const k_job *job, k_path 
 K_INLINE void k_collect_connection(const k_scene *scene, const k_job *job, k_path *path, const k_connection *link,
                                    vec3 light, uint32_t scatters) {
     if (link->target == K_TARGET_SUN) {
-        for (uint32_t c = 0; c < K_CHANNELS(scene); c++) /* a fixed index keeps a GPU's radiance in registers */
-            if (c == link->row)
-                k_collect(job, path, c, light, scatters > 1);
+#ifdef K_PATH_IN_REGISTERS
+        K_EACH(c, K_CHANNELS(scene))
+            k_collect(job, path, c, c == link->row ? light : v3_all(0.0f), scatters > 1);
+#else
+        k_collect(job, path, link->row, light, scatters > 1);
+#endif
     } else if (K_USES(scene, K_USES_SKY_SAMPLING) && link->target == K_TARGET_SKY) {
         k_collect_sky(scene, job, path, link->sky_place, light, scatters > 1);
     } else if (K_USES(scene, K_USES_LIGHT_TREE | K_USES_DIRECTIONAL_LAMPS)) {
@@ -73,7 +77,9 @@ K_INLINE void k_escape(const k_scene *scene, const k_job *job, k_path *path) {
     if (K_USES(scene, K_USES_SKY_SAMPLING) && path->density > 0.0f)
         weight = k_mis_weight(path->density, k_sky_density(scene, path->direction, place));
     k_collect_sky(scene, job, path, place, v3_scale(path->throughput, weight), path->scatters > 1);
-    for (uint32_t c = 0; seen && c < K_CHANNELS(scene); c++)
+    if (!seen)
+        return;
+    K_EACH(c, K_CHANNELS(scene))
         k_collect(job, path, c, k_sun_disc(&scene->channels[c], path->direction), false);
 }
 
@@ -107,10 +113,12 @@ K_INLINE void k_meet_emitter(const k_scene *scene, const k_job *job, k_path *pat
 
 /* A surface ready to scatter. */
 typedef struct k_shading {
+    k_point point;
     k_receiver at;
-    vec3 face_normal;
     basis frame;
     k_bsdf bsdf;
+    K_GLOBAL const k_material *material;
+    float roughness;
 } k_shading;
 
 K_INLINE bool k_is_glossy(const k_scene *scene, const k_shading *s) {
@@ -120,8 +128,6 @@ K_INLINE bool k_is_glossy(const k_scene *scene, const k_shading *s) {
 /* Each lobe is weighed against the lights by its own density, so a shared bounce can replace the diffuse one. */
 K_INLINE vec3 k_response(const k_scene *scene, const k_shading *s, const k_connection *link) {
     float cosine = v3_dot(link->direction, s->frame.normal), density = cosine * (1.0f / PI_F);
-    if (!(cosine > 0.0f && v3_dot(link->direction, s->face_normal) > 0.0f))
-        return v3_all(0.0f);
     vec3 response =
         v3_scale(s->bsdf.diffuse, link->density > 0.0f ? density * k_mis_weight(link->density, density) : density);
     if (k_is_glossy(scene, s)) {
@@ -131,30 +137,50 @@ K_INLINE vec3 k_response(const k_scene *scene, const k_shading *s, const k_conne
     return v3_mul(response, link->light);
 }
 
-K_INLINE void k_light_surface(const k_scene *scene, const k_job *job, k_path *path, const k_shading *s, uint32_t seed,
-                              k_sums sums) {
-    bool layers = K_KIND(job) == K_SOURCE_PIXEL && job->flags & K_JOB_SUN_LAYERS && path->vertices == 0;
-    uint32_t count = k_connection_count(scene), dimensions = (path->vertices + 1) * K_DIM_COUNT;
-    for (uint32_t number = 0; number < count; number++) {
-        k_connection link = k_connect(scene, number, s->at, path->sampler, dimensions);
-        vec3 unshadowed = v3_mul(path->throughput, k_response(scene, s, &link));
-        if (!(v3_largest(unshadowed) > 0.0f))
-            continue;
-        vec3 light = v3_mul(unshadowed, k_transmittance(scene, job, s->at.position, &link, seed + number + 1));
-        if (v3_largest(light) > 0.0f)
-            k_collect_connection(scene, job, path, &link, light, path->scatters + 1);
-        if (layers && link.target == K_TARGET_SUN) {
-            uint32_t first = number * k_channel_floats(K_SOURCE_PIXEL, K_JOB_SUN_LAYERS);
-            k_add_vec3(sums, first + K_PIXEL_SUN, light);
-            k_add_vec3(sums, first + K_PIXEL_TRANSFER, unshadowed);
-        }
+/* Makes connection `number`. False when the surface could take no light from it. */
+K_INLINE bool k_aim(const k_scene *scene, const k_path *path, const k_shading *s, uint32_t number, k_connection *link) {
+    *link = k_connect(scene, number, s->at, path->sampler, (path->vertices + 1) * K_DIM_COUNT);
+    float facing = minf(v3_dot(link->direction, s->frame.normal), v3_dot(link->direction, s->point.face_normal));
+    float reflecting = maxf(v3_largest(s->bsdf.diffuse), K_LOBES(scene) ? s->bsdf.gloss_weight : 0.0f);
+    return minf(minf(facing, reflecting), v3_largest(link->light)) > 0.0f;
+}
+
+K_INLINE bool k_keeps_sun_layers(const k_job *job, const k_path *path) {
+    return K_KIND(job) == K_SOURCE_PIXEL && job->flags & K_JOB_SUN_LAYERS && path->vertices == 0;
+}
+
+/* Most shadow rays are blocked, so the surface's response is worked out only afterwards. */
+K_INLINE void k_receive(const k_scene *scene, const k_job *job, k_path *path, const k_shading *s,
+                        const k_connection *link, vec3 transmittance, k_sums sums) {
+    bool layers = k_keeps_sun_layers(job, path) && link->target == K_TARGET_SUN;
+    if (!layers && !(v3_largest(transmittance) > 0.0f))
+        return;
+    vec3 unshadowed = v3_mul(path->throughput, k_response(scene, s, link)), light = v3_mul(unshadowed, transmittance);
+    if (v3_largest(light) > 0.0f)
+        k_collect_connection(scene, job, path, link, light, path->scatters + 1);
+    if (layers && v3_largest(unshadowed) > 0.0f) {
+        uint32_t first = link->row * k_channel_floats(K_SOURCE_PIXEL, K_JOB_SUN_LAYERS);
+        k_add_vec3(sums, first + K_PIXEL_SUN, light);
+        k_add_vec3(sums, first + K_PIXEL_TRANSFER, unshadowed);
     }
 }
 
-K_INLINE vec3 k_cross_glass(const k_job *job, k_path *path, K_GLOBAL const k_material *m, const k_point *p,
-                            const k_shading *s, vec2 u) {
+K_INLINE bool k_may_end_on_record(const k_scene *scene, const k_path *path, const k_shading *s) {
+    return scene->facts.shares_bounces && path->blurred && v3_largest(s->bsdf.diffuse) > 0.0f;
+}
+
+/* The record takes the place of the diffuse lobe; the others go on. */
+K_INLINE void k_end_on_record(const k_scene *scene, const k_job *job, k_path *path, k_shading *s, uint32_t record) {
+    vec3 weight = v3_mul(path->throughput, s->bsdf.diffuse);
+    K_EACH(c, K_CHANNELS(scene))
+        k_collect(job, path, c, v3_mul(weight, scene->bounce_radiance[record * K_CHANNELS(scene) + c]), true);
+    s->bsdf.diffuse = v3_all(0.0f);
+}
+
+K_INLINE vec3 k_cross_glass(const k_job *job, k_path *path, const k_shading *s, vec2 u) {
+    const k_point *p = &s->point;
     vec3 mask = v3_all(1.0f);
-    if (m->dispersion != 0.0f && path->colour == K_ALL_COLOURS) {
+    if (s->material->dispersion != 0.0f && path->colour == K_ALL_COLOURS) {
         path->colour = MIN((uint32_t)(3.0f * u.y), 2u);
         mask = v3(path->colour == 0 ? 3.0f : 0.0f, path->colour == 1 ? 3.0f : 0.0f, path->colour == 2 ? 3.0f : 0.0f);
     }
@@ -169,8 +195,7 @@ K_INLINE vec3 k_cross_glass(const k_job *job, k_path *path, K_GLOBAL const k_mat
 }
 
 /* Follows one lobe. False when the path ends here. */
-K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, K_GLOBAL const k_material *m,
-                        const k_point *p, const k_shading *s, float roughness) {
+K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, const k_shading *s) {
     float diffuse = v3_largest(s->bsdf.diffuse), gloss = K_LOBES(scene) ? s->bsdf.gloss_weight : 0.0f;
     float glass = K_LOBES(scene) & K_LOBE_GLASS ? s->bsdf.glass_weight : 0.0f, total = diffuse + gloss + glass;
     if (!(total > 0.0f) || ++path->vertices == K_MOST_VERTICES)
@@ -190,7 +215,7 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, K_
     vec3 weight, upright;
     if (glass > 0.0f && pick >= diffuse + gloss) {
         path->throughput =
-            v3_mul(path->throughput, v3_scale(k_cross_glass(job, path, m, p, s, u), total / (glass * survival)));
+            v3_mul(path->throughput, v3_scale(k_cross_glass(job, path, s, u), total / (glass * survival)));
         return true;
     }
     if (gloss > 0.0f && pick >= diffuse) {
@@ -199,7 +224,7 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, K_
         if (!(upright.z > 0.0f && path->density > 0.0f))
             return false;
         weight = v3_scale(weight, 1.0f / (path->density * gloss));
-        path->blurred |= roughness >= 0.4f && path->density < 16.0f;
+        path->blurred |= s->roughness >= 0.4f && path->density < 16.0f;
     } else {
         upright = k_sample_cosine(u);
         path->density = upright.z * (1.0f / PI_F);
@@ -208,7 +233,7 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, K_
     }
     path->throughput = v3_mul(path->throughput, v3_scale(weight, total / survival));
     path->origin = s->at.position;
-    path->direction = k_keep_above(basis_to_world(s->frame, upright), s->face_normal);
+    path->direction = k_keep_above(basis_to_world(s->frame, upright), s->point.face_normal);
     path->scattered_at = s->at;
     path->scatters++;
     return true;
@@ -226,55 +251,54 @@ K_INLINE void k_note_first_hit(const k_scene *scene, const k_job *job, const k_p
     }
 }
 
-/* Takes the path to its next vertex and lights it. False when the path has ended. */
-K_INLINE bool k_advance(const k_scene *scene, const k_job *job, k_path *path, k_sums sums) {
-    uint32_t seed = k_random_bits(path->sampler, path->vertices * K_DIM_COUNT);
-    k_ray ray = {path->origin, path->direction, INFINITY, K_RAY_PATH, seed};
-    k_hit hit;
-    bool found = k_closest(scene, &ray, &hit);
-    if (K_KIND(job) == K_SOURCE_SURFACE && path->vertices == 0 && (!found || hit.distance > job->occlusion_distance))
-        k_add_float(sums, k_first_shared(scene, job) + K_SURFACE_OPEN, 1.0f);
+K_INLINE k_ray k_next_ray(const k_path *path) {
+    k_ray ray = {path->origin, path->direction, INFINITY, K_RAY_PATH,
+                 k_random_bits(path->sampler, path->vertices * K_DIM_COUNT)};
+    return ray;
+}
+
+/* Finds the point that the path's ray met; a miss is triangle K_NONE. False when the path has ended. */
+K_INLINE bool k_arrive(const k_scene *scene, const k_job *job, k_path *path, k_hit hit, k_sums sums, k_shading *s) {
+    bool found = hit.triangle != K_NONE;
+    if (K_KIND(job) == K_SOURCE_SURFACE && path->vertices == 0)
+        k_add_float(sums, k_first_shared(scene, job) + K_SURFACE_OPEN,
+                    !found || hit.distance > job->occlusion_distance ? 1.0f : 0.0f);
     if (!found) {
         k_escape(scene, job, path);
         return false;
     }
     k_point p = k_point_at(scene, hit);
-    k_face(&p, ray.direction);
-    K_GLOBAL const k_part *part = &scene->parts[p.part];
+    k_face(&p, path->direction);
+    s->point = p;
+    s->at.position = k_beside(&p, 1.0f);
+    return true;
+}
+
+/* Works out the material there, and takes its emission. False when the path has ended. */
+K_INLINE bool k_shade(const k_scene *scene, const k_job *job, k_path *path, k_hit hit, k_sums sums, k_shading *s) {
+    const k_point *p = &s->point;
+    K_GLOBAL const k_part *part = &scene->parts[p->part];
     K_GLOBAL const k_material *m = &scene->materials[part->material];
-    k_look look = k_look_at(scene, part, hit, &p, path->blurred ? K_BLURRED_ANGLE * hit.distance : 0.0f);
+    k_look look = k_look_at(scene, part, hit, p, path->blurred ? K_BLURRED_ANGLE * hit.distance : 0.0f);
     if (path->vertices == 0)
-        k_note_first_hit(scene, job, &p, &look, sums);
+        k_note_first_hit(scene, job, p, &look, sums);
     if (K_LOBES(scene) & K_LOBE_GLASS)
-        path->throughput = v3_mul(path->throughput, k_survival_inside(m, &p, hit.distance));
+        path->throughput = v3_mul(path->throughput, k_survival_inside(m, p, hit.distance));
     if (K_USES(scene, K_USES_EMISSION) && part->traits & K_PART_EMITS) {
-        k_meet_emitter(scene, job, path, hit, &p, look.emission);
+        k_meet_emitter(scene, job, path, hit, p, look.emission);
         if (m->flags & K_UNLIT)
             return false;
     }
 
-    k_shading s;
-    vec3 view = v3_neg(ray.direction); /* the lobes need the viewer above the shading normal */
+    vec3 view = v3_neg(path->direction); /* the lobes need the viewer above the shading normal */
     float short_of_view = 0.01f - v3_dot(view, look.normal);
-    s.frame = basis_about(short_of_view > 0.0f ? v3_unit(v3_madd(look.normal, view, short_of_view)) : look.normal);
-    s.face_normal = p.face_normal;
-    s.at.position = k_beside(&p, 1.0f);
-    s.at.normal = s.frame.normal;
+    s->frame = basis_about(short_of_view > 0.0f ? v3_unit(v3_madd(look.normal, view, short_of_view)) : look.normal);
+    s->at.normal = s->frame.normal;
+    s->material = m;
+    s->roughness = look.roughness;
     float least_roughness = K_KIND(job) != K_SOURCE_PIXEL ? maxf(job->filter_glossy, K_CAUSTIC_ROUGHNESS)
                             : path->diffused              ? job->filter_glossy
                                                           : 0.0f;
-    s.bsdf = k_bsdf_at(m, &look, basis_to_local(s.frame, view), !p.backface, least_roughness, K_LOBES(scene));
-    if (v3_largest(s.bsdf.diffuse) > 0.0f || k_is_glossy(scene, &s))
-        k_light_surface(scene, job, path, &s, seed, sums);
-
-    if (scene->facts.shares_bounces && path->blurred && v3_largest(s.bsdf.diffuse) > 0.0f) {
-        uint32_t record = k_find_bounce(scene, &p, hit.distance, ~seed);
-        if (record != K_NONE) {
-            vec3 weight = v3_mul(path->throughput, s.bsdf.diffuse);
-            for (uint32_t c = 0; c < K_CHANNELS(scene); c++)
-                k_collect(job, path, c, v3_mul(weight, scene->bounce_radiance[record * K_CHANNELS(scene) + c]), true);
-            s.bsdf.diffuse = v3_all(0.0f);
-        }
-    }
-    return k_scatter(scene, job, path, m, &p, &s, look.roughness);
+    s->bsdf = k_bsdf_at(m, &look, basis_to_local(s->frame, view), !p->backface, least_roughness, K_LOBES(scene));
+    return true;
 }

@@ -91,10 +91,8 @@ K_INLINE k_point k_point_at(const k_scene *scene, k_hit hit) {
 /* Turns the normals to the side that `direction` arrives from. */
 K_INLINE void k_face(k_point *p, vec3 direction) {
     p->backface = v3_dot(p->face_normal, direction) > 0.0f;
-    if (p->backface) {
-        p->face_normal = v3_neg(p->face_normal);
-        p->normal = v3_neg(p->normal);
-    }
+    p->face_normal = v3_scale(p->face_normal, p->backface ? -1.0f : 1.0f);
+    p->normal = v3_scale(p->normal, p->backface ? -1.0f : 1.0f);
 }
 
 /* Just off the surface: `side` is 1 on the face normal's side, and -1 beyond. */

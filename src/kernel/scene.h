@@ -67,11 +67,11 @@ typedef struct K_ALIGNED k_channel {
     uint32_t sky_map, bounced_only, padding[3];
 } k_channel;
 
-/* A k-d tree over position (axes 0 to 2) and normal (3 to 5). A branch's low side is the next node. */
-#define K_BOUNCE_LEAF 7u
-typedef struct k_bounce_node {
-    float split;
-    uint32_t link; /* 8 * (the high side, or a leaf's record) + (the axis, or K_BOUNCE_LEAF) */
+/* Three levels of a k-d tree over position (axes 0 to 2) and normal (3 to 5), in one cache line. */
+#define K_BOUNCE_LEAF 0x80000000u
+typedef struct K_ALIGNED k_bounce_node {
+    float splits[8];   /* from 1; the sides of n are 2n, which is lower, and 2n + 1. The low 3 bits are the axis */
+    uint32_t links[8]; /* for sides 8 to 15: a node, or K_BOUNCE_LEAF + a record */
 } k_bounce_node;
 
 typedef struct K_ALIGNED k_bounce_record {
@@ -129,7 +129,7 @@ typedef struct k_facts {
 typedef struct k_scene {
 #define K_DECLARE_ARRAY(type, name) K_GLOBAL const type *name;
     K_ARRAYS(K_DECLARE_ARRAY)
-    K_GLOBAL const void *hierarchy, *leaves; /* the device's own, for k_closest() and k_obstacle() */
+    K_GLOBAL const void *hierarchy, *leaves; /* the device's own, for k_closest() */
     k_facts facts;
 } k_scene;
 
@@ -145,6 +145,14 @@ typedef struct k_scene {
 #define K_CHANNELS(scene) ((scene)->facts.channel_count)
 #define K_CHANNEL_CAPACITY K_MAX_CHANNELS
 #define K_KIND(job) ((job)->kind)
+#endif
+
+/* A loop from 0 over a path's channels or words. With no index that varies, a GPU keeps the path in registers. */
+#if defined(K_FIXED_CHANNELS) && K_FIXED_CHANNELS <= 8
+#define K_PATH_IN_REGISTERS
+#define K_EACH(index, count) _Pragma("unroll") for (uint32_t index = 0; index < (count); index++)
+#else
+#define K_EACH(index, count) for (uint32_t index = 0; (index) < (count); (index)++)
 #endif
 
 enum k_ray_kind {

@@ -13,10 +13,21 @@ typedef struct k_path {
     float density;               /* of the direction taken there; 0 when no aimed ray could have found the same light */
     uint32_t vertices, scatters; /* passing through glass is a vertex, and no scatter */
     uint32_t colour;             /* the one that dispersion has left, or K_ALL_COLOURS */
-    bool blurred;                /* it has spread, so that nothing it meets is seen sharply */
-    bool diffused;
+    uint32_t blurred;            /* it has spread, so that nothing it meets is seen sharply */
+    uint32_t diffused;
     vec3 radiance[K_CHANNEL_CAPACITY];
 } k_path;
+
+/* A path that an OpenCL device sets aside between steps. Only the channels in use are stored. */
+typedef struct k_parked {
+    uint32_t item;
+    vec3 first_direction;
+    k_path path;
+} k_parked;
+
+K_INLINE uint32_t k_parked_words(uint32_t channels) {
+    return (uint32_t)((sizeof(k_parked) - (K_CHANNEL_CAPACITY - channels) * sizeof(vec3)) / sizeof(uint32_t));
+}
 
 /* A bent normal can send a direction under the face. Mirroring it back keeps the surface's energy. */
 K_INLINE vec3 k_keep_above(vec3 direction, vec3 face_normal) {

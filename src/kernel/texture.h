@@ -25,12 +25,18 @@ K_INLINE uint32_t k_wrap_texel(int32_t at, uint32_t size, uint32_t wrap) {
     return (uint32_t)at < size ? (uint32_t)at : wrap == K_WRAP_REPEAT ? 0 : size - 1;
 }
 
+/* In texels, from the middle of the first when they are blended. */
+K_INLINE vec2 k_texel_place(k_texture t, vec2 uv) {
+    float shift = t.nearest ? 0.0f : 0.5f;
+    return v2(k_wrap_coordinate(uv.x, t.wrap_u) * (float)t.width - shift,
+              k_wrap_coordinate(uv.y, t.wrap_v) * (float)t.height - shift);
+}
+
 K_INLINE k_rgba k_read_texture(const k_scene *scene, uint32_t index, vec2 uv, uint32_t how) {
     k_texture t = scene->textures[index];
-    float shift = t.nearest ? 0.0f : 0.5f;
-    float x = k_wrap_coordinate(uv.x, t.wrap_u) * (float)t.width - shift, left = floorf(x);
-    float y = k_wrap_coordinate(uv.y, t.wrap_v) * (float)t.height - shift, top = floorf(y);
-    float across = t.nearest ? 0.0f : x - left, down = t.nearest ? 0.0f : y - top;
+    vec2 place = k_texel_place(t, uv);
+    float left = floorf(place.x), top = floorf(place.y);
+    float across = t.nearest ? 0.0f : place.x - left, down = t.nearest ? 0.0f : place.y - top;
     k_rgba sum = {{0.0f, 0.0f, 0.0f}, 0.0f};
     for (int32_t tap = 0; tap < 4; tap++) {
         uint32_t texel =

@@ -1,7 +1,7 @@
-/* The tracer itself, on Embree and on OpenCL. */
+/* The tracer itself, on the CPU and on OpenCL. */
 #include "support/shapes.h"
 
-#include "device/tracer.h"
+#include "device/tracer_state.h"
 #include "kernel/sampler.h"
 #include "scene/sphere.h"
 
@@ -54,10 +54,30 @@ static void no_ray_slips_between_triangles(void **state) {
         rays[i] = (k_cast){from, INFINITY, v3_unit(v3_sub(world_relative(w, transform_point(&askew, spot)), from))};
     }
     k_cast_hit *hits = cast(t, rays, count);
-    bool seals_corners = *state != &devices[0]; /* Embree's promise covers edges, and not their very ends */
     for (uint32_t i = 0; i < count; i++)
-        if (seals_corners || i % PER_EDGE)
-            assert_true(hits[i].part == 0 && hits[i].backface);
+        assert_true(hits[i].part == 0 && hits[i].backface);
+    tracer_close(t);
+    world_free(w);
+}
+
+/* Rounding in a triangle's test grows with its size, and here far outgrows that of the distances. */
+static void no_ray_slips_out_of_a_vast_room_from_close_by(void **state) {
+    enum { COUNT = 1 << 15 };
+    world *w = shapes_world();
+    for (uint32_t face = 0; face < 6; face++)
+        shapes_add(w, face, box_faces(v3(0, 0, -700), v3(900, 800, 600), 1u << face, true), SHAPE_PLAIN, NULL);
+    shapes_add(w, 6, sphere_mesh(test_memory(), NULL), SHAPE_PLAIN,
+               &(transform){{{1, 0, 0, -899}, {0, 1, 0, -799}, {0, 0, 1, 0}}});
+    tracer *t = open_tracer(state, w);
+    k_cast *rays = ARENA_NEW(test_memory(), k_cast, COUNT, NULL);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        vec3 from = v3_madd(v3(0.2f, 0.2f, 0), scattered(i), 0.15f), aside = scattered(COUNT + i);
+        vec3 spot = v3(1e-4f * aside.x, 1e-4f * aside.y, aside.z);
+        rays[i] = (k_cast){world_relative(w, dvec3_from(from)), INFINITY, v3_unit(v3_sub(spot, from))};
+    }
+    k_cast_hit *hits = cast(t, rays, COUNT);
+    for (uint32_t i = 0; i < COUNT; i++)
+        assert_true(hits[i].distance < 2);
     tracer_close(t);
     world_free(w);
 }
@@ -127,6 +147,27 @@ static void sums_do_not_depend_on_batches_or_threads(void **state) {
         tracer_close(t);
     }
     omp_set_num_threads(usual_threads);
+    world_free(w);
+}
+
+static void plain_instructions_give_the_same_bytes(void **state) {
+    enum { COUNT = 24 };
+    world *w = open_room();
+    shapes_add(w, 2, sphere_mesh(test_memory(), NULL), SHAPE_PLAIN,
+               &(transform){{{0.4, 0, 0, 1}, {0, 0.4, 0, 2}, {0, 0, 0.4, 1}}});
+    const k_job job = {K_SOURCE_PROBE, K_JOB_HARMONICS, 7, .sample_count = 300};
+    const float *sums[2];
+    for (int plain = 0; plain < 2; plain++) {
+        kiln_error err = {0};
+        tracer *t = open_tracer(state, w);
+        t->rays->close(t->rays);
+        assert_ok(t->rays = cpu_backend(&t->packed, plain, &err), err);
+        assert_ok(tracer_share_bounces(t, &job, room_probes(w, COUNT), COUNT, 1 << 18, &err), err);
+        sums[plain] = gather(t, &job, room_probes(w, COUNT), COUNT);
+        tracer_close(t);
+    }
+    assert_true(sums[0][0] > 0);
+    assert_memory_equal(sums[0], sums[1], COUNT * k_sum_floats(job.kind, job.flags, 2) * sizeof(float));
     world_free(w);
 }
 
@@ -205,7 +246,9 @@ static void a_missing_device_is_named(void **state) {
 }
 
 #define ON_BOTH(test)                                                                                                  \
-    {#test " on Embree", test, .initial_state = &devices[0]}, { #test " on OpenCL", test, .initial_state = &devices[1] }
+    {#test " on the CPU", test, .initial_state = &devices[0]}, {                                                       \
+#test " on OpenCL", test, .initial_state = &devices[1]                                                         \
+    }
 
 int main(void) {
     kiln_device_info listed[8];
@@ -215,10 +258,12 @@ int main(void) {
     devices[1] = device_open(has_gpu ? "gpu" : "1", NULL, NULL);
     const struct CMUnitTest tests[] = {
         ON_BOTH(no_ray_slips_between_triangles),
+        ON_BOTH(no_ray_slips_out_of_a_vast_room_from_close_by),
         ON_BOTH(instances_are_hit_where_they_stand),
         ON_BOTH(sums_do_not_depend_on_batches_or_threads),
         ON_BOTH(shared_bounces_agree_with_whole_paths),
         ON_BOTH(shared_bounces_carry_no_light_through_a_sheet),
+        cmocka_unit_test_prestate(plain_instructions_give_the_same_bytes, &devices[0]),
         cmocka_unit_test(sobol_points_fill_every_stratum),
         cmocka_unit_test(a_missing_device_is_named),
     };

@@ -1,0 +1,252 @@
+/* Takes a wave of paths through the integrator's steps together, so that their rays can be walked together. */
+#pragma once
+
+#include "device/cpu/walk.h"
+#include "kernel/cast.h"
+#include "kernel/gather.h"
+
+enum { MOST_BEAMS = 256 };
+
+typedef struct wave_space {
+    k_path paths[WAVE_PATHS];
+    vec3 first_directions[WAVE_PATHS];
+    float *sums[WAVE_PATHS];
+    /* The paths that go on, and each one's latest step. */
+    uint32_t alive[WAVE_PATHS];
+    k_ray rays[WAVE_PATHS];
+    k_hit hits[WAVE_PATHS];
+    k_shading shadings[WAVE_PATHS];
+    /* Light that waits for its shadow ray. */
+    k_ray shadows[MOST_BEAMS];
+    k_connection beams[MOST_BEAMS];
+    uint32_t owners[MOST_BEAMS]; /* places in `alive` */
+    uint8_t obstacles[MOST_BEAMS];
+} wave_space;
+
+typedef struct wave {
+    const k_scene *scene;
+    const k_job *job;
+    wave_space *space;
+    uint32_t alive, beams;
+} wave;
+
+static inline k_sums sums_of(const wave *w, uint32_t path) { return (k_sums){w->space->sums[path], 1}; }
+
+STAGE void land_beams(wave *w, bool at_sources) {
+    wave_space *s = w->space;
+    find_obstacles(w->scene, s->shadows, w->beams, s->obstacles);
+    uint32_t lit[MOST_BEAMS], count = 0;
+    bool blocked_counts = k_keeps_sun_layers(w->job, &s->paths[s->alive[0]]); /* all have taken as many steps */
+    for (uint32_t i = 0; i < w->beams; i++) {
+        lit[count] = i;
+        count += (s->obstacles[i] != K_BLOCKED) | blocked_counts;
+    }
+    for (const uint32_t *i = lit; i < lit + count; i++) {
+        vec3 transmittance = k_transmittance(w->scene, &s->shadows[*i], s->obstacles[*i]);
+        uint32_t owner = s->owners[*i], path = s->alive[owner];
+        if (at_sources)
+            k_receive_at_source(w->scene, w->job, &s->paths[path], &s->beams[*i], transmittance, sums_of(w, path));
+        else
+            k_receive(w->scene, w->job, &s->paths[path], &s->shadings[owner], &s->beams[*i], transmittance,
+                      sums_of(w, path));
+    }
+    w->beams = 0;
+}
+
+static inline void keep_beam_if(wave *w, bool shines, uint32_t owner, bool at_source) {
+    w->space->owners[w->beams] = owner;
+    w->beams += shines;
+    if (w->beams == MOST_BEAMS)
+        land_beams(w, at_source);
+}
+
+STAGE void set_out(wave *w, const k_source *sources, uint32_t count, float *sums) {
+    wave_space *s = w->space;
+    const k_job *job = w->job;
+    uint32_t floats = k_sum_floats(job->kind, job->flags, K_CHANNELS(w->scene)), path = 0;
+    memset(sums, 0, sizeof *sums * floats * count);
+    for (uint32_t source = 0; source < count; source++)
+        for (uint32_t sample = 0; sample < job->sample_count; sample++, path++) {
+            k_open_path(w->scene, job, &sources[source], job->first_sample + sample, &s->paths[path]);
+            s->first_directions[path] = s->paths[path].direction;
+            s->sums[path] = sums + (size_t)source * floats;
+            s->alive[path] = path;
+        }
+    w->alive = path;
+    for (uint32_t number = k_first_source_connection(w->scene, job); number < k_connection_count(w->scene); number++)
+        for (uint32_t i = 0; i < path; i++)
+            keep_beam_if(
+                w, k_aim_from_source(w->scene, job, &s->paths[i], number, &s->beams[w->beams], &s->shadows[w->beams]),
+                i, true);
+    land_beams(w, true);
+}
+
+/* The hits lie anywhere in memory, so all are asked for before any is read. */
+static inline void fetch_triangles(const k_scene *scene, const k_hit *hits, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        for (int corner = 0; hits[i].triangle != K_NONE && corner < 3; corner++) {
+            uint32_t vertex = scene->triangles[hits[i].triangle].corner[corner];
+            __builtin_prefetch(&scene->vertices[vertex]);
+            if (K_USES(scene, K_USES_PAINT))
+                __builtin_prefetch(&scene->paint[vertex]);
+        }
+}
+
+static inline void fetch_base_colour(const k_scene *scene, k_hit hit, uint32_t part) {
+    const k_texture_use *use = &scene->materials[scene->parts[part].material].textures[K_SLOT_BASE];
+    if (use->texture == K_NONE)
+        return;
+    k_paint paint = k_paint_at(scene, hit);
+    k_texture t = scene->textures[use->texture];
+    vec2 place = k_texel_place(t, k_place_uv(use, paint.uv[0], paint.uv[1]));
+    const uint32_t *texel = scene->texels + t.first_texel + (size_t)place.y * t.width + (size_t)place.x;
+    __builtin_prefetch(texel);
+    __builtin_prefetch(texel + t.width);
+}
+
+/* Moves what is known of the path at place `from` in `alive` to an earlier one. */
+static inline void move_up(wave_space *s, uint32_t from, uint32_t to) {
+    s->alive[to] = s->alive[from];
+    s->hits[to] = s->hits[from];
+    s->rays[to].seed = s->rays[from].seed;
+}
+
+STAGE void arrive(wave *w) {
+    wave_space *s = w->space;
+    for (uint32_t i = 0; i < w->alive; i++)
+        s->rays[i] = k_next_ray(&s->paths[s->alive[i]]);
+    find_nearest(w->scene, s->rays, w->alive, s->hits);
+    fetch_triangles(w->scene, s->hits, w->alive);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < w->alive; i++) {
+        uint32_t path = s->alive[i];
+        if (k_arrive(w->scene, w->job, &s->paths[path], s->hits[i], sums_of(w, path), &s->shadings[kept]))
+            move_up(s, i, kept++);
+    }
+    w->alive = kept;
+}
+
+STAGE void shade(wave *w) {
+    enum { AHEAD = 8 };
+    wave_space *s = w->space;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < w->alive; i++) {
+        if (K_USES(w->scene, K_USES_PAINT) && i + AHEAD < w->alive)
+            fetch_base_colour(w->scene, s->hits[i + AHEAD], s->shadings[i + AHEAD].point.part);
+        uint32_t path = s->alive[i];
+        if (!k_shade(w->scene, w->job, &s->paths[path], s->hits[i], sums_of(w, path), &s->shadings[i]))
+            continue;
+        if (kept != i) {
+            move_up(s, i, kept);
+            s->shadings[kept] = s->shadings[i];
+        }
+        kept++;
+    }
+    w->alive = kept;
+}
+
+STAGE void aim_at_lights(wave *w) {
+    wave_space *s = w->space;
+    for (uint32_t number = 0; number < k_connection_count(w->scene); number++)
+        for (uint32_t i = 0; i < w->alive; i++) {
+            k_connection *link = &s->beams[w->beams];
+            bool shines = k_aim(w->scene, &s->paths[s->alive[i]], &s->shadings[i], number, link);
+            s->shadows[w->beams] = k_shadow_ray(w->job, s->shadings[i].at.position, link, s->rays[i].seed + number + 1);
+            keep_beam_if(w, shines, i, false);
+        }
+    land_beams(w, false);
+}
+
+typedef struct seeker {
+    _Alignas(sizeof(floats8)) float place[6]; /* on the tree's axes */
+    uint32_t at, owner;
+} seeker;
+
+static inline uint32_t descend(const k_bounce_node *node, const seeker *s) {
+    words8 splits = words_at((const uint32_t *)node->splits);
+    floats8 values = (floats8)words_pick(words_at((const uint32_t *)s), splits);
+    uint32_t high = ~lanes_mask(floats_less(values, (floats8)splits)), side = 1;
+    for (int level = 0; level < 3; level++)
+        side = 2 * side + (high >> side & 1);
+    return node->links[side - 8];
+}
+
+/* Leaves each seeker at its record. They descend in turns, as walkers do. */
+static inline void find_records(const k_scene *scene, seeker *seekers, uint32_t count) {
+    seeker *list[WAVE_PATHS];
+    for (uint32_t i = 0; i < count; i++)
+        list[i] = &seekers[i];
+    for (uint32_t left = count, kept; left; left = kept) {
+        kept = 0;
+        for (uint32_t i = 0; i < left; i++) {
+            seeker *s = list[kept] = list[i];
+            uint32_t link = descend(&scene->bounce_nodes[s->at], s), goes_on = link < K_BOUNCE_LEAF;
+            s->at = link & ~K_BOUNCE_LEAF;
+            __builtin_prefetch(&scene->bounce_nodes[link & -goes_on]);
+            kept += goes_on;
+        }
+    }
+}
+
+STAGE void end_on_records(wave *w) {
+    wave_space *s = w->space;
+    const k_scene *scene = w->scene;
+    seeker seekers[WAVE_PATHS];
+    uint32_t count = 0, suited = 0;
+    for (uint32_t i = 0; i < w->alive; i++) {
+        vec3 p = s->shadings[i].point.position, n = s->shadings[i].point.normal;
+        seekers[count] = (seeker){{p.x, p.y, p.z, n.x, n.y, n.z}, 0, i};
+        count += k_may_end_on_record(scene, &s->paths[s->alive[i]], &s->shadings[i]);
+    }
+    find_records(scene, seekers, count);
+    for (uint32_t i = 0; i < count; i++) {
+        __builtin_prefetch(&scene->bounce_records[seekers[i].at]);
+        __builtin_prefetch(&scene->bounce_radiance[seekers[i].at * K_CHANNELS(scene)]);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t owner = seekers[suited].owner = seekers[i].owner, record = seekers[suited].at = seekers[i].at;
+        suited += k_bounce_suits(scene, record, &s->shadings[owner].point, s->hits[owner].distance, s->rays[owner].seed,
+                                 &s->shadows[suited]);
+    }
+    find_obstacles(scene, s->shadows, suited, s->obstacles);
+    for (uint32_t i = 0; i < suited; i++)
+        if (s->obstacles[i] == K_CLEAR)
+            k_end_on_record(scene, w->job, &s->paths[s->alive[seekers[i].owner]], &s->shadings[seekers[i].owner],
+                            seekers[i].at);
+}
+
+STAGE void scatter(wave *w) {
+    wave_space *s = w->space;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < w->alive; i++) {
+        uint32_t path = s->alive[kept] = s->alive[i];
+        kept += k_scatter(w->scene, w->job, &s->paths[path], &s->shadings[i]);
+    }
+    w->alive = kept;
+}
+
+STAGE void gather_wave(const k_scene *scene, const k_job *job, const k_source *sources, uint32_t count) {
+    workspace *own = (workspace *)scene->hierarchy;
+    wave w = {scene, job, own->wave};
+    set_out(&w, sources, count, own->sums);
+    while (w.alive) {
+        arrive(&w);
+        shade(&w);
+        aim_at_lights(&w);
+        if (scene->facts.shares_bounces)
+            end_on_records(&w);
+        scatter(&w);
+    }
+    for (uint32_t path = 0; path < count * job->sample_count; path++)
+        k_close_path(scene, job, &own->wave->paths[path], own->wave->first_directions[path], sums_of(&w, path));
+}
+
+STAGE void cast_wave(const k_scene *scene, const k_cast *queries, uint32_t count, k_cast_hit *answers) {
+    wave_space *s = ((workspace *)scene->hierarchy)->wave;
+    for (uint32_t i = 0; i < count; i++)
+        s->rays[i] = k_cast_ray(queries[i]);
+    find_nearest(scene, s->rays, count, s->hits);
+    fetch_triangles(scene, s->hits, count);
+    for (uint32_t i = 0; i < count; i++)
+        answers[i] = k_cast_answer(scene, queries[i].direction, s->hits[i]);
+}

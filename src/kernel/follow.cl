@@ -1,0 +1,64 @@
+/* One work item takes one path through its steps, and traces each ray as it comes. */
+#pragma once
+
+#include "kernel/gather.h"
+#include "kernel/traverse.cl"
+
+K_INLINE vec3 k_trace_shadow(const k_scene *scene, const k_ray *ray) {
+    return k_transmittance(scene, ray, k_obstacle(scene, ray));
+}
+
+K_INLINE uint32_t k_find_record(const k_scene *scene, const k_point *p) {
+    uint32_t link = 0;
+    while (link < K_BOUNCE_LEAF) {
+        K_GLOBAL const k_bounce_node *node = &scene->bounce_nodes[link];
+        uint32_t side = 1;
+        for (int level = 0; level < 3; level++) {
+            float split = node->splits[side];
+            uint32_t axis = float_bits(split) & 7u;
+            float value = axis < 3 ? v3_axis(p->position, axis) : v3_axis(p->normal, axis - 3);
+            side = 2 * side + (value < split ? 0 : 1);
+        }
+        link = node->links[side - 8];
+    }
+    return link - K_BOUNCE_LEAF;
+}
+
+/* False when the path has ended. */
+K_INLINE bool k_advance(const k_scene *scene, const k_job *job, k_path *path, k_sums sums) {
+    k_ray ray = k_next_ray(path);
+    k_hit hit;
+    k_shading s;
+    k_closest(scene, &ray, &hit);
+    if (!k_arrive(scene, job, path, hit, sums, &s) || !k_shade(scene, job, path, hit, sums, &s))
+        return false;
+    for (uint32_t number = 0, count = k_connection_count(scene); number < count; number++) {
+        k_connection link;
+        if (k_aim(scene, path, &s, number, &link)) {
+            k_ray shadow = k_shadow_ray(job, s.at.position, &link, ray.seed + number + 1);
+            k_receive(scene, job, path, &s, &link, k_trace_shadow(scene, &shadow), sums);
+        }
+    }
+    if (k_may_end_on_record(scene, path, &s)) {
+        uint32_t record = k_find_record(scene, &s.point);
+        k_ray contact;
+        if (k_bounce_suits(scene, record, &s.point, hit.distance, ray.seed, &contact) &&
+            k_obstacle(scene, &contact) == K_CLEAR)
+            k_end_on_record(scene, job, path, &s, record);
+    }
+    return k_scatter(scene, job, path, &s);
+}
+
+/* Starts one of a source's samples, with sums of 0. */
+K_INLINE void k_set_out(const k_scene *scene, const k_job *job, K_GLOBAL const k_source *source, uint32_t sample,
+                        k_sums sums, k_path *path) {
+    for (uint32_t i = 0, floats = k_sum_floats(K_KIND(job), job->flags, K_CHANNELS(scene)); i < floats; i++)
+        sums.floats[i * sums.stride] = 0.0f;
+    k_open_path(scene, job, source, sample, path);
+    for (uint32_t number = k_first_source_connection(scene, job); number < k_connection_count(scene); number++) {
+        k_connection link;
+        k_ray shadow;
+        if (k_aim_from_source(scene, job, path, number, &link, &shadow))
+            k_receive_at_source(scene, job, path, &link, k_trace_shadow(scene, &shadow), sums);
+    }
+}
