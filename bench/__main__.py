@@ -78,7 +78,7 @@ def main() -> int:
     print(table.HEAD, flush=True)
     with tempfile.TemporaryDirectory() as kept:
         for device, job in ((device, job) for device in given.device for job in jobs if device in job.devices):
-            started = time.monotonic()
+            started, processor = time.monotonic(), sum(os.times()[:4])
             with tempfile.TemporaryDirectory() as folder:
                 for row in rows_of(job, Bench(options, device, Path(folder), Path(kept), started + given.timeout)):
                     row = replace(row, job=job.name, device=device)
@@ -87,7 +87,8 @@ def main() -> int:
                     if given.json:
                         with given.json.open("a") as file:
                             print(table.json_line(row), file=file)
-            print(f"{job.name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
+            seconds, processor = time.monotonic() - started, sum(os.times()[:4]) - processor
+            print(f"{job.name} took {seconds:.0f} s, and {processor:.0f} s of processor time", file=sys.stderr)
     return int(failed)
 
 

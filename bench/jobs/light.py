@@ -1,7 +1,6 @@
 """The light bakers beside their peers. Each pair of sizes is the CPU's, then the GPU's."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from bench import stages
@@ -38,7 +37,7 @@ def cube(position: Sequence[float], bench: Bench) -> Work:
 
 
 def prop(bench: Bench) -> Work:
-    samples = replace(image_samples(bench), cycles=32)  # or its fixed cost for each frame would hide its sampling
+    samples = bench.pick(Samples(64, 32, 16), Samples(256, 64, 64))  # with 16, Cycles' fixed cost hides its sampling
     return Prop(bench.pick(4, 8), bench.side(bench.pick(512, 2048))), samples
 
 
