@@ -24,7 +24,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Job]]:
     add("jobs", nargs="*", help="names, or patterns such as 'probes*'; by default all but those on request")
     add("--list", action="store_true", help="name the jobs, and run none")
     add("--device", choices=["cpu", "gpu"], action="append", help="may be repeated; by default cpu")
-    add("--peers", default=",".join(PEERS), help="some of %(default)s, or none")
+    add("--peers", default="blender,mitsuba", help=f"some of {','.join(PEERS)}, or none; by default %(default)s")
     add("--quick", action="store_true", help="shrink the inputs, to try the benchmarks out")
     add("--json", type=Path, metavar="FILE", help="also append each row to this file, as a line of JSON")
     add("--timeout", type=float, default=600, metavar="SECONDS", help="for each job; by default %(default)s")

@@ -41,6 +41,7 @@ class Stage:
     build: Callable[[Bench], Scene]
     dark: bool = False
     panorama: str = ""
+    for_cycles: bool = True  # or too large for Blender's importer
 
     def set_up(self, bench: Bench) -> Json:
         """Writes scene.glb, and returns the recipe's keys for the light."""
@@ -62,4 +63,4 @@ ROOM = Stage("The Grey & White Room", partial(clay_scene, "grey_white_room"))
 STAIRCASE = Stage("The Wooden Staircase, lit by an emitter", partial(clay_scene, "wooden_staircase"), dark=True)
 TREE = Stage("A tree of 6,000 solid leaves", lambda _: models.tree(6000, CLAY, cut_out=False))
 FOLIAGE = Stage("A tree of 6,000 cut-out leaves", lambda _: models.tree(6000, CLAY, cut_out=True))
-HILLS = Stage("Hills of 10 million triangles", lambda bench: models.hills(bench.side(2237), CLAY))
+HILLS = Stage("Hills of 10 million triangles", lambda bench: models.hills(bench.side(2237), CLAY), for_cycles=False)

@@ -81,6 +81,9 @@ def versus(
     traced: list[tuple[Traced, float]] = []
     absent = []
     for name in peers.chosen(bench):
+        if name != "mitsuba" and not stage.for_cycles:
+            absent.append(Peer(peers.PEERS[name], note="not run: importing the scene takes it minutes"))
+            continue
         try:
             count = samples.mitsuba if name == "mitsuba" else samples.cycles
             traced.append(peers.trace(bench, name, elements.target, lights, count))

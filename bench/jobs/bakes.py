@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from gltf_builder import ground
 
@@ -71,11 +72,15 @@ def textures(bench: Bench) -> Iterator[Row]:
 
 
 def own_materials(name: str, scene: str, describe: Callable[[Bench], tuple[str, Json]]) -> Job:
-    def run(bench: Bench) -> Iterator[Row]:
+    def bake(bench: Bench) -> Row:
         stage_outside(bench, scene)
         title, keys = describe(bench)
         bench.write_recipe(**keys)
-        yield bench.bake().row(title)
+        return bench.bake().row(title)
+
+    def run(bench: Bench) -> Iterator[Row]:
+        bake(replace(bench, options=replace(bench.options, quick=True)))  # compiles the kernels
+        yield bake(bench)
 
     return Job(name, run, ("gpu",))
 
