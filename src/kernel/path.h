@@ -207,7 +207,8 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, co
                                                                : 1.5f * worth,
                           1.0f);
     uint32_t dimensions = path->vertices * K_DIM_COUNT;
-    vec2 choice = k_sobol(path->sampler, dimensions + K_DIM_CHOICES);
+    bool has_choice = survival < 1.0f || gloss + glass > 0.0f;
+    vec2 choice = has_choice ? k_sobol(path->sampler, dimensions + K_DIM_CHOICES) : v2(0.0f, 0.0f);
     if (choice.x >= survival)
         return false;
     vec2 u = k_sobol(path->sampler, dimensions + K_DIM_DIRECTION);

@@ -65,13 +65,15 @@ STAGE void set_out(wave *w, const k_source *sources, uint32_t count, float *sums
     const k_job *job = w->job;
     uint32_t floats = k_sum_floats(job->kind, job->flags, K_CHANNELS(w->scene)), path = 0;
     memset(sums, 0, sizeof *sums * floats * count);
-    for (uint32_t source = 0; source < count; source++)
+    for (uint32_t source = 0; source < count; source++) {
+        const k_source own = sources[source]; /* a copy, so that the compiler can keep what follows from it */
         for (uint32_t sample = 0; sample < job->sample_count; sample++, path++) {
-            k_open_path(w->scene, job, &sources[source], job->first_sample + sample, &s->paths[path]);
+            k_open_path(w->scene, job, &own, job->first_sample + sample, &s->paths[path]);
             s->first_directions[path] = s->paths[path].direction;
             s->sums[path] = sums + (size_t)source * floats;
             s->alive[path] = path;
         }
+    }
     w->alive = path;
     for (uint32_t number = k_first_source_connection(w->scene, job); number < k_connection_count(w->scene); number++)
         for (uint32_t i = 0; i < path; i++)
