@@ -44,7 +44,7 @@ def run_case(case: str, bench: Bench) -> Iterator[Row]:
     pixie = run_pixie(bench.inside(bench.folder / "pixie"), home, case) if home else []
     for number, (name, words) in enumerate(zip(PASSES, prepare(bench, case), strict=True)):
         cost = replace(fastest(bench.kiln(*words) for _ in range(2)), call_seconds=bench.call(*words))
-        peer, note = Peer("Pixie", note="not run"), ""
+        peer, note = Peer("Pixie", note="not run: needs --pixie"), ""
         if pixie:
             peer = Peer(
                 "Pixie", pixie[number].seconds, pixie[number].megabytes, ratio=pixie[number].seconds / cost.seconds
