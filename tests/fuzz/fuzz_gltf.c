@@ -1,10 +1,6 @@
-/* libFuzzer target: a .gltf or .glb, loaded and then read as the later stages read it. */
+/* libFuzzer target: a .gltf or .glb with the files beside it, loaded and then read as the later stages read it. */
 #include "import/model.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "support/fuzz_folder.h"
 
 static void check_mesh(const mesh *geometry) {
     for (size_t i = 0; i < 3 * (size_t)geometry->triangle_count; i++) {
@@ -32,20 +28,12 @@ static void check_model(const model *loaded) {
     }
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    int file = memfd_create("model", 0);
-    char path[32];
-    snprintf(path, sizeof path, "/dev/fd/%d", file);
-    if (write(file, data, size) != (ssize_t)size)
-        abort();
     kiln_error err = {0};
-    model *loaded = model_load(path, NULL, NULL, &err);
+    model *loaded = model_load(fuzz_unpack(data, size, "model").text, NULL, NULL, &err);
+    fuzz_require(loaded || err.message[0]);
     if (loaded)
         check_model(loaded);
-    else if (!err.message[0])
-        abort();
     model_free(loaded);
-    close(file);
     return 0;
 }

@@ -1,26 +1,6 @@
-/* libFuzzer target: a bake.toml and, after a form feed, its library.toml, read and composed with a small scene. */
+/* libFuzzer target: a bake.toml with the libraries, models and skies beside it, read and composed. */
 #include "scene/compose.h"
-
-#include <stdlib.h>
-
-static const char SCENE[] =
-    "{\"asset\":{\"version\":\"2.0\"},\"scenes\":[{\"nodes\":[0,2]}],"
-    "\"nodes\":[{\"name\":\"a\",\"mesh\":0,\"children\":[1]},{\"name\":\"b\",\"mesh\":0},{\"name\":\"c\"}],"
-    "\"meshes\":[{\"primitives\":[{\"attributes\":{\"POSITION\":0},\"material\":0},{\"attributes\":{\"POSITION\":0}}]}]"
-    ","
-    "\"materials\":[{\"name\":\"a.001\",\"alphaMode\":\"MASK\"}],"
-    "\"accessors\":[{\"bufferView\":0,\"componentType\":5126,\"count\":3,\"type\":\"VEC3\"}],"
-    "\"bufferViews\":[{\"buffer\":0,\"byteLength\":36}],\"buffers\":[{\"byteLength\":36,"
-    "\"uri\":\"data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAA\"}]}";
-
-static char folder[] = "/tmp/kiln-fuzz-XXXXXX";
-
-static void remove_folder(void) { folder_remove(folder, NULL); }
-
-static void write_input(arena *memory, const char *name, const void *bytes, size_t size) {
-    if (!file_write(path_join(memory, folder, name, NULL), bytes, size, NULL))
-        abort();
-}
+#include "support/fuzz_folder.h"
 
 static void compose(const recipe *r, arena *memory) {
     kiln_error err;
@@ -36,20 +16,13 @@ static void compose(const recipe *r, arena *memory) {
             abort();
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_unpack(data, size, "bake.toml");
     arena memory = {0};
-    static bool has_folder;
-    if (!has_folder) {
-        has_folder = mkdtemp(folder) && atexit(remove_folder) == 0;
-        write_input(&memory, "scene.gltf", SCENE, sizeof SCENE - 1);
-    }
-    const uint8_t *split = memchr(data, '\f', size), *library = split ? split + 1 : data + size;
-    write_input(&memory, "bake.toml", data, split ? (size_t)(split - data) : size);
-    write_input(&memory, "library.toml", library, (size_t)(data + size - library));
-    kiln_error err;
-    const recipe *r = recipe_load(&memory, &(kiln_bake_desc){.scene = folder}, &err);
-    if (r)
+    kiln_error err = {0};
+    const recipe *r = recipe_load(&memory, &(kiln_bake_desc){.scene = fuzz_folder}, &err);
+    fuzz_require(r || err.message[0]);
+    if (r && r->scene)
         compose(r, &memory);
     arena_release(&memory);
     return 0;

@@ -1,0 +1,168 @@
+"""Usage: seeds.py <kiln> <runs> <folder>...
+
+Puts seeds in <runs>/<fuzzer>/corpus: tiny bakes of every kind, the manual's recipes, and the small inputs and
+artifacts that lie in the folders. A seed of several files is packed as tests/support/fuzz_files.h unpacks it.
+"""
+
+import hashlib
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from detail_scenes import LIBRARY
+from gltf_builder import Scene, box, ground, write_hdr
+from long_bakes import STAGE
+from PIL import Image
+from probe_scenes import even_sky, volume
+
+ROOT = Path(__file__).parents[2]
+LARGEST_SEED = 100_000
+FORMATS = {
+    "ambient_cube": "probes",
+    "cube_array": "reflection",
+    "radiance": "prop",
+    "shader_texture": "texture",
+    "lightmap": "lightmap",
+    "plate": "plate",
+}
+ENDINGS = {
+    "gltf": (".gltf", ".glb"),
+    "recipe": ("bake.toml",),
+    "scene": (".scene.toml",),
+    "rib": (".rib",),
+    "shader": (".sl",),
+    "cloud": (".ptc",),
+    "brickmap": (".bm",),
+    "ktx2": (".ktx2",),
+    "image": (".png", ".jpg", ".webp", ".tif", ".exr", ".hdr"),
+}
+HEAD = 'scene = "scene.gltf"\napp = "test"\nanchors = [9, 15]\nsamples = 2\nmaterials = "materials.toml"\n'
+TINY_BAKES = f"""{even_sky(1)}{volume([0, 1, 0], [0.5, 1.5, 0.5])}
+[[emitter]]
+node = "Crate"
+color = [1, 1, 1]
+intensity = 1
+[emitter_layer]
+[[reflection]]
+position = [0, 1, 0]
+min = [-1, 0, -1]
+max = [1, 2, 1]
+resolution = 4
+[[prop]]
+name = "crate"
+node = "Crate"
+frames_per_side = 2
+atlas_size = 16
+[lightmap]
+size = 16
+nodes = ["Floor"]
+directional = true
+occlusion = true
+[[texture]]
+name = "floor"
+node = "Floor"
+shader = "matte"
+size = 4
+[plates]
+scene = "yard.scene.toml"
+size = [16, 16]
+scale = 0.25
+max_samples = 16
+[detail]
+size = 64
+page = 64
+parts = ["Floor"]
+"""
+
+
+def bake_tiny(kiln, folder):
+    scene = Scene()
+    scene.add("Floor", ground(2), scene.material(name="worn"))
+    scene.add("Crate", box([-0.2, 0, -0.2], [0.2, 0.4, 0.2]), scene.emissive(1, name="plain"))
+    scene.write(folder / "scene.glb")
+    scene.write(folder / "scene.gltf")
+    texts = {"materials.toml": LIBRARY, "yard.scene.toml": STAGE, "bake.toml": HEAD + TINY_BAKES}
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    for flags in ([], ["--detail"]):
+        subprocess.run([kiln, "bake", "--scene", ".", "--device", "cpu", *flags], cwd=folder, check=True)
+
+
+def write_images(folder):
+    pixels = np.random.default_rng(1).integers(0, 256, (9, 11, 3), np.uint8)
+    picture = Image.fromarray(pixels)
+    for name in ("a.png", "a.jpg", "a.webp", "a.tif"):
+        picture.save(folder / name)
+    picture.save(folder / "progressive.jpg", progressive=True)
+    picture.save(folder / "packed.tif", compression="tiff_lzw")
+    picture.convert("P").save(folder / "palette.png")
+    write_hdr(folder / "a.hdr", pixels / 64)
+
+
+def write_manuals_recipes(folder):
+    for page in (ROOT / "docs").glob("*.md"):
+        for number, text in enumerate(re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)):
+            if page.stem == "scene-files":
+                (folder / f"{number}.scene.toml").write_text(text if "format" in text else STAGE + text)
+            else:
+                (folder / f"{page.stem}-{number}-bake.toml").write_text(text if "app =" in text else HEAD + text)
+
+
+def packed(main, others):
+    return main.read_bytes() + b"".join(
+        f"\n~~~~{path.relative_to(main.parent)}\n".encode() + path.read_bytes() for path in others
+    )
+
+
+def named_beside(main):
+    """The small files beside `main` that it names, and those that they name."""
+    found, beside = [main], [p for p in main.parent.iterdir() if p.is_file() and p.stat().st_size < LARGEST_SEED / 2]
+    for path in found:
+        text = path.read_bytes()
+        found += [p for p in beside if p not in found and (p.stem if p.suffix == ".sl" else p.name).encode() in text]
+    return found[1:]
+
+
+def artifact_seed(manifest):
+    try:
+        fields = json.loads(manifest.read_bytes())
+    except ValueError:
+        return
+    kind = next((kind for word, kind in FORMATS.items() if word in str(fields.get("format"))), None)
+    files = [p for p in sorted(manifest.parent.rglob("*")) if p.is_file() and p != manifest and p.suffix != ".sha256"]
+    if kind or "parts" in fields:
+        yield kind or "detail", packed(manifest, files)
+
+
+def seeds_in(folder):
+    for path in sorted(folder.rglob("*")):
+        if not path.is_file() or path.stat().st_size > LARGEST_SEED:
+            continue
+        if path.name == "manifest.json":
+            yield from artifact_seed(path)
+        for fuzzer, endings in ENDINGS.items():
+            if path.name.endswith(endings):
+                has_company = fuzzer in ("gltf", "recipe", "scene", "rib", "shader")
+                yield fuzzer, packed(path, named_beside(path) if has_company else [])
+
+
+def main(kiln, runs, *folders):
+    with tempfile.TemporaryDirectory() as name:
+        own = Path(name)
+        bake_tiny(kiln.resolve(), own)
+        write_images(own)
+        write_manuals_recipes(own)
+        for folder in (own, *folders):
+            for fuzzer, seed in seeds_in(folder):
+                if len(seed) <= LARGEST_SEED:
+                    corpus = runs / fuzzer / "corpus"
+                    corpus.mkdir(parents=True, exist_ok=True)
+                    (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
