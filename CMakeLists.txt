@@ -32,10 +32,10 @@ add_link_options(-Wl,--as-needed)
 if(KILN_FUZZ)
   set(KILN_SANITIZE address,undefined,fuzzer-no-link)
   add_compile_definitions(__SANITIZE_ADDRESS__) # as GCC does by itself; arenas then let ASan see overruns
-  add_compile_options(-Wno-pass-failed) # instrumented loops cannot be vectorised
 endif()
 if(KILN_SANITIZE)
   add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>) # instrumented loops cannot be vectorised
   add_link_options(-fsanitize=${KILN_SANITIZE})
 endif()
 

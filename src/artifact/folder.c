@@ -59,6 +59,15 @@ double path_free_bytes(const char *path) {
     return known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
 }
 
+bool disk_check(const char *path, double bytes, const char *what, kiln_error *err) {
+    double free_bytes = path_free_bytes(path);
+    if (bytes <= free_bytes)
+        return true;
+    fail(err, KILN_IO_ERROR, "%s needs up to %.0f MB, and the disk has %.0f MB free", what, bytes / 1e6,
+         free_bytes / 1e6);
+    return error_locate(err, (location){.file = path});
+}
+
 bool path_sync(const char *path, kiln_error *err) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)

@@ -14,6 +14,8 @@ bool folder_list(arena *memory, const char *path, name_list *list, kiln_error *e
 bool path_is_folder(const char *path);
 /* What the disk has free where `path` is or would be made; infinite if it does not say. */
 double path_free_bytes(const char *path);
+/* Refuses `bytes` that are more than that. `what` is the subject of "needs". */
+bool disk_check(const char *path, double bytes, const char *what, kiln_error *err);
 /* Makes a file, or a folder's list of names, last through a power cut. */
 bool path_sync(const char *path, kiln_error *err);
 

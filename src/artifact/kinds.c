@@ -39,6 +39,22 @@ static bool lists_file(json_t *value, const char *name) {
     return false;
 }
 
+static double listed_bytes(json_t *value) {
+    double bytes = json_object_get(value, "sha256") ? json_number_value(json_object_get(value, "bytes")) : 0;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        bytes += listed_bytes(json_array_get(value, i));
+    for (void *member = json_object_iter(value); member; member = json_object_iter_next(value, member))
+        bytes += listed_bytes(json_object_iter_value(member));
+    return bytes;
+}
+
+double artifact_bytes(const char *folder) {
+    json_t *root = artifact_peek(folder);
+    double bytes = listed_bytes(root);
+    json_decref(root);
+    return bytes;
+}
+
 bool artifact_owns(const artifact_kind *kind, json_t *root, const char *name) {
     if (strcmp(name, MANIFEST_NAME) == 0 || strcmp(name, CHECKSUM_NAME) == 0)
         return true;

@@ -43,5 +43,7 @@ const artifact_kind *artifact_kind_of(const json_t *root);
 bool artifact_owns(const artifact_kind *kind, json_t *root, const char *name);
 /* Parses a folder's manifest without checking it, to tell whose the folder is. NULL if that cannot be done. */
 json_t *artifact_peek(const char *folder);
+/* Of the files that a folder's manifest lists; 0 without one. */
+double artifact_bytes(const char *folder);
 /* Runs the kind's reader on a folder; with a NULL kind, only finds the fault to report. `checked_bytes` may be NULL. */
 bool artifact_verify(const artifact_kind *kind, const char *folder, uint64_t *checked_bytes, kiln_error *err);

@@ -1,12 +1,13 @@
 #include "artifact/lightmap.h"
 
+#include "base/half.h"
 #include "texel/ktx2.h"
 
 #include <stdio.h>
 
 #define LIGHTMAP_FORMAT "lightmap_rgba16f_ktx2_v1"
 #define MODEL_FILE "scene.glb"
-enum { GLB_HEADER_BYTES = 12, HALF_EXPONENT = 0x7c00, HALF_SIGN = 0x8000 };
+enum { GLB_HEADER_BYTES = 12 };
 
 typedef struct image_name {
     char text[FILE_NAME_CAPACITY];
@@ -116,13 +117,6 @@ static void read_bindings(manifest *m, arena *memory, kiln_lightmap *map) {
         b->object = field_u32(field_get(item, "object"), 0, UINT32_MAX - 1);
     }
     map->bindings = bindings;
-}
-
-VECTOR_CLONES static bool halves_are_sound(const uint16_t *halves, size_t count, bool may_be_negative) {
-    uint16_t largest = 0, mask = may_be_negative ? HALF_SIGN - 1 : UINT16_MAX;
-    for (size_t i = 0; i < count; i++)
-        largest = MAX(largest, (uint16_t)(halves[i] & mask));
-    return largest < HALF_EXPONENT;
 }
 
 static const uint16_t *read_image(manifest *m, const file_entry *file, uint32_t size, bool may_be_negative,

@@ -1,6 +1,6 @@
 #include "artifact/probe_format.h"
 
-enum { BYTES_AT_ONCE = 32 << 10, HALF_LARGEST = 0x7bff, HALF_SIGN = 0x8000, HALF_ONE_HALF = 0x3800 };
+enum { BYTES_AT_ONCE = 32 << 10, HALF_LARGEST = 0x7bff, HALF_ONE_HALF = 0x3800 };
 
 typedef struct loaded_probes {
     kiln_probes volume; /* first, so that kiln_probes_free() finds the rest */

@@ -1,6 +1,7 @@
 #include "artifact/prop.h"
 
 #include "artifact/label.h"
+#include "base/half.h"
 
 #include <stdio.h>
 
@@ -8,7 +9,7 @@
 #define COLOR_SPACE "linear_rec709_radiance"
 #define COORDINATES "right_handed_y_up_octahedral_full_or_upper_hemisphere"
 
-enum { LEAST_FRAME_TEXELS = 8 };
+enum { LEAST_FRAME_TEXELS = 8, TEXELS_AT_ONCE = 4096 };
 
 typedef struct owned_prop {
     kiln_prop prop;
@@ -149,16 +150,53 @@ static file_entry entry_of(manifest *m, const kiln_prop *prop, uint32_t file) {
     return field_file_named(field_item(manifest_get(m, "files"), file), bytes, "%s", file_name(file, name));
 }
 
+static bool geometry_is_sound(const kiln_prop_geometry *texels, size_t count) {
+    bool sound = true;
+    for (size_t i = 0; i < count; i++)
+        sound &= v3_length(v3_from(texels[i].normal)) < 2 && !isnan(texels[i].distance);
+    return sound;
+}
+
+/* pfx writes infinity for light past the largest half. */
+static bool clip_radiance(uint16_t *halves, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        halves[i] -= halves[i] == HALF_INFINITY;
+    return halves_are_sound(halves, count, false);
+}
+
+/* Checks a file. With `memory` it is also kept there, and returned. */
+static void *read_texels(manifest *m, const kiln_prop *prop, uint32_t file, arena *memory) {
+    file_entry entry = entry_of(m, prop, file);
+    listed_file opened;
+    uint8_t *kept = NULL;
+    if (listed_open(&opened, m, &entry) && memory) {
+        kept = arena_alloc(memory, entry.bytes, 1, m->err);
+        m->failed |= !kept;
+    }
+    _Alignas(16) uint8_t passing[TEXELS_AT_ONCE * sizeof(kiln_prop_geometry)];
+    bool sound = true;
+    for (size_t at = 0; !m->failed && at < entry.bytes; at += sizeof passing) {
+        size_t size = MIN(entry.bytes - at, sizeof passing);
+        void *piece = kept ? kept + at : passing;
+        if (listed_read(&opened, piece, size))
+            sound &=
+                file ? clip_radiance(piece, size / sizeof(uint16_t)) : geometry_is_sound(piece, size / texel_bytes(0));
+    }
+    if (listed_close(&opened) && !sound)
+        manifest_refuse(m, entry.name,
+                        file ? "a texel is negative or not a number"
+                             : "a normal is too long, or a distance is not a number");
+    return kept;
+}
+
 static bool verify(manifest *m) {
     arena memory = {0};
     kiln_prop prop = {0};
-    bool ok = read_fields(m, &prop, &memory);
-    for (uint32_t file = 0; ok && file <= prop.anchor_count; file++) {
-        file_entry entry = entry_of(m, &prop, file);
-        ok = manifest_check(m, &entry);
-    }
+    read_fields(m, &prop, &memory);
+    for (uint32_t file = 0; !m->failed && file <= prop.anchor_count; file++)
+        read_texels(m, &prop, file, NULL);
     arena_release(&memory);
-    return ok;
+    return !m->failed;
 }
 
 const artifact_kind prop_kind = {.name = "prop",
@@ -168,13 +206,10 @@ const artifact_kind prop_kind = {.name = "prop",
                                  .verify = verify};
 
 static bool load_texels(manifest *m, kiln_prop *prop, arena *memory) {
-    file_entry entry = entry_of(m, prop, 0);
-    prop->geometry = (const kiln_prop_geometry *)manifest_load(m, &entry, memory);
+    prop->geometry = read_texels(m, prop, 0, memory);
     const uint16_t **radiance = ARENA_NEW(memory, const uint16_t *, prop->anchor_count, m->err);
-    for (uint32_t i = 0; radiance && i < prop->anchor_count; i++) {
-        entry = entry_of(m, prop, i + 1);
-        radiance[i] = (const uint16_t *)manifest_load(m, &entry, memory);
-    }
+    for (uint32_t i = 0; radiance && i < prop->anchor_count; i++)
+        radiance[i] = read_texels(m, prop, i + 1, memory);
     prop->radiance = radiance;
     return radiance != NULL;
 }

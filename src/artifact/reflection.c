@@ -1,6 +1,7 @@
 #include "artifact/reflection.h"
 
 #include "artifact/label.h"
+#include "base/half.h"
 
 #include <stdio.h>
 
@@ -140,13 +141,6 @@ static bool read_fields(manifest *m, kiln_reflection *r, arena *memory) {
     return !m->failed;
 }
 
-static bool all_finite_and_not_negative(const uint16_t *halves, size_t count) {
-    uint16_t bad = 0;
-    for (size_t i = 0; i < count; i++)
-        bad |= halves[i] >= 0x7c00u && halves[i] != 0x8000u; /* which is -0 */
-    return !bad;
-}
-
 static const uint16_t *load_cube(manifest *m, uint32_t resolution, uint32_t anchor, arena *memory) {
     file_entry file =
         field_file_named(field_item(manifest_get(m, "files"), anchor), cube_file_bytes(resolution), CUBE_NAME, anchor);
@@ -158,7 +152,7 @@ static const uint16_t *load_cube(manifest *m, uint32_t resolution, uint32_t anch
     if (memcmp(bytes, &header, sizeof header) != 0)
         manifest_refuse(m, file.name, "its header is not that of a %u-texel cube with %u mips", resolution,
                         header.mip_count);
-    else if (!all_finite_and_not_negative(halves, 4 * cube_texel_count(resolution)))
+    else if (!halves_are_sound(halves, 4 * cube_texel_count(resolution), false))
         manifest_refuse(m, file.name, "a texel is negative or not finite");
     return m->failed ? NULL : halves;
 }

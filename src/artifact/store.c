@@ -69,15 +69,6 @@ static bool may_write_over(const store_target *target, occupant found, kiln_erro
                    found == REMAINS ? "damaged artifact" : "different result");
 }
 
-static bool has_room(const store_target *target, kiln_error *err) {
-    double free_bytes = path_free_bytes(target->folder);
-    if ((double)target->bytes <= free_bytes)
-        return true;
-    fail(err, KILN_IO_ERROR, "the artifact needs up to %.0f MB, and the disk has %.0f MB free",
-         (double)target->bytes / 1e6, free_bytes / 1e6);
-    return error_locate(err, (location){.file = target->folder});
-}
-
 store_decision store_decide(const store_target *target, kiln_error *err) {
     if (!swap_tidy(target->kind, target->folder, err))
         return STORE_REFUSED;
@@ -92,7 +83,9 @@ store_decision store_decide(const store_target *target, kiln_error *err) {
             return STORE_REFUSED;
         }
     }
-    return may_write_over(target, found, err) && has_room(target, err) ? STORE_BAKE : STORE_REFUSED;
+    bool may_bake =
+        may_write_over(target, found, err) && disk_check(target->folder, (double)target->bytes, "the artifact", err);
+    return may_bake ? STORE_BAKE : STORE_REFUSED;
 }
 
 struct store_stream {

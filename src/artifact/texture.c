@@ -1,6 +1,7 @@
 #include "artifact/texture.h"
 
 #include "artifact/label.h"
+#include "base/half.h"
 #include "texel/ktx2.h"
 
 #include <stdio.h>
@@ -85,13 +86,6 @@ static bool read_fields(manifest *m, kiln_texture *t, arena *memory) {
     return !m->failed;
 }
 
-static bool all_finite(const uint16_t *halves, size_t count) {
-    uint16_t bad = 0;
-    for (size_t i = 0; i < count; i++)
-        bad |= (halves[i] & 0x7c00u) == 0x7c00u;
-    return !bad;
-}
-
 static const uint16_t *load_layer(manifest *m, const kiln_texture *t, uint32_t index, arena *memory) {
     manifest_field layer = field_item(manifest_get(m, "layers"), index);
     file_entry png = field_file_named(field_get(layer, "png"), ANY_SIZE, LAYER_NAME, index, "png");
@@ -109,7 +103,7 @@ static const uint16_t *load_layer(manifest *m, const kiln_texture *t, uint32_t i
     else if (found.format != TEXEL_RGBA16F || found.width != t->width || found.height != t->height || found.depth ||
              found.cube)
         manifest_refuse(m, file.name, "it is not an RGBA16F image of %u x %u texels", t->width, t->height);
-    else if (!all_finite(found.levels[0], count))
+    else if (!halves_are_sound(found.levels[0], count, true))
         manifest_refuse(m, file.name, "a texel is not finite");
     return m->failed ? NULL : found.levels[0];
 }

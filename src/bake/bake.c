@@ -1,6 +1,7 @@
 /* The public entry points: a recipe in, and each baker in turn. */
 #include "bake/bakers.h"
 
+#include "artifact/folder.h"
 #include "bake/output.h"
 #include "bake/props.h"
 #include "base/report.h"
@@ -61,7 +62,7 @@ static bool survey(bake_run *run, kiln_error *err) {
     static const kiln_callbacks silence = {0};
     run->callbacks = &silence;
     run->surveying = true;
-    bool ok = run_bakers(run, err);
+    bool ok = run_bakers(run, err) && disk_check(run->out, run->disk_peak, "the whole bake", err);
     run->callbacks = &run->desc->callbacks;
     run->surveying = false;
     run->redoes_unchanged = run->desc->force && !run->found_change;
@@ -69,7 +70,9 @@ static bool survey(bake_run *run, kiln_error *err) {
 }
 
 static bool needs_survey(const bake_run *run) {
-    bool bakes_several = !run->desc->detail && (count_bakers(run->recipe) > 1 || run->recipe->volumes.count > 1);
+    const recipe *r = run->recipe;
+    uint32_t listed = r->volumes.count + r->prop.count + r->reflection.count + r->texture.count + r->plates.view.count;
+    bool bakes_several = !run->desc->detail && (count_bakers(r) > 1 || listed > 1);
     return bakes_several || (run->desc->force && path_exists(run->out));
 }
 

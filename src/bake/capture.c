@@ -132,12 +132,24 @@ static bool collect(void *context, uint32_t unit, const void *result, kiln_error
     return work->capture->keep(work->capture, &run, err);
 }
 
+static uint32_t texels_per_unit(const capture_work *work) {
+    const capture *c = work->capture;
+    uint64_t most = MIN(c->texel_count, MOST_UNIT_BYTES / texel_bytes(c));
+    return (uint32_t)MIN(MAX(work_unit_paths(c->run) / work->job.sample_count, 1), most);
+}
+
+static double memory_needed(const capture_work *work) {
+    size_t sum_floats = k_sum_floats(work->job.kind, work->job.flags, work->light.channel_count);
+    size_t traced =
+        sizeof(uint32_t) + sizeof(k_source) + (sum_floats + 1) * sizeof(float) + sizeof(k_cast) + sizeof(k_cast_hit);
+    return (double)(work->capture->held_bytes + texels_per_unit(work) * (traced + texel_bytes(work->capture)));
+}
+
 static work_outcome trace_all(capture_work *work, const char *task, kiln_error *err) {
     capture *c = work->capture;
     if (!c->open(c, err))
         return WORK_FAILED;
-    uint64_t most = MIN(c->texel_count, MOST_UNIT_BYTES / texel_bytes(c));
-    work->unit_texels = (uint32_t)MIN(MAX(work_unit_paths(c->run) / work->job.sample_count, 1), most);
+    work->unit_texels = texels_per_unit(work);
     work_list list = {.task = task,
                       .key = c->target.key,
                       .unit_count = (c->texel_count + work->unit_texels - 1) / work->unit_texels,
@@ -201,7 +213,7 @@ static bool bake(capture *c, hasher *key, kiln_error *err) {
         return false;
     drop_unused_scales(&work.light, c->scene);
     c->target.key = finish_key(&work, key);
-    store_decision decision = run_decide(c->run, &c->target, err);
+    store_decision decision = run_decide(c->run, &c->target, memory_needed(&work), err);
     if (decision == STORE_REFUSED)
         return false;
     work_outcome outcome = decision == STORE_BAKE ? trace_all(&work, task, err) : WORK_DONE;

@@ -32,6 +32,7 @@ struct capture {
     float_list hours;
     uint32_t texel_count, job_flags;
     size_t extra_bytes;
+    size_t held_bytes;   /* the most memory that the baker itself holds */
     store_target target; /* the baker gives its kind and bytes */
     tracer *tracer;      /* set by open() */
 

@@ -197,9 +197,21 @@ static bool plan_volume(volume_bake *v, kiln_error *err) {
     return v->target.folder && v->agreed_in;
 }
 
+static uint32_t probes_per_unit(const volume_bake *v) {
+    uint64_t fitting = work_unit_paths(v->run) / ((uint64_t)v->job.sample_count * (MOST_ROUNDS / 2));
+    return (uint32_t)MIN(MAX(fitting, 1), MIN(MOST_UNIT_PROBES, v->desc.grid.count));
+}
+
+/* A unit, with a float and a double for each of its sums, and the writer's number for each probe's map. */
+static double memory_needed(const volume_bake *v) {
+    size_t per_probe = bytes_per_probe(v) + floats_per_probe(v) * (sizeof(float) + sizeof(double));
+    return (double)probes_per_unit(v) * (double)per_probe + (double)v->desc.grid.count * sizeof(uint32_t);
+}
+
 static bool bake_volume(volume_bake *v, kiln_error *err) {
     double started = clock_seconds();
-    store_decision decision = plan_volume(v, err) ? run_decide(v->run, &v->target, err) : STORE_REFUSED;
+    store_decision decision =
+        plan_volume(v, err) ? run_decide(v->run, &v->target, memory_needed(v), err) : STORE_REFUSED;
     if (decision == STORE_UNCHANGED) {
         report(v->run->callbacks, KILN_MESSAGE_RESULT, "%s: unchanged", v->target.folder);
         run_announce(v->run,
@@ -210,8 +222,7 @@ static bool bake_volume(volume_bake *v, kiln_error *err) {
     if (!run_tracer(v->run, err) ||
         (!v->places && !(v->places = placer_open(v->run->scene_tracer, v->run->scene, err))))
         return false;
-    uint64_t fitting = work_unit_paths(v->run) / ((uint64_t)v->job.sample_count * (MOST_ROUNDS / 2));
-    v->unit_probes = (uint32_t)MIN(MAX(fitting, 1), MIN(MOST_UNIT_PROBES, v->desc.grid.count));
+    v->unit_probes = probes_per_unit(v);
     work_list list = {v->table->name,
                       v->target.key,
                       (v->desc.grid.count - 1) / v->unit_probes + 1,

@@ -151,8 +151,10 @@ static void shape_tree(patch_tree *tree, uint32_t side) {
             place_patch(tree, i);
 }
 
+static size_t patch_count(uint32_t side) { return MAX(8 * (size_t)side * side / POINTS, 6); }
+
 static bool allocate_tree(patch_tree *tree, uint32_t side, uint32_t channels, arena *memory, kiln_error *err) {
-    size_t count = MAX(8 * (size_t)side * side / POINTS, 6);
+    size_t count = patch_count(side);
     tree->patches = ARENA_NEW(memory, patch, count, err);
     tree->values = ARENA_NEW(memory, point_values, count * channels, err);
     return tree->patches && tree->values;
@@ -273,16 +275,23 @@ static void fill_mip(filter *f, uint16_t *const *cubes, uint32_t mip) {
     }
 }
 
+static uint32_t channels_for(uint32_t cubes) { return CHANNEL_COLORS + 3 * MIN(cubes, CUBES_AT_ONCE); }
+
+size_t reflection_mips_bytes(uint32_t count, uint32_t resolution) {
+    return (patch_count(resolution) + patch_count(resolution / 2)) *
+           (sizeof(patch) + channels_for(count) * sizeof(point_values));
+}
+
 bool reflection_mips_fill(uint16_t *const *cubes, uint32_t count, uint32_t resolution, kiln_error *err) {
     arena memory = {0};
     filter f;
     for (int i = 0; i < 8; i++)
         prepare_interpolation(&f, i >= 4, i % 4);
-    uint32_t channels = CHANNEL_COLORS + 3 * MIN(count, CUBES_AT_ONCE);
+    uint32_t channels = channels_for(count);
     bool ok = allocate_tree(&f.source, resolution, channels, &memory, err) &&
               allocate_tree(&f.target, resolution / 2, channels, &memory, err);
     for (uint32_t first = 0; ok && first < count; first += CUBES_AT_ONCE) {
-        f.source.channels = f.target.channels = CHANNEL_COLORS + 3 * MIN(count - first, CUBES_AT_ONCE);
+        f.source.channels = f.target.channels = channels_for(count - first);
         shape_tree(&f.source, resolution);
         read_source(&f, cubes + first);
         for (uint32_t mip = 1; mip < cube_mip_count(resolution); mip++)

@@ -80,6 +80,8 @@ static bool bake_reflection(bake_run *run, const reflection_table *table, kiln_e
                     .scene = scene,
                     .hours = hours,
                     .texel_count = 6 * table->resolution * table->resolution,
+                    .held_bytes = hours.count * cube_file_bytes(table->resolution) +
+                                  reflection_mips_bytes(hours.count, table->resolution),
                     .target = {&reflection_kind, .bytes = hours.count * cube_file_bytes(table->resolution)},
                     .open = open_cubes,
                     .aim = aim,

@@ -1,5 +1,6 @@
 #include "bake/run.h"
 
+#include "base/memory_room.h"
 #include "scene/compose.h"
 
 const world *run_world(bake_run *run, kiln_error *err) {
@@ -43,14 +44,27 @@ static store_decision decide(const bake_run *run, store_target *target, kiln_err
     return store_decide(target, err);
 }
 
-store_decision run_decide(bake_run *run, store_target *target, kiln_error *err) {
+static void count_disk(bake_run *run, const store_target *target) {
+    double bytes = (double)target->bytes, growth = bytes - artifact_bytes(target->folder);
+    run->disk_peak = fmax(run->disk_peak, run->disk_growth + bytes);
+    run->disk_growth += run->surveying ? growth : -growth;
+}
+
+store_decision run_decide(bake_run *run, store_target *target, double memory_bytes, kiln_error *err) {
     digest *key = ARENA_APPEND(&run->memory, run->keys, run->key_count, err);
     if (!key)
         return STORE_REFUSED;
     *key = target->key;
     store_decision decision = decide(run, target, err);
-    run->found_change |= decision == STORE_BAKE;
-    return run->surveying && decision == STORE_BAKE ? STORE_UNCHANGED : decision;
+    if (decision != STORE_BAKE)
+        return decision;
+    if (!memory_check(memory_bytes, "baking it", err)) {
+        error_locate(err, (location){.file = target->folder});
+        return STORE_REFUSED;
+    }
+    run->found_change = true;
+    count_disk(run, target);
+    return run->surveying ? STORE_UNCHANGED : STORE_BAKE;
 }
 
 void run_announce(const bake_run *run, kiln_bake_result result) {

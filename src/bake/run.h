@@ -17,6 +17,9 @@ typedef struct bake_run {
     const char *work_folder;      /* holds finished units until their artifacts are whole */
     bool surveying, found_change; /* a dry pass, for refusals, and to learn whether anything is to be baked */
     bool redoes_unchanged;
+    /* What the survey's artifacts add to the disk: in the end, and at most, since a draft lies beside what it replaces.
+     * The first then counts down as each is begun. */
+    double disk_growth, disk_peak;
     digest *keys; /* of every artifact decided on */
     uint32_t key_count;
     /* Made on first use, by the functions below. */
@@ -33,8 +36,9 @@ tracer *run_tracer(bake_run *run, kiln_error *err);
 /* Frees all that the run owns. */
 void run_close(bake_run *run);
 
-/* store_decide() under the run's rules. It sets the target's `force`. */
-store_decision run_decide(bake_run *run, store_target *target, kiln_error *err);
+/* store_decide() under the run's rules. It sets the target's `force`, and refuses a bake that has no room for
+ * `memory_bytes`, which are about the most that the baker will hold besides the scene. */
+store_decision run_decide(bake_run *run, store_target *target, double memory_bytes, kiln_error *err);
 /* Begins an artifact's key with the engine's version and the kind of artifact. */
 hasher run_key(const char *kind);
 /* Tells the caller about a finished or unchanged artifact. */

@@ -10,6 +10,7 @@
 #include "scene/compose.h"
 
 enum { UNIT_SAMPLES = 1 << 19 };
+enum { HELD_BYTES_PER_TEXEL = 21 }; /* of one layer: its halves, its coverage, its KTX2 file and its PNG's pixels */
 
 typedef struct texture_bake {
     bake_run *run;
@@ -149,7 +150,7 @@ static bool bake_texture(texture_bake *b, kiln_error *err) {
     if (!task || !describe(b, err) ||
         !(b->target.folder = arena_format(&b->memory, err, "%s/textures/%s", b->run->out, d->name)))
         return false;
-    store_decision decision = run_decide(b->run, &b->target, err);
+    store_decision decision = run_decide(b->run, &b->target, (double)HELD_BYTES_PER_TEXEL * d->width * d->height, err);
     work_outcome outcome = decision == STORE_BAKE        ? shade_all(b, task, err)
                            : decision == STORE_UNCHANGED ? WORK_DONE
                                                          : WORK_FAILED;

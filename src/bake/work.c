@@ -51,11 +51,12 @@ static uint32_t count_kept_units(worker *w) {
     return MIN(own, w->list->unit_count);
 }
 
-/* A shard is nothing without its files. A plain bake can do without them, and leaves as much again for the artifact. */
+/* A shard is nothing without its files. A plain bake can do without them, and leaves as much again for the artifact,
+ * and room for those that follow. */
 static bool plan_saving(worker *w, kiln_error *err) {
     bool is_shard = w->run->desc->shard_count;
     double needed = (double)(w->list->unit_count - count_kept_units(w)) * (double)w->list->result_bytes;
-    double room = path_free_bytes(w->folder);
+    double room = fmax(path_free_bytes(w->folder) - (is_shard ? 0 : fmax(w->run->disk_growth, 0)), 0);
     w->saves = (is_shard ? needed : 2 * needed) <= room;
     if (!w->saves && is_shard) {
         fail(err, KILN_IO_ERROR, "the shards of %s need %.0f MB, and the disk has %.0f MB free", w->list->task,
@@ -64,7 +65,7 @@ static bool plan_saving(worker *w, kiln_error *err) {
     }
     if (!w->saves)
         report(w->run->callbacks, KILN_MESSAGE_WARNING,
-               "%s cannot be resumed if it is interrupted: that needs %.0f MB, and the disk has %.0f MB free",
+               "%s cannot be resumed if it is interrupted: that needs %.0f MB, and the disk has %.0f MB to spare",
                w->list->task, 2 * needed / 1e6, room / 1e6);
     return true;
 }

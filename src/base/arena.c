@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/memory_room.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,9 +19,12 @@ enum { LARGEST_SHARED_REQUEST = 0 }; /* a block each, so that the sanitizer sees
 #else
 enum { LARGEST_SHARED_REQUEST = SHARED_BLOCK_BYTES / 8 };
 #endif
+enum { LARGEST_UNCHECKED_REQUEST = 32 << 20 }; /* above this, asking the system costs little beside the use */
 static const size_t LARGEST_REQUEST = (size_t)1 << 39, HUGE_PAGE_BYTES = (size_t)2 << 20;
 
 static unsigned char *add_block(arena *memory, size_t bytes, kiln_error *err) {
+    if (bytes > LARGEST_UNCHECKED_REQUEST && !memory_check((double)bytes, "the next step", err))
+        return NULL;
     arena_block *block = calloc(1, sizeof *block + bytes);
     if (!block) {
         fail(err, KILN_OUT_OF_MEMORY, "out of memory: %.1f MB more were needed", (double)bytes / 1e6);

@@ -4,6 +4,7 @@
 #include "base/vec3.h"
 
 #define HALF_MAX 65504.0f
+enum { HALF_INFINITY = 0x7c00, HALF_SIGN = 0x8000 }; /* as bits */
 
 /* Rounds to nearest, ties to even. Values past the range become the largest finite half, and NaN becomes 0. */
 static inline uint16_t half_from_float(float value) {
@@ -14,6 +15,9 @@ static inline uint16_t half_from_float(float value) {
     uint32_t bits = float_bits(size) - ((127u - 15u) << 23);
     return (uint16_t)(sign | (bits + 0xfffu + (bits >> 13 & 1u)) >> 13);
 }
+
+/* Whether all are finite and, unless they may be, none is below zero. */
+bool halves_are_sound(const uint16_t *halves, size_t count, bool may_be_negative);
 
 static inline float half_to_float(uint16_t bits) {
     uint32_t size = bits & 0x7fffu, sign = (uint32_t)(bits & 0x8000u) << 16;

@@ -1,4 +1,5 @@
 /* Vertices and triangles: in world space where that is affordable, since such rays are faster, and else instanced. */
+#include "base/memory_room.h"
 #include "scene/mesh_set.h"
 #include "scene/pack.h"
 
@@ -130,11 +131,17 @@ static void write_copy(const world *w, const mesh_copy *copy, k_vertex *vertices
     }
 }
 
+enum { LEAST_HIERARCHY_BYTES = 40 }; /* for each triangle, while it is built */
+
 static bool write_copies(const world *w, packed_scene *packed, const layout *plan, kiln_error *err) {
     if (plan->triangle_count > MOST_STORED_TRIANGLES || plan->vertex_count > 3 * MOST_STORED_TRIANGLES)
         return fail(err, KILN_BAD_INPUT, "the scene has %.0f million distinct triangles; the limit is %.0f million",
                     (double)plan->triangle_count / 1e6, (double)MOST_STORED_TRIANGLES / 1e6);
     size_t paint_count = packed->view.facts.features & K_USES_PAINT ? plan->vertex_count : 0;
+    uint64_t bytes = plan->vertex_count * sizeof(k_vertex) + paint_count * sizeof(k_vertex_paint) +
+                     plan->triangle_count * (sizeof(k_triangle) + LEAST_HIERARCHY_BYTES);
+    if (!memory_check((double)bytes, "the scene's geometry", err))
+        return false;
     k_vertex *vertices = ARENA_NEW(&packed->memory, k_vertex, plan->vertex_count, err);
     k_vertex_paint *paint = ARENA_NEW(&packed->memory, k_vertex_paint, paint_count, err);
     k_triangle *triangles = ARENA_NEW(&packed->memory, k_triangle, plan->triangle_count, err);

@@ -1,6 +1,7 @@
 /* Materials, the images that they use, and the traits and features that follow from them. */
 #include "scene/pack.h"
 
+#include "base/memory_room.h"
 #include "base/srgb.h"
 #include "image/image.h"
 #include "kernel/bsdf.h"
@@ -63,7 +64,8 @@ static bool pack_textures(const world *w, texture_plan *plans, packed_scene *pac
     uint64_t texel_count = 0;
     k_texture *textures = ARENA_NEW(&packed->memory, k_texture, w->texture_count, err);
     float *srgb_table = ARENA_NEW(&packed->memory, float, 256, err);
-    if (!textures || !srgb_table || !place_textures(w, plans, textures, &texel_count, err))
+    if (!textures || !srgb_table || !place_textures(w, plans, textures, &texel_count, err) ||
+        !memory_check((double)texel_count * sizeof(uint32_t), "decoding the scene's images", err))
         return false;
     uint32_t *texels = ARENA_NEW(&packed->memory, uint32_t, texel_count, err), first_bad = K_NONE;
     if (!texels)

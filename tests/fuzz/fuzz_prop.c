@@ -18,7 +18,8 @@ static bool use(const kiln_source *source, kiln_error *err) {
             eye[axis] = layout->center[axis] - layout->radius * (4 * direction[axis] + 0.1f);
         }
         kiln_prop_pixel pixel = kiln_prop_sample(prop, eye, direction, (float)i);
-        fuzz_require(isfinite(pixel.coverage + pixel.radiance[0] + pixel.radiance[1] + pixel.radiance[2]));
+        fuzz_require(
+            isfinite(pixel.coverage + pixel.radiance[0] + pixel.radiance[1] + pixel.radiance[2] + pixel.normal[0]));
     }
     kiln_prop_free(prop);
     return true;

@@ -24,4 +24,6 @@ static bool use(const kiln_source *source, kiln_error *err) {
     return true;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) { return fuzz_artifact(data, size, &reflection_kind, use); }
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    return fuzz_artifact(data, size, &reflection_kind, use);
+}

@@ -9,10 +9,29 @@
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
 
-static const char *const EDGES[] = {"0",     "1",     "-1",    "2",     "3",          "4",          "63",
-                                    "64",    "255",   "65535", "65536", "2147483647", "4294967295", "4294967296",
-                                    "0.001", "1e-20", "1e-38", "1e-45", "1e18",       "3e38",       "-3e38",
-                                    "1e308", "9223372036854775807"};
+static const char *const EDGES[] = {"0",
+                                    "1",
+                                    "-1",
+                                    "2",
+                                    "3",
+                                    "4",
+                                    "63",
+                                    "64",
+                                    "255",
+                                    "65535",
+                                    "65536",
+                                    "2147483647",
+                                    "4294967295",
+                                    "4294967296",
+                                    "0.001",
+                                    "1e-20",
+                                    "1e-38",
+                                    "1e-45",
+                                    "1e18",
+                                    "3e38",
+                                    "-3e38",
+                                    "1e308",
+                                    "9223372036854775807"};
 
 static size_t replace_number(uint8_t *data, size_t size, size_t capacity, size_t at, unsigned choice) {
     while (at < size && !isdigit(data[at]))

@@ -7,17 +7,16 @@ artifacts that lie in the folders. A seed of several files is packed as tests/su
 import hashlib
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from detail_scenes import LIBRARY
-from gltf_builder import Scene, box, ground, write_hdr
-from long_bakes import STAGE
+from gltf_builder import write_hdr
+from long_bakes import EVERY_KIND
 from PIL import Image
-from probe_scenes import even_sky, volume
 
 ROOT = Path(__file__).parents[2]
 LARGEST_SEED = 100_000
@@ -40,54 +39,10 @@ ENDINGS = {
     "ktx2": (".ktx2",),
     "image": (".png", ".jpg", ".webp", ".tif", ".exr", ".hdr"),
 }
-HEAD = 'scene = "scene.gltf"\napp = "test"\nanchors = [9, 15]\nsamples = 2\nmaterials = "materials.toml"\n'
-TINY_BAKES = f"""{even_sky(1)}{volume([0, 1, 0], [0.5, 1.5, 0.5])}
-[[emitter]]
-node = "Crate"
-color = [1, 1, 1]
-intensity = 1
-[emitter_layer]
-[[reflection]]
-position = [0, 1, 0]
-min = [-1, 0, -1]
-max = [1, 2, 1]
-resolution = 4
-[[prop]]
-name = "crate"
-node = "Crate"
-frames_per_side = 2
-atlas_size = 16
-[lightmap]
-size = 16
-nodes = ["Floor"]
-directional = true
-occlusion = true
-[[texture]]
-name = "floor"
-node = "Floor"
-shader = "matte"
-size = 4
-[plates]
-scene = "yard.scene.toml"
-size = [16, 16]
-scale = 0.25
-max_samples = 16
-[detail]
-size = 64
-page = 64
-parts = ["Floor"]
-"""
 
 
-def bake_tiny(kiln, folder):
-    scene = Scene()
-    scene.add("Floor", ground(2), scene.material(name="worn"))
-    scene.add("Crate", box([-0.2, 0, -0.2], [0.2, 0.4, 0.2]), scene.emissive(1, name="plain"))
-    scene.write(folder / "scene.glb")
-    scene.write(folder / "scene.gltf")
-    texts = {"materials.toml": LIBRARY, "yard.scene.toml": STAGE, "bake.toml": HEAD + TINY_BAKES}
-    for name, text in texts.items():
-        (folder / name).write_text(text)
+def bake_every_kind(kiln, folder):
+    shutil.copytree(EVERY_KIND, folder, dirs_exist_ok=True)
     for flags in ([], ["--detail"]):
         subprocess.run([kiln, "bake", "--scene", ".", "--device", "cpu", *flags], cwd=folder, check=True)
 
@@ -104,12 +59,14 @@ def write_images(folder):
 
 
 def write_manuals_recipes(folder):
+    """Those that are not whole are added to something that is."""
+    stage, head = (EVERY_KIND / "floor.scene.toml").read_text(), (EVERY_KIND / "bake.toml").read_text().split("\n\n")[0]
     for page in (ROOT / "docs").glob("*.md"):
         for number, text in enumerate(re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)):
             if page.stem == "scene-files":
-                (folder / f"{number}.scene.toml").write_text(text if "format" in text else STAGE + text)
+                (folder / f"{number}.scene.toml").write_text(text if "format" in text else stage + text)
             else:
-                (folder / f"{page.stem}-{number}-bake.toml").write_text(text if "app =" in text else HEAD + text)
+                (folder / f"{page.stem}-{number}-bake.toml").write_text(text if "app =" in text else f"{head}\n{text}")
 
 
 def packed(main, others):
@@ -147,13 +104,14 @@ def seeds_in(folder):
         for fuzzer, endings in ENDINGS.items():
             if path.name.endswith(endings):
                 has_company = fuzzer in ("gltf", "recipe", "scene", "rib", "shader")
-                yield fuzzer, packed(path, named_beside(path) if has_company else [])
+                seed = packed(path, named_beside(path) if has_company else [])
+                yield fuzzer, re.sub(rb"Format \d+ \d+", b"Format 4 4", seed)  # a large picture only takes longer
 
 
 def main(kiln, runs, *folders):
     with tempfile.TemporaryDirectory() as name:
         own = Path(name)
-        bake_tiny(kiln.resolve(), own)
+        bake_every_kind(kiln.resolve(), own)
         write_images(own)
         write_manuals_recipes(own)
         for folder in (own, *folders):

@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-/* The process's own, made on first use and removed at its end. */
-static char fuzz_folder[] = "/tmp/kiln-fuzz-XXXXXX";
+/* The process's own, in memory, made on first use and removed at its end. */
+static char fuzz_folder[] = "/dev/shm/kiln-fuzz-XXXXXX";
 static void remove_fuzz_folder(void) { folder_remove(fuzz_folder, NULL); }
 
 typedef struct fuzz_path {

@@ -4,12 +4,14 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 from gltf_builder import Scene, box, ground
 from probe_scenes import even_sky, volume, write_scene
 
 BAKE = ("bake", "--scene", "scene", "--out", "tmp/out", "--device", "cpu")
 PROBES = even_sky(1) + volume([-8, 2, -8], [7.5, 4.5, 7.5], 0.5)  # five units at four samples
+EVERY_KIND = Path(__file__).parent / "every_kind"
 FINISHED_UNITS = ".kiln-work/*/*.unit"
 STAGE = """format = 1
 [camera]
@@ -30,6 +32,10 @@ def write_yard(folder, tables, samples=4):
     write_scene(folder / "scene", scene, tables, samples)
     (folder / "scene/yard.scene.toml").write_text(STAGE)
     return folder / "scene"
+
+
+def is_sanitized(kiln):
+    return re.search(rb"__[at]san_init", kiln.path.read_bytes()) is not None
 
 
 def unit_counts(messages):

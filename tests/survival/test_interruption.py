@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from artifacts import snapshot
-from long_bakes import BAKE, FINISHED_UNITS, make_long, start, unit_counts, wait_until, write_yard
+from long_bakes import BAKE, FINISHED_UNITS, is_sanitized, make_long, start, unit_counts, wait_until, write_yard
 from probe_scenes import even_sky, volume
 
 
@@ -85,7 +85,7 @@ def test_failing_writes_are_named_and_lose_nothing(kiln, tmp_path, unbroken, old
 
 
 def test_failing_allocations_are_named_and_lose_nothing(kiln, tmp_path, old, out):
-    if b"__asan_init" in kiln.path.read_bytes():
+    if is_sanitized(kiln):
         pytest.skip("ASan reserves terabytes of address space")
     write_yard(tmp_path, even_sky(1) + volume([-1, 1, -1], [1, 2, 1]), samples=64)
     refusals = 0

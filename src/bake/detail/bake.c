@@ -58,6 +58,15 @@ bool check_detail(bake_run *run, kiln_error *err) {
             detail_choose_parts(&run->recipe->detail, run->scene, run->callbacks, &run->memory, &chosen, err));
 }
 
+/* One page, and the largest part while it is painted. */
+static double memory_needed(const kiln_detail *atlas) {
+    enum { PAGE_BYTES_PER_TEXEL = 10, PART_BYTES_PER_TEXEL = 17 };
+    double largest = 0;
+    for (const kiln_detail_part *p = atlas->parts; p < atlas->parts + atlas->part_count; p++)
+        largest = fmax(largest, (double)p->crop.width * p->crop.height);
+    return PAGE_BYTES_PER_TEXEL * (double)atlas->width * atlas->height + PART_BYTES_PER_TEXEL * largest;
+}
+
 bool bake_detail(bake_run *run, kiln_error *err) {
     if (!run->recipe->detail.source)
         return true;
@@ -78,7 +87,7 @@ bool bake_detail(bake_run *run, kiln_error *err) {
     store_target target = {&detail_kind, folder, plan.record.key,
                            .bytes =
                                detail_bytes_of(plan.atlas.width, plan.atlas.height, plan.atlas.page_count).compressed};
-    store_decision decision = run_decide(run, &target, err);
+    store_decision decision = run_decide(run, &target, memory_needed(&plan.atlas), err);
     if (decision == STORE_REFUSED || (decision == STORE_BAKE && !write_atlas(run, &plan, &target, err)))
         return false;
     if (decision == STORE_BAKE)

@@ -106,10 +106,27 @@ static bool collect(void *context, uint32_t unit, const void *result, kiln_error
     return true;
 }
 
+static uint32_t job_flags(const lightmap_table *table) {
+    return (table->directional ? K_JOB_HARMONICS : 0) | (table->direct_sun ? K_JOB_DIRECT_SUN : 0);
+}
+
+static size_t sample_bytes(lightmap_planes planes) { return plane_count(planes) * sizeof(vec4) + sizeof(float); }
+
+static uint32_t samples_per_unit(const bake_run *run, lightmap_planes planes, uint64_t count) {
+    uint64_t fitting =
+        MIN(work_unit_paths(run) / run->recipe->lightmap.samples, MOST_UNIT_BYTES / sample_bytes(planes));
+    return (uint32_t)MAX(MIN(fitting, count), 1);
+}
+
+size_t gather_light_bytes(const bake_run *run, lightmap_planes planes, uint64_t count) {
+    size_t sum_floats = k_sum_floats(K_SOURCE_SURFACE, job_flags(&run->recipe->lightmap), planes.anchor_count);
+    return samples_per_unit(run, planes, count) * (sample_bytes(planes) + 2 * sum_floats * sizeof(float));
+}
+
 work_outcome gather_light(bake_run *run, const sample_set *samples, const lighting *lit, digest key, arena *memory,
                           sample_light *light, kiln_error *err) {
     const lightmap_table *table = &run->recipe->lightmap;
-    uint32_t flags = (table->directional ? K_JOB_HARMONICS : 0) | (table->direct_sun ? K_JOB_DIRECT_SUN : 0);
+    uint32_t flags = job_flags(table);
     gathering g = {run,
                    samples,
                    lit,
@@ -117,9 +134,7 @@ work_outcome gather_light(bake_run *run, const sample_set *samples, const lighti
                    (k_job){K_SOURCE_SURFACE, flags, run->recipe->seed, .sample_count = table->samples,
                            .occlusion_distance = table->occlusion_distance},
                    table->denoise && table->samples > 1};
-    size_t sample_bytes = plane_count(light->planes) * sizeof(vec4) + sizeof(float);
-    uint64_t fitting = MIN(work_unit_paths(run) / table->samples, MOST_UNIT_BYTES / sample_bytes);
-    g.unit_samples = (uint32_t)MAX(MIN(fitting, samples->count), 1);
+    g.unit_samples = samples_per_unit(run, light->planes, samples->count);
     g.sum_floats = k_sum_floats(K_SOURCE_SURFACE, flags, lit->channel_count);
     arena scratch = {0};
     light->sample_count = samples->count;
@@ -130,7 +145,7 @@ work_outcome gather_light(bake_run *run, const sample_set *samples, const lighti
     work_list list = {"lightmap",
                       key,
                       (samples->count + g.unit_samples - 1) / g.unit_samples,
-                      g.unit_samples * sample_bytes,
+                      g.unit_samples * sample_bytes(light->planes),
                       &g,
                       prepare,
                       compute,

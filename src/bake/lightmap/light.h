@@ -25,6 +25,8 @@ static inline float brightness(vec4 value) { return luminance(v3(value[0], value
 /* `light` has its planes set, and is filled when the outcome is WORK_DONE. */
 work_outcome gather_light(bake_run *run, const sample_set *samples, const lighting *lit, digest key, arena *memory,
                           sample_light *light, kiln_error *err);
+/* The memory that this works in for `count` samples, besides their planes. */
+size_t gather_light_bytes(const bake_run *run, lightmap_planes planes, uint64_t count);
 
 /* Adds the constant term that makes each gradient give the sample's irradiance at its own normal. */
 void finish_directional(const sample_set *samples, const sample_light *light);

@@ -7,12 +7,13 @@
 #include "bake/lightmap/seams.h"
 #include "bake/lightmap/sides.h"
 #include "base/half.h"
+#include "base/memory_room.h"
 #include "base/report.h"
 #include "image/raster.h"
 #include "scene/compose.h"
 #include "unwrap/each.h"
 
-#include <unistd.h>
+#include <stdio.h>
 
 /* What a texel takes at the peak, besides its planes. */
 enum { WORKING_BYTES_PER_TEXEL = 200 };
@@ -60,17 +61,14 @@ static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
     return true;
 }
 
-/* Refuses pages that the memory cannot hold. */
-static bool check_memory(const lightmap_bake *b, uint32_t size, uint32_t page_count, kiln_error *err) {
-    uint64_t texels = (uint64_t)page_count * size * size, planes = plane_count(b->light.planes);
-    double needed = (double)texels * (WORKING_BYTES_PER_TEXEL + (double)planes * sizeof(vec4));
-    double installed = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
-    return needed <= installed ||
-           fail_at(err, b->table->source->where,
-                   "%u %s of %u x %u with %u layers and anchors would need about %.1f GB of memory, and there "
-                   "are %.1f; use fewer texels or anchors",
-                   page_count, page_count == 1 ? "page" : "pages", size, size, (uint32_t)planes, needed / 1e9,
-                   installed / 1e9);
+static double memory_needed(const lightmap_bake *b, uint32_t size, uint32_t page_count) {
+    uint64_t texels = (uint64_t)page_count * size * size;
+    uint64_t working = MAX(texels * WORKING_BYTES_PER_TEXEL, gather_light_bytes(b->run, b->light.planes, texels));
+    return (double)(working + texels * plane_count(b->light.planes) * sizeof(vec4));
+}
+
+static uint64_t disk_needed(const lightmap_bake *b, uint32_t size, uint32_t page_count) {
+    return (uint64_t)page_count * size * size * plane_count(b->light.planes) * 4 * sizeof(uint16_t);
 }
 
 static store_decision plan(lightmap_bake *b, kiln_error *err) {
@@ -81,14 +79,18 @@ static store_decision plan(lightmap_bake *b, kiln_error *err) {
               find_receivers(b->run->scene, b->table, &b->memory, &b->chosen, err) &&
               compose_lighting(r, r->anchors.items, r->anchors.count, false, &b->memory, &b->lit, err) &&
               make_key(b, &b->target.key, err);
-    if (ok && !check_memory(b, b->table->size, 1, NULL)) /* which is no matter if a larger machine has baked it */
-        ok = store_decide(&b->target, NULL) == STORE_UNCHANGED || check_memory(b, b->table->size, 1, err);
-    return ok ? run_decide(b->run, &b->target, err) : STORE_REFUSED;
+    b->target.bytes = disk_needed(b, b->table->size, 1);
+    return ok ? run_decide(b->run, &b->target, memory_needed(b, b->table->size, 1), err) : STORE_REFUSED;
 }
 
+/* Only unwrapping tells how many pages there are. */
 static bool check_room(lightmap_bake *b, uint32_t size, uint32_t page_count, kiln_error *err) {
-    b->target.bytes = (uint64_t)page_count * size * size * plane_count(b->light.planes) * 4 * sizeof(uint16_t);
-    return check_memory(b, size, page_count, err) && store_decide(&b->target, err) != STORE_REFUSED;
+    char pages[64];
+    snprintf(pages, sizeof pages, "a lightmap with %u x %u x %u texels", page_count, size, size);
+    b->target.bytes = disk_needed(b, size, page_count);
+    return (memory_check(memory_needed(b, size, page_count), pages, err) ||
+            error_locate(err, b->table->source->where)) &&
+           store_decide(&b->target, err) != STORE_REFUSED;
 }
 
 static void warn_of_compromises(const lightmap_bake *b) {
@@ -107,7 +109,7 @@ static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
     const lightmap_table *t = b->table;
     const recipe *r = b->run->recipe;
     layout_options options = {{t->texels_per_metre, t->size, t->padding}, t->split_at_walls};
-    if (!check_room(b, t->size, 1, err) || !run_device(b->run, err) /* a GPU starts meanwhile */ ||
+    if (!run_device(b->run, err) /* a GPU starts meanwhile */ ||
         !report_progress(b->run->callbacks, "lightmap UVs", 0, err) || !read_own_uvs(&b->chosen, &b->memory, err))
         return false;
     if (!lay_out(b->run->scene, b->chosen.parts, b->chosen.count, &options, &b->memory, &b->places, err))

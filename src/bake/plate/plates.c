@@ -81,20 +81,31 @@ static bool open_tools(plate_bake *all, kiln_error *err) {
     return hardware && (all->tracer || (all->tracer = tracer_open(hardware, all->scene.world, err)));
 }
 
+static uint32_t blocks_per_unit(const view_bake *v) {
+    const plate_plan *plan = &v->plan;
+    uint64_t texel_cost = MAX(plan->scene->table->sampling.max_samples, LEAST_TEXEL_COST);
+    uint64_t wanted = work_unit_paths(v->all->run) / (BLOCK_TEXELS * texel_cost);
+    uint64_t fitting = MIN(LARGEST_UNIT_BYTES / plate_sampler_block_bytes(plan), plan->block_count);
+    return (uint32_t)MAX(MIN(wanted, fitting), 1);
+}
+
+static size_t block_result_bytes(const plate_plan *plan) { return sizeof(uint32_t) * plan->plane_count * BLOCK_TEXELS; }
+
+static double memory_needed(const view_bake *v) {
+    size_t block_bytes = plate_sampler_block_bytes(&v->plan) + block_result_bytes(&v->plan);
+    return (double)(blocks_per_unit(v) * block_bytes + plate_writer_bytes(&v->plan));
+}
+
 static work_outcome trace_view(view_bake *v, kiln_error *err) {
     const plate_plan *plan = &v->plan;
     const char *task = arena_format(&v->memory, err, "plate %s", plan->name);
     if (!task || !open_tools(v->all, err))
         return WORK_FAILED;
-    uint64_t texel_cost = MAX(plan->scene->table->sampling.max_samples, LEAST_TEXEL_COST);
-    uint64_t wanted = work_unit_paths(v->all->run) / (BLOCK_TEXELS * texel_cost);
-    uint64_t fitting = MIN(LARGEST_UNIT_BYTES / plate_sampler_block_bytes(plan), plan->block_count);
-    v->unit_blocks = (uint32_t)MAX(MIN(wanted, fitting), 1);
+    v->unit_blocks = blocks_per_unit(v);
     const work_list list = {.task = task,
                             .key = plan->key,
                             .unit_count = (plan->block_count + v->unit_blocks - 1) / v->unit_blocks,
-                            .result_bytes = plate_tally_bytes(plan) + (size_t)v->unit_blocks * plan->plane_count *
-                                                                          BLOCK_TEXELS * sizeof(uint32_t),
+                            .result_bytes = plate_tally_bytes(plan) + v->unit_blocks * block_result_bytes(plan),
                             .context = v,
                             .prepare = prepare,
                             .compute = compute,
@@ -130,7 +141,7 @@ static bool bake_view(view_bake *v, uint32_t view, kiln_error *err) {
         (store_target){&plate_kind, arena_format(&v->memory, err, "%s/plates/%s", run->out, v->plan.name), v->plan.key,
                        .bytes = plate_bytes(&table->wanted, texels, false) +
                                 table->anchors.count * plate_bytes(&table->wanted, texels, true)};
-    store_decision decision = v->target.folder ? run_decide(run, &v->target, err) : STORE_REFUSED;
+    store_decision decision = v->target.folder ? run_decide(run, &v->target, memory_needed(v), err) : STORE_REFUSED;
     if (decision != STORE_BAKE)
         return decision == STORE_UNCHANGED && (run->surveying || announce(v, true, start, err));
     work_outcome outcome = trace_view(v, err);

@@ -44,6 +44,17 @@ static bool open_files(plate_writer *w, kiln_error *err) {
     return true;
 }
 
+static uint32_t band_rows(const plate_plan *plan, bool denoises) {
+    return MIN(denoises ? DENOISED_ROWS + 2 * DENOISE_MARGIN : PLAIN_ROWS, plan->height);
+}
+
+size_t plate_writer_bytes(const plate_plan *plan) {
+    bool denoises = plan->scene->table->denoise;
+    size_t band_texel = sizeof(uint32_t) * plan->plane_count + sizeof(uint16_t) +
+                        (denoises ? 3 * sizeof(vec3) + 2 * sizeof(uint32_t) : 0);
+    return plan->width * (plan->height * sizeof(float) + band_rows(plan, denoises) * band_texel);
+}
+
 plate_writer *plate_writer_open(const plate_plan *plan, const store_target *target, denoiser *cleaner, arena *memory,
                                 kiln_error *err) {
     plate_writer *w = ARENA_NEW(memory, plate_writer, 1, err);
@@ -51,7 +62,7 @@ plate_writer *plate_writer_open(const plate_plan *plan, const store_target *targ
         return NULL;
     *w = (plate_writer){plan, memory, .rows_at_once = cleaner ? DENOISED_ROWS : PLAIN_ROWS,
                         .margin = cleaner ? DENOISE_MARGIN : 0};
-    w->band = (plate_band){plan, 0, MIN(w->rows_at_once + 2 * w->margin, plan->height)};
+    w->band = (plate_band){plan, 0, band_rows(plan, cleaner != NULL)};
     size_t band_texels = (size_t)plan->width * w->band.capacity;
     bool ok = (w->tally = arena_alloc(memory, 1, plate_tally_bytes(plan), err)) &&
               (w->depths = ARENA_NEW(memory, float, (size_t)plan->width * plan->height, err)) &&

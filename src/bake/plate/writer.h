@@ -7,6 +7,8 @@
 
 typedef struct plate_writer plate_writer;
 
+/* About the memory that a writer holds, without the denoiser's own. */
+size_t plate_writer_bytes(const plate_plan *plan);
 /* `cleaner` is NULL unless the plate is denoised. Borrows its arguments. NULL on failure. */
 plate_writer *plate_writer_open(const plate_plan *plan, const store_target *target, denoiser *cleaner, arena *memory,
                                 kiln_error *err);

@@ -1,0 +1,110 @@
+/* A GPU that cannot be used. The functions here stand in front of the system's, and pass off any OpenCL device as a GPU
+ * with one flaw. */
+#include "device/opencl_api.h"
+#include "support/every_kind.h"
+#include "support/testing.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum flaw { NO_CONTEXT, LITTLE_MEMORY, SMALL_BUFFERS, MEMORY_TAKEN, NO_COMPILER } flaw;
+
+typedef struct trial {
+    flaw flaw;
+    const char *reason;
+    kiln_status status;
+} trial;
+
+static flaw current;
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+/* The system has a GPU's device file. */
+int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found) {
+    return REAL(glob)(strncmp(pattern, "/dev/", 5) == 0 ? "/dev/null" : pattern, flags, on_error, found);
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id *ids,
+                      cl_uint *count) {
+    (void)type;
+    return REAL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, capacity, ids, count);
+}
+
+cl_int clGetDeviceInfo(cl_device_id id, cl_device_info name, size_t size, void *value, size_t *found_size) {
+    cl_int code = REAL(clGetDeviceInfo)(id, name, size, value, found_size);
+    if (name == CL_DEVICE_TYPE)
+        *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    if ((name == CL_DEVICE_GLOBAL_MEM_SIZE && current == LITTLE_MEMORY) ||
+        (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && current == SMALL_BUFFERS))
+        *(cl_ulong *)value = 64;
+    return code;
+}
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *ids,
+                           void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *), void *user,
+                           cl_int *code) {
+    *code = CL_DEVICE_NOT_AVAILABLE;
+    return current == NO_CONTEXT ? NULL : REAL(clCreateContext)(properties, count, ids, notify, user, code);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *code) {
+    *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return current == MEMORY_TAKEN ? NULL : REAL(clCreateBuffer)(context, flags, size, host, code);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *ids, const char *options,
+                      void(CL_CALLBACK *notify)(cl_program, void *), void *user) {
+    return current == NO_COMPILER ? CL_BUILD_PROGRAM_FAILURE
+                                  : REAL(clBuildProgram)(program, count, ids, options, notify, user);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+typedef struct warnings {
+    int count;
+    char last[1024];
+} warnings;
+
+static void hear(void *user, kiln_message_kind kind, const char *text) {
+    warnings *heard = user;
+    if (kind == KILN_MESSAGE_WARNING && strstr(text, "on the CPU instead")) {
+        heard->count++;
+        snprintf(heard->last, sizeof heard->last, "%s", text);
+    }
+}
+
+static void auto_warns_and_takes_the_cpu_but_gpu_fails(void **state) {
+    const trial *t = *state;
+    current = t->flaw;
+    kiln_error err;
+    warnings heard = {0};
+    kiln_bake_desc on_cpu = every_kind_desc(), desc = every_kind_desc();
+    desc.callbacks = (kiln_callbacks){&heard, hear};
+    desc.device = "gpu";
+    assert_refused(every_kind_bake(desc, &err), err, t->reason);
+    assert_int_equal(err.status, t->status);
+    assert_false(heard.count || path_exists(desc.out));
+
+    desc.device = "auto";
+    assert_ok(every_kind_bake(desc, &err) && every_kind_bake(on_cpu, &err), err);
+    assert_int_equal(heard.count, 1);
+    assert_non_null(strstr(heard.last, t->reason));
+    assert_string_equal(every_kind_check(desc.out).hex, every_kind_check(on_cpu.out).hex);
+}
+
+#define TRIAL(flaw, ...)                                                                                               \
+    {                                                                                                                  \
+#flaw, auto_warns_and_takes_the_cpu_but_gpu_fails, .initial_state = &(trial) { flaw, __VA_ARGS__ }             \
+    }
+
+int main(void) {
+    setenv("XDG_CACHE_HOME", test_folder(), true);
+    const struct CMUnitTest tests[] = {TRIAL(NO_CONTEXT, "cannot start the OpenCL device", KILN_DEVICE_ERROR),
+                                       TRIAL(LITTLE_MEMORY, "the scene needs", KILN_OUT_OF_MEMORY),
+                                       TRIAL(SMALL_BUFFERS, "in one piece", KILN_OUT_OF_MEMORY),
+                                       TRIAL(MEMORY_TAKEN, "too little memory", KILN_OUT_OF_MEMORY),
+                                       TRIAL(NO_COMPILER, "cannot compile the kernel", KILN_DEVICE_ERROR)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
