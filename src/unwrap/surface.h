@@ -30,6 +30,12 @@ static inline vec3 triangle_corner(const placed_triangle *t, uint32_t k) {
     return k ? v3_add(t->corner, t->edges[k - 1]) : t->corner;
 }
 
+static inline float triangle_length(const placed_triangle *t) {
+    return maxf(maxf(v3_length(t->edges[0]), v3_length(t->edges[1])), v3_length(v3_sub(t->edges[0], t->edges[1])));
+}
+
+static inline float triangle_width(const placed_triangle *t) { return (float)(2 * t->area / triangle_length(t)); }
+
 enum edge_kind {
     EDGE_BORDER, /* no neighbour, or a crease */
     EDGE_SMOOTH,

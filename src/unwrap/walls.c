@@ -2,18 +2,12 @@
 
 #include "scene/mesh_set.h"
 
-/* In texels: how wide a wall's triangle is at least, how high it rises, and the gap that it may leave at its foot. */
-static const float LEAST_WIDTH = 2, LEAST_RISE = 1, WIDEST_GAP = 0.25f;
+/* In texels: how high a wall's triangle rises at least, and the gap that it may leave at its foot. */
+static const float LEAST_RISE = 1, WIDEST_GAP = 0.25f;
 static const float FLATTEST_COSINE = 0.9f;
 /* In texels: a bilinear tap reaches one texel into a solid from each side, or a little more across a corner. */
 static const float LEAST_THICKNESS = 2.9f;
 enum { WALLS_TRIED_PER_FOOT = 16, WALLS_TRIED_PER_RAY = 256, LIGHTS_TRIED = 64, LARGEST_WALL_COUNT = 1 << 22 };
-
-static float length_of(const placed_triangle *t) {
-    return maxf(maxf(v3_length(t->edges[0]), v3_length(t->edges[1])), v3_length(v3_sub(t->edges[0], t->edges[1])));
-}
-
-static float width_of(const placed_triangle *t) { return (float)(2 * t->area / length_of(t)); }
 
 static bounds triangle_bounds(const placed_triangle *t, float margin) {
     return bounds_join(bounds_around(t->corner, margin), bounds_join(bounds_around(triangle_corner(t, 1), margin),
@@ -77,7 +71,7 @@ bool find_walls(const world *w, float texel, arena *memory, wall_set *walls, kil
         placed_mesh placed = place_mesh(part->geometry, &part->placement);
         for (uint32_t t = 0; t < part->geometry->triangle_count && count < LARGEST_WALL_COUNT; t++) {
             placed_triangle wall = place_triangle(&placed, t, w->origin);
-            if (wall.area <= squared(texel) || width_of(&wall) < LEAST_WIDTH * texel)
+            if (wall.area <= squared(texel) || triangle_width(&wall) < LEAST_WALL_WIDTH * texel)
                 continue;
             if (!ARENA_APPEND(memory, walls->triangles, count, err))
                 return false;
@@ -191,7 +185,8 @@ static bool add_feet(const wall_set *walls, const placed_mesh *placed, const sur
     const vec3 corners[3] = {floor.corner, triangle_corner(&floor, 1), triangle_corner(&floor, 2)};
     vec3 winding_normal = placed->mirrored ? v3_neg(floor.normal) : floor.normal, whole[2];
     float texel = walls->texel, margin = WALL_TOLERANCE * texel;
-    uint32_t room = (uint32_t)fmin(8 + length_of(&floor) / texel + floor.area / squared(4 * texel), LARGEST_WALL_COUNT);
+    uint32_t room =
+        (uint32_t)fmin(8 + triangle_length(&floor) / texel + floor.area / squared(4 * texel), LARGEST_WALL_COUNT);
     uint32_t tries = WALLS_TRIED_PER_FOOT * room;
     bounds box = triangle_bounds(&floor, 0);
     for (uint32_t cursor = 0, wall; room > 0 && tries > 0 && box_tree_next(&walls->tree, box, &cursor, &wall);
@@ -208,7 +203,7 @@ static bool add_feet(const wall_set *walls, const placed_mesh *placed, const sur
             return false;
         vec3 overshoot = v3_scale(v3_unit(v3_sub(whole[1], whole[0])), FOOT_OVERSHOOT * texel);
         feet->items[feet->count - 1] = (wall_foot){triangle, wall, v3_sub(ends[0], overshoot),
-                                                   v3_add(ends[1], overshoot), width_of(&walls->triangles[wall])};
+                                                   v3_add(ends[1], overshoot), triangle_width(&walls->triangles[wall])};
         room--;
     }
     return true;

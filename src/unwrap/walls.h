@@ -6,6 +6,9 @@
 #include "unwrap/box_tree.h"
 #include "unwrap/surface.h"
 
+/* In texels. A narrower triangle is no wall. */
+#define LEAST_WALL_WIDTH 2.0f
+
 /* The opaque triangles of a world that are wide enough to shade a texel. */
 typedef struct wall_set {
     dvec3 origin;

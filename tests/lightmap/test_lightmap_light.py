@@ -277,6 +277,41 @@ def test_the_hollow_behind_a_panel_does_not_blacken_the_surface_before_it(bake):
     np.testing.assert_allclose(made.light("Floor", rim), expected(rim), rtol=0.1)
 
 
+def test_a_riser_that_runs_on_into_the_hollow_behind_a_panel_has_no_black_trim(bake):
+    scene = Scene()
+    add_pierced_room(scene, 0.3, own_uvs=True)
+    scene.add("Outer walls", merge(box_faces((-0.7, -1, -0.7), (0.7, 1.1, 0.7), inward=True)), scene.lambert(0))
+    expected = add_panel_inside(scene)
+    made = bake(scene, 'size = 48\nnodes = ["Floor"]', DARK, samples=256)
+    np.testing.assert_allclose(made.light("Floor", ring(HALF - 0.003)), expected(ring(HALF - 0.003)), rtol=0.1)
+
+
+@pytest.mark.parametrize("pieces", [[slice(0, 6)], [slice(0, 3), slice(2, 4), slice(3, 6)]], ids=["whole", "cut"])
+@pytest.mark.parametrize("density", [9, 11, 14])
+def test_a_rounded_foot_sunk_through_the_floor_brings_no_daylight_in(bake, pieces, density):
+    scene = Scene()
+    scene.add("Walls", merge(box_faces((-1, 0, -1), (1, 1, 1), inward=True)), scene.lambert(0))
+    profile = [(-0.6, 0.25), (-0.35, 0.03), (-0.25, -0.02), (0.25, -0.02), (0.35, 0.03), (0.6, 0.25)]
+    points = np.array([[(x, y, z) for z in (-0.2, 0.2)] for x, y in profile])
+    normals = unit(points * (1, 0, 0) - (0, 0.7, 0))
+    for i, rows in enumerate(pieces):
+        scene.add(f"Foot{i}", sheet(points[rows], normals[rows]), scene.lambert(0))
+    made = bake(scene, f'texels_per_metre = {density}\nexclude = ["Walls"]', samples=64)
+    for surface in made.surfaces:
+        weights = np.random.default_rng(0).dirichlet((1, 1, 1), 200)
+        heights, texels = weights @ surface.points[..., 1].T, np.einsum("wk,tkx->wtx", weights, surface.texels)
+        assert bilinear(made.irradiance[0, 0], texels[heights > 0.001])[:, 1].max(initial=0) < np.pi / 1000
+    assert made.irradiance.max() > 3  # the sole itself is in daylight
+
+
+def test_bevels_that_cross_by_a_hair_are_not_taken_for_a_wall(bake):
+    scene = Scene()
+    scene.add("Upper", quad((0, 0.0055, 0), (1, 0, 0), (0, 0.0125, -0.0034)), scene.lambert(0))
+    scene.add("Lower", quad((0, -0.0055, 0), (1, 0, 0), (0, 0.0125, 0.0034)), scene.lambert(0))
+    made = bake(scene, "texels_per_metre = 37", samples=64)
+    np.testing.assert_allclose(made.light("Upper", [(0.1, 0.0055, 0)]), np.pi, rtol=0.05)
+
+
 def test_a_rug_just_above_the_floor_has_no_dark_halo(bake):
     scene = Scene()
     scene.add("Floor", ground(4), scene.lambert(0))

@@ -2,6 +2,9 @@
  * start again in the next round, and in the last round each feels for itself. */
 #include "bake/lightmap/feelers.h"
 
+#include "bake/lightmap/samples.h"
+#include "unwrap/walls.h"
+
 enum { BAND_TEXELS = 1 << 17, TEXELS_PER_TASK = 1024, ROUNDS = 3 };
 /* In place of a touch: that feeler is to be cast in the next round. */
 enum { PENDING = 0x80 };
@@ -35,7 +38,7 @@ static bool list_turned(feeler_scene *scene, const world *w, arena *memory, kiln
 bool feelers_start(const world *w, tracer *t, const layout *l, arena *memory, feeler_scene *scene, texel_band *band,
                    kiln_error *err) {
     uint32_t size = l->plan.size, most = MIN(BAND_TEXELS / size, size * l->plan.page_count) * size;
-    *scene = (feeler_scene){l, claim_texels(l, memory, err), w->origin};
+    *scene = (feeler_scene){l, claim_texels(l, memory, err), w};
     *band = (texel_band){most};
     return scene->claims && list_turned(scene, w, memory, err) &&
            caster_start(t, most, FEELERS + 1, memory, &scene->rays, err) &&
@@ -99,9 +102,19 @@ static void aim_feelers(void *context, uint32_t at, k_cast *rays) {
     }
 }
 
+static bool meets_sheet(const round_state *r, uint32_t at, const k_cast_hit *hit) {
+    const feeler_scene *scene = r->scene;
+    const world_part *met = &scene->w->parts[hit->part];
+    if (met->object == scene->l->parts[scene->claims[r->band->first + at].part].source->object)
+        return false;
+    placed_triangle t = place_triangle(&(placed_mesh){met->geometry, met->placement}, hit->triangle, (dvec3){0});
+    return triangle_width(&t) >= LEAST_WALL_WIDTH * site_texel_size(&r->band->sites[at]);
+}
+
 static void tell_line(const round_state *r, uint32_t at, int feeler, const k_cast_hit *hit) {
     const site *s = &r->band->sites[at];
     uint8_t touch = TOUCHES | (meets_wall(hit, s->face) ? TOUCHES_WALL : 0) |
+                    (feeler < SIDE_COUNT && meets_sheet(r, at, hit) ? TOUCHES_SHEET : 0) |
                     (meets_unlit_side(r->scene, hit) ? TOUCHES_UNLIT_SIDE : 0);
     float whole_way = hit->distance / v3_length(site_step(s, FEELER_STEPS[feeler]));
     for (uint32_t passed = 0;; at += (uint32_t)r->strides[feeler], passed++) {
@@ -129,7 +142,7 @@ bool feel_band(const feeler_scene *scene, uint32_t first, texel_band *band, kiln
     band->count = MIN(band->capacity, scene->l->plan.page_count * size * size - band->first);
 #pragma omp parallel for schedule(dynamic)
     for (uint32_t at = 0; at < band->count; at += TEXELS_PER_TASK)
-        find_sites(scene->l, scene->claims, band->first + at, MIN(TEXELS_PER_TASK, band->count - at), scene->origin,
+        find_sites(scene->l, scene->claims, band->first + at, MIN(TEXELS_PER_TASK, band->count - at), scene->w->origin,
                    band->sites + at);
     round_state r = {scene, band};
     for (int i = 0; i < FEELERS; i++)

@@ -12,7 +12,12 @@ static const float FEELER_REACH = 1.5f, ROOF_HEIGHT = 2, MOST_BULGE = 2;
 
 static inline int opposite_feeler(int feeler) { return feeler ^ 2; }
 
-enum touch { TOUCHES = 1, TOUCHES_WALL = 2, TOUCHES_UNLIT_SIDE = 4 };
+enum touch {
+    TOUCHES = 1,
+    TOUCHES_WALL = 2,  /* a steep surface */
+    TOUCHES_SHEET = 4, /* a broad triangle of another object, at any slant; asked only of the sides */
+    TOUCHES_UNLIT_SIDE = 8
+};
 
 typedef struct feeling {
     uint8_t touches[FEELERS];
@@ -33,7 +38,7 @@ typedef struct texel_band {
 typedef struct feeler_scene {
     const layout *l;
     const claim *claims;
-    dvec3 origin;
+    const world *w;
     const bool **turned; /* per part of the world, by its own triangles; may be NULL */
     caster rays;
 } feeler_scene;

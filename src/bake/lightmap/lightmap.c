@@ -135,8 +135,10 @@ static bool clean_up(lightmap_bake *b, kiln_error *err) {
               find_stitches(b->run, &b->places, &b->samples, &scratch, &stitches, err) &&
               mend_hidden(&b->samples, &b->light, err) && (!b->table->denoise || denoise(b, &stitches, err)) &&
               mend_leaks(&b->samples, &b->light, err);
-    if (ok)
+    if (ok) {
+        drop_parted_stitches(&b->samples, &b->light, &stitches);
         finish_directional(&b->samples, &b->light);
+    }
     ok = ok && report_progress(b->run->callbacks, "lightmap seams", 0.5, err) && solve_seams(&stitches, &b->light, err);
     arena_release(&scratch);
     return ok;

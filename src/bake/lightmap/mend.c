@@ -28,6 +28,14 @@ static uint8_t state_of(const sample_set *samples, const sample_light *light, ui
                                                                                                   : STATE_DOUBTFUL;
 }
 
+/* Whether a sample lies in the wedge between its surface and a sheet that the surface goes on through, as a leg's sole
+ * does through a floor. The light on that side is from behind the sheet. */
+static bool is_wedged_before(const sample_set *samples, uint32_t sample, int side) {
+    uint32_t own = samples->flags[sample], others = samples->flags[samples->neighbours[sample][side]];
+    return own & SAMPLE_ROOFED && own >> side & SAMPLE_BEFORE_SHEET &&
+           !(others >> opposite_side(side) & SAMPLE_BEFORE_SHEET) && !(others & SAMPLE_MOVED);
+}
+
 static void copy_light(const sample_light *light, uint32_t from, uint32_t to) {
     for (uint32_t plane = 0; plane < plane_count(light->planes); plane++)
         plane_values(light, plane)[to] = plane_values(light, plane)[from];
@@ -39,7 +47,7 @@ static uint32_t darkest_open_neighbour(const sample_set *samples, const sample_l
     float least = INFINITY;
     for (int side = 0; side < SIDE_COUNT; side++) {
         uint32_t other = samples->neighbours[sample][side];
-        if (states[other] == STATE_OPEN && level_of(light, other) < least)
+        if (states[other] == STATE_OPEN && !is_wedged_before(samples, sample, side) && level_of(light, other) < least)
             least = level_of(light, other), darkest = other;
     }
     return darkest;
@@ -74,7 +82,8 @@ static uint32_t much_darker_neighbour(const sample_set *samples, const sample_li
     uint32_t darkest = sample;
     for (int side = 0; side < SIDE_COUNT; side++) {
         uint32_t other = samples->neighbours[sample][side];
-        if (wall_between(samples, sample, side) && state_of(samples, light, other) == STATE_OPEN &&
+        if (wall_between(samples, sample, side) &&
+            (state_of(samples, light, other) == STATE_OPEN || is_wedged_before(samples, other, opposite_side(side))) &&
             !((samples->flags[sample] | samples->flags[other]) & SAMPLE_MOVED) &&
             LEAK_RATIO * level_of(light, other) < level_of(light, darkest))
             darkest = other;
@@ -95,4 +104,27 @@ bool mend_leaks(const sample_set *samples, const sample_light *light, kiln_error
             copy_light(light, donors[i], i);
     arena_release(&scratch);
     return true;
+}
+
+static bool is_parted(const sample_set *samples, const sample_light *light, const stitch *s) {
+    float levels[2] = {0};
+    bool is_crowded = false;
+    for (int side = 0; side < 2; side++)
+        for (int i = 0; i < 4; i++) {
+            levels[side] += s->weights[side][i] * level_of(light, s->samples[side][i]);
+            is_crowded |= samples->flags[s->samples[side][i]] != 0;
+        }
+    return is_crowded && LEAK_RATIO * minf(levels[0], levels[1]) < maxf(levels[0], levels[1]);
+}
+
+void drop_parted_stitches(const sample_set *samples, const sample_light *light, stitch_list *stitches) {
+#pragma omp parallel for
+    for (size_t i = 0; i < stitches->count; i++)
+        if (is_parted(samples, light, &stitches->items[i]))
+            stitches->items[i].length = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < stitches->count; i++)
+        if (stitches->items[i].length > 0)
+            stitches->items[kept++] = stitches->items[i];
+    stitches->count = kept;
 }

@@ -1,16 +1,19 @@
 /* Each sample feels its way along the surface, as far as the taps that use it can lie. It keeps its patch short of
- * whatever it meets. If it meets the back of something, and finds backs overhead too, it is buried: it moves out by the
- * nearest way that ends on its own surface. So does one on a stub, the last texel or so of a surface that is pushed
- * through a wall, whatever lies behind that wall. */
+ * whatever it meets. If it meets the back of something, and finds backs or a cramped hollow overhead, it is buried: it
+ * moves out by the nearest way that ends on its own surface. So does one on a stub, the last texel or so of a surface
+ * that is pushed through a wall, whatever lies behind that wall. */
 #include "bake/lightmap/samples.h"
 
 #include "bake/lightmap/feelers.h"
+#include "bake/lightmap/sides.h"
 #include "base/report.h"
 #include "unwrap/plane.h"
 
 enum { SKY_RAYS = 5 };
 /* In steps, or in texels. */
-static const float EXIT_MARGIN = 0.05f, LEAST_PATCH = 1e-3f, COVER_HEIGHT = 0.25f;
+static const float EXIT_MARGIN = 0.05f, LEAST_PATCH = 1e-3f, COVER_HEIGHT = 0.25f, WIDEST_HOLLOW = 16;
+/* In steps. A neighbour on the chart's edge stands a little way in, before any wall along that edge. */
+static const float NEAREST_NEIGHBOUR = 0.85f;
 
 typedef struct way_out {
     vec2 step; /* in texels from the site; zero for none */
@@ -63,13 +66,17 @@ static way_out settle(const placing *p, uint32_t at) {
     float room = 1, nearest = INFINITY, size = site_texel_size(s);
     uint32_t sample = sample_at(p, at), flags = (f->headroom < COVER_HEIGHT * size ? SAMPLE_COVERED : 0) |
                                                 (f->headroom < ROOF_HEIGHT * size ? SAMPLE_ROOFED : 0);
+    float rise = minf(minf(s->bulge, MOST_BULGE * size), f->headroom / 2);
+    float narrowing = rise > 0 ? 1 - rise / f->headroom : 1; /* what it meets may lean over it */
     way_out out = {0};
     for (int i = 0; i < FEELERS; i++) {
         if (!f->touches[i])
             continue;
-        room = minf(1.8f * f->steps[i], room);
-        if (i < SIDE_COUNT && f->steps[i] < 1 && f->touches[i] & TOUCHES_WALL)
-            flags |= 1u << i;
+        room = minf(1.8f * narrowing * f->steps[i], room);
+        if (i < SIDE_COUNT && f->steps[i] < NEAREST_NEIGHBOUR && f->touches[i] & (TOUCHES_WALL | TOUCHES_SHEET))
+            flags |=
+                (f->touches[i] & TOUCHES_SHEET && !(f->touches[i] & TOUCHES_UNLIT_SIDE) ? 1u | SAMPLE_BEFORE_SHEET : 1u)
+                << i;
         if (!(f->touches[i] & TOUCHES_UNLIT_SIDE))
             continue;
         vec2 way = v2_scale(FEELER_STEPS[i], f->steps[i] + EXIT_MARGIN);
@@ -77,9 +84,9 @@ static way_out settle(const placing *p, uint32_t at) {
         if (distance < nearest && stays_on_chart(p, at, way))
             nearest = distance, out = (way_out){way, is_on_stub(p, at, i)};
     }
-    vec3 origin = v3_madd(s->point, s->face, minf(minf(s->bulge, MOST_BULGE * size), f->headroom / 2));
+    vec3 origin = v3_madd(s->point, s->face, rise);
     p->samples->sources[sample] = source_at(s, sample, origin, v2(minf(s->patch.x, room), minf(s->patch.y, room)));
-    p->samples->flags[sample] = (uint8_t)flags;
+    p->samples->flags[sample] = (uint16_t)flags;
     p->stations[sample] = (station){s->point, maxf(v3_length(s->du), v3_length(s->dv))};
     return out;
 }
@@ -113,10 +120,11 @@ static void aim_upward(void *context, uint32_t at, k_cast *rays) {
 
 static void move_if_buried(void *context, uint32_t at, const k_cast_hit *upward_hits) {
     const placing *p = context;
-    uint32_t backs = 0;
+    float cramped = minf(CRAMPED, WIDEST_HOLLOW * site_texel_size(&p->band.sites[at]));
+    uint32_t shut = 0;
     for (int i = 0; i < SKY_RAYS; i++)
-        backs += meets_unlit_side(&p->scene, &upward_hits[i]);
-    if (backs + 1 >= SKY_RAYS)
+        shut += meets_unlit_side(&p->scene, &upward_hits[i]) || upward_hits[i].distance < cramped;
+    if (shut + 1 >= SKY_RAYS)
         move_out(p, at);
 }
 
@@ -134,7 +142,7 @@ static void link_back(const placing *p, uint32_t texel, uint32_t before, int sid
     const sample_set *s = p->samples;
     uint32_t own = s->of_texel[texel], other = s->of_texel[before];
     if (p->scene.claims[texel].part == p->scene.claims[before].part && continues_into(p, own, other))
-        s->neighbours[own][side] = other, s->neighbours[other][opposite_feeler(side)] = own;
+        s->neighbours[own][side] = other, s->neighbours[other][opposite_side(side)] = own;
 }
 
 static void link_band(const placing *p) {
@@ -171,7 +179,7 @@ static bool number_samples(sample_set *s, const claim *claims, arena *memory, ar
             s->of_texel[texel] = claims[texel].part != K_NONE ? next++ : K_NONE;
     return (s->sources = ARENA_NEW(memory, k_source, s->count, err)) &&
            (s->neighbours = arena_alloc(memory, s->count, sizeof *s->neighbours, err)) &&
-           (s->flags = ARENA_NEW(memory, uint8_t, s->count, err));
+           (s->flags = ARENA_NEW(memory, uint16_t, s->count, err));
 }
 
 static bool place_all(placing *p, bake_run *run, const layout *l, arena *memory, arena *scratch, kiln_error *err) {

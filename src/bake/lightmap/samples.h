@@ -8,7 +8,8 @@ enum sample_side { SIDE_RIGHT, SIDE_DOWN, SIDE_LEFT, SIDE_UP, SIDE_COUNT };
 enum sample_flag {
     SAMPLE_COVERED = 1 << SIDE_COUNT, /* something lies on it */
     SAMPLE_ROOFED = 2 << SIDE_COUNT,  /* something is within a texel or two above it */
-    SAMPLE_MOVED = 4 << SIDE_COUNT
+    SAMPLE_MOVED = 4 << SIDE_COUNT,
+    SAMPLE_BEFORE_SHEET = 8 << SIDE_COUNT /* shifted by a side: the wall there is broad, and shows its lit side */
 };
 
 typedef struct sample_set {
@@ -17,14 +18,16 @@ typedef struct sample_set {
     k_source *sources;
     /* The next sample along the same surface on each side, or the sample itself where there is none. */
     uint32_t (*neighbours)[SIDE_COUNT];
-    uint8_t *flags; /* those above, and bit `side` where a wall stands before that neighbour */
+    uint16_t *flags; /* those above, and bit `side` where a wall stands before that neighbour */
 } sample_set;
 
 bool place_samples(bake_run *run, const layout *l, arena *memory, sample_set *samples, kiln_error *err);
 
+static inline int opposite_side(int side) { return side ^ 2; }
+
 /* A sample that was moved is beside the neighbours that it moved toward, whatever they feel. */
 static inline bool wall_between(const sample_set *samples, uint32_t sample, int side) {
     uint32_t own = samples->flags[sample], others = samples->flags[samples->neighbours[sample][side]];
-    bool felt_here = own >> side & 1, felt_there = others >> (side + 2) % SIDE_COUNT & 1;
+    bool felt_here = own >> side & 1, felt_there = others >> opposite_side(side) & 1;
     return (felt_here || felt_there) && !(own & SAMPLE_MOVED && !felt_here) && !(others & SAMPLE_MOVED && !felt_there);
 }

@@ -7,8 +7,6 @@
 
 enum { RAYS_PER_SIDE = 32, RAYS_PER_CHART = 2 * RAYS_PER_SIDE, CHARTS_AT_ONCE = 1 << 12, PATHS_PER_RAY = 2 };
 enum { EARLY_RAYS = 6 };
-/* Metres. No one stands in a space that is tighter. */
-static const float CRAMPED = 0.4f;
 
 typedef struct chart_survey {
     double area, passed;

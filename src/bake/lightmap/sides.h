@@ -5,6 +5,9 @@
 #include "bake/run.h"
 #include "unwrap/layout.h"
 
+/* Metres. No one stands in a space that is tighter. */
+static const float CRAMPED = 0.4f;
+
 /* Fills each part's `turned`, for the charts whose front is hidden and whose back is in plain view. */
 bool turn_hidden_charts(bake_run *run, const layout *l, const lighting *lit, arena *memory, kiln_error *err);
 
