@@ -12,6 +12,20 @@ static float level_of(const sample_light *light, uint32_t sample) {
     return sum;
 }
 
+/* The level, less twice its noise. */
+static float sure_level_of(const sample_light *light, uint32_t sample) {
+    float level = level_of(light, sample);
+    for (uint32_t anchor = 0; anchor < light->planes.anchor_count; anchor++)
+        level -= 2 * sqrtf(maxf(plane_values(light, anchor)[sample][3], 0));
+    return level;
+}
+
+/* With few paths, chance alone can make one of two lit samples seem far the darker. */
+static bool is_much_darker(const sample_light *light, uint32_t sample, uint32_t than) {
+    float level = level_of(light, sample);
+    return LEAK_RATIO * level < (level > 0 ? sure_level_of(light, than) : level_of(light, than));
+}
+
 static bool is_between_walls(uint32_t flags) {
     return flags & flags >> 2 & (1 << SIDE_RIGHT | 1 << SIDE_DOWN) && !(flags & SAMPLE_MOVED);
 }
@@ -85,7 +99,7 @@ static uint32_t much_darker_neighbour(const sample_set *samples, const sample_li
         if (wall_between(samples, sample, side) &&
             (state_of(samples, light, other) == STATE_OPEN || is_wedged_before(samples, other, opposite_side(side))) &&
             !((samples->flags[sample] | samples->flags[other]) & SAMPLE_MOVED) &&
-            LEAK_RATIO * level_of(light, other) < level_of(light, darkest))
+            is_much_darker(light, other, sample) && level_of(light, other) < level_of(light, darkest))
             darkest = other;
     }
     return darkest;
