@@ -40,8 +40,7 @@ bool texture_add_layer(texture_writer *writer, const kiln_texture *description, 
     return ok;
 }
 
-bool texture_commit(texture_writer *writer, const store_target *target, const kiln_texture *t, bool png_is_srgb,
-                    kiln_error *err) {
+bool texture_commit(texture_writer *writer, const store_target *target, const kiln_texture *t, kiln_error *err) {
     // clang-format off
     json_t *root = json_pack("{s:i, s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:s, s:o, s:o}",
         "schema_version", 1,
@@ -53,7 +52,7 @@ bool texture_commit(texture_writer *writer, const store_target *target, const ki
         "height", (json_int_t)t->height,
         "uv_set", (json_int_t)t->uv_set,
         "padding", (json_int_t)t->padding,
-        "png_encoding", png_is_srgb ? "srgb" : "linear",
+        "png_encoding", t->png_is_srgb ? "srgb" : "linear",
         "anchors", json_floats(t->anchors, t->layer_count),
         "layers", writer->layers);
     // clang-format on
@@ -79,7 +78,8 @@ static bool read_fields(manifest *m, kiln_texture *t, arena *memory) {
     t->height = field_u32(manifest_get(m, "height"), 1, LARGEST_TEXTURE_SIDE);
     t->uv_set = field_u32(manifest_get(m, "uv_set"), 0, 1);
     t->padding = field_u32(manifest_get(m, "padding"), 0, MOST_TEXTURE_PADDING);
-    if (strcmp(field_text(manifest_get(m, "png_encoding")), "srgb") != 0)
+    t->png_is_srgb = strcmp(field_text(manifest_get(m, "png_encoding")), "srgb") == 0;
+    if (!t->png_is_srgb)
         field_expect(manifest_get(m, "png_encoding"), "linear");
     t->anchors = field_anchors(manifest_get(m, "anchors"), memory, &t->layer_count);
     field_count(manifest_get(m, "layers"), t->layer_count, t->layer_count);

@@ -17,6 +17,6 @@ bool texture_begin(texture_writer *writer, const store_target *target, kiln_erro
 bool texture_add_layer(texture_writer *writer, const kiln_texture *description, const uint16_t *halves, byte_span png,
                        kiln_error *err);
 bool texture_commit(texture_writer *writer, const store_target *target, const kiln_texture *description,
-                    bool png_is_srgb, kiln_error *err);
+                    kiln_error *err);
 /* Does nothing to a zeroed or ended writer. */
 void texture_abandon(texture_writer *writer);

@@ -4,8 +4,7 @@
 #include "bake/texture_setup.h"
 #include "bake/work.h"
 #include "base/half.h"
-#include "base/srgb.h"
-#include "image/image.h"
+#include "image/half_png.h"
 #include "image/raster.h"
 #include "scene/compose.h"
 
@@ -40,31 +39,16 @@ static bool shade_band(void *context, uint32_t unit, void *result, kiln_error *e
     return texel_shader_run(&b->shader, &b->light.channels[unit / b->band_count], top, rows_from(b, top), result, err);
 }
 
-static bool encode_png(const texture_bake *b, arena *memory, byte_span *png, kiln_error *err) {
-    enum { HALF_ONE = 0x3c00 };
-    uint8_t codes[2][HALF_ONE + 1]; /* for colour, and for alpha */
-    for (uint32_t half = 0; half <= HALF_ONE; half++) {
-        float value = half_to_float((uint16_t)half);
-        codes[0][half] = (uint8_t)lroundf(255 * (b->table->png_is_srgb ? srgb_from_linear(value) : value));
-        codes[1][half] = (uint8_t)lroundf(255 * value);
-    }
-    size_t count = 4 * (size_t)b->layer.width * b->layer.height;
-    const uint16_t *halves = b->layer.texels;
-    uint8_t *bytes = ARENA_NEW(memory, uint8_t, count, err);
-    for (size_t i = 0; bytes && i < count; i++)
-        bytes[i] = codes[i % 4 == 3][halves[i] & 0x8000 ? 0 : MIN(halves[i], HALF_ONE)];
-    image_pixels pixels = {b->layer.width, b->layer.height, 4, IMAGE_U8, bytes, .linear = !b->table->png_is_srgb};
-    return bytes && image_encode_png(memory, &pixels, png, err);
-}
-
 static bool finish_layer(texture_bake *b, kiln_error *err) {
     if (!b->covered)
         return fail_at(err, toml_where(b->table->source, "size"), "the UVs of \"%s\" cover no texel at this size",
                        b->table->node);
     arena scratch = {0};
     byte_span png;
+    image_pixels pixels = {b->layer.width, b->layer.height, 4,
+                           IMAGE_HALF,     b->layer.texels, .linear = !b->table->png_is_srgb};
     bool ok = (b->writer.draft || texture_begin(&b->writer, &b->target, err)) &&
-              raster_pad(&b->layer, b->table->padding, err) && encode_png(b, &scratch, &png, err) &&
+              raster_pad(&b->layer, b->table->padding, err) && half_png_encode(&scratch, &pixels, &png, err) &&
               texture_add_layer(&b->writer, &b->description, b->layer.texels, png, err);
     arena_release(&scratch);
     return ok;
@@ -116,7 +100,7 @@ static work_outcome shade_all(texture_bake *b, const char *task, kiln_error *err
         report(b->run->callbacks, KILN_MESSAGE_WARNING,
                "%s: the UVs of \"%s\" overlap in %zu of %zu texels, which show the first triangle there", task,
                b->table->node, b->overlapped, b->covered);
-    return texture_commit(&b->writer, &b->target, d, b->table->png_is_srgb, err) ? WORK_DONE : WORK_FAILED;
+    return texture_commit(&b->writer, &b->target, d, err) ? WORK_DONE : WORK_FAILED;
 }
 
 static bool describe(texture_bake *b, kiln_error *err) {
@@ -127,8 +111,15 @@ static bool describe(texture_bake *b, kiln_error *err) {
         !compose_lighting(b->run->recipe, hours.items, hours.count, false, &b->memory, &b->light, err))
         return false;
     bool is_lit = texel_shader_uses_light(&b->shader);
-    b->description = (kiln_texture){table->name,   table->node,    table->size[0],           table->size[1],
-                                    table->uv_set, table->padding, is_lit ? hours.count : 1, hours.items};
+    b->description = (kiln_texture){table->name,
+                                    table->node,
+                                    table->size[0],
+                                    table->size[1],
+                                    table->uv_set,
+                                    table->padding,
+                                    is_lit ? hours.count : 1,
+                                    hours.items,
+                                    .png_is_srgb = table->png_is_srgb};
     for (uint32_t i = 0; is_lit && i < hours.count; i++) {
         HASH_VALUE(&key, b->light.channels[i].sun_direction);
         HASH_VALUE(&key, b->light.channels[i].sun_irradiance);

@@ -13,7 +13,8 @@ enum { LARGEST_SOURCE_FILE = 1 << 20 };
     X(BAKED_PROP, prop)                                                                                                \
     X(BAKED_DETAIL, detail)                                                                                            \
     X(BAKED_PLATE, plate)                                                                                              \
-    X(BAKED_LIGHTMAP, lightmap)
+    X(BAKED_LIGHTMAP, lightmap)                                                                                        \
+    X(BAKED_TEXTURE, texture)
 
 typedef struct opener {
     bake_folder *bake;

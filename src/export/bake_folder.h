@@ -13,6 +13,7 @@ typedef enum baked_kind {
     BAKED_DETAIL,
     BAKED_PLATE,
     BAKED_LIGHTMAP,
+    BAKED_TEXTURE,
     BAKED_KIND_COUNT
 } baked_kind;
 
@@ -27,6 +28,7 @@ typedef struct baked {
         kiln_detail *detail;
         kiln_plate *plate;
         kiln_lightmap *lightmap;
+        kiln_texture *texture;
     };
 } baked;
 

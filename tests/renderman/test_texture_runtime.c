@@ -15,7 +15,7 @@ static void test_a_texture_blends_texels_and_hours(void **state) {
             halves[i / 4][i % 4] = half_from_float((float)((int[]){i >> 2 & 1, i >> 3, layer, 1})[i % 4]);
         assert_ok(texture_add_layer(&writer, &written, halves[0], (byte_span){(const uint8_t *)"png", 3}, &err), err);
     }
-    assert_ok(texture_commit(&writer, &target, &written, false, &err), err);
+    assert_ok(texture_commit(&writer, &target, &written, &err), err);
 
     kiln_texture *opened = kiln_texture_open(&(kiln_source){.folder = target.folder}, &err);
     assert_ok(opened, err);

@@ -12,6 +12,7 @@ typedef struct kiln_texture {
     const float *anchors; /* hours, one for each layer */
     /* For each layer, linear half floats as [row][column][RGBA], with straight alpha. Row 0 is at v = 0. */
     const uint16_t *const *layers;
+    bool png_is_srgb; /* whether its 8-bit copies hold a colour, rather than data */
 } kiln_texture;
 
 /* Checks every byte, and keeps nothing of `source`. On failure, returns NULL and fills `err`. */

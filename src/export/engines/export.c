@@ -13,9 +13,11 @@ static const export_target *const TARGETS[KILN_EXPORT_TARGET_COUNT] = {&files_ta
 
 static const struct kind_words {
     const char *noun, *list; /* the second is the manifest's key */
-} WORDS[BAKED_KIND_COUNT] = {[BAKED_PROBES] = {"volume", "volumes"}, [BAKED_REFLECTION] = {"reflection", "reflections"},
-                             [BAKED_PROP] = {"prop", "props"},       [BAKED_DETAIL] = {"detail", "details"},
-                             [BAKED_PLATE] = {"plate", "plates"},    [BAKED_LIGHTMAP] = {"lightmap", "lightmaps"}};
+} WORDS[BAKED_KIND_COUNT] = {
+    [BAKED_PROBES] = {"volume", "volumes"},   [BAKED_REFLECTION] = {"reflection", "reflections"},
+    [BAKED_PROP] = {"prop", "props"},         [BAKED_DETAIL] = {"detail", "details"},
+    [BAKED_PLATE] = {"plate", "plates"},      [BAKED_LIGHTMAP] = {"lightmap", "lightmaps"},
+    [BAKED_TEXTURE] = {"texture", "textures"}};
 
 typedef struct exporter {
     const kiln_export_desc *desc;
@@ -67,6 +69,8 @@ static float_list anchors_of(baked_kind kind, const baked *item) {
         return ANCHORS_OF(plate);
     case BAKED_LIGHTMAP:
         return ANCHORS_OF(lightmap);
+    case BAKED_TEXTURE:
+        return (float_list){.count = item->texture->layer_count, .items = (float *)item->texture->anchors};
     default:
         return (float_list){0};
     }

@@ -128,4 +128,5 @@ const export_target files_target = {"files",
                                      [BAKED_PROP] = export_prop_files,
                                      [BAKED_DETAIL] = export_detail_files,
                                      [BAKED_PLATE] = export_plate_files,
-                                     [BAKED_LIGHTMAP] = export_lightmap}};
+                                     [BAKED_LIGHTMAP] = export_lightmap,
+                                     [BAKED_TEXTURE] = export_texture_files}};

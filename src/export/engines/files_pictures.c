@@ -3,6 +3,8 @@
 #include "base/vec3_array.h"
 #include "export/engines/sheet.h"
 #include "export/engines/texels.h"
+#include "runtime/half_texels.h"
+#include "runtime/hours.h"
 
 enum { PICTURE_CELL = 512 };
 
@@ -100,4 +102,33 @@ bool export_detail_files(export_writer *w) {
         for (kiln_detail_map map = 0; ok && map < KILN_DETAIL_MAP_COUNT; map++)
             ok = add_detail_map(w, map, decoded);
     return ok;
+}
+
+static bool texture_at_hour(export_writer *w, void *context) {
+    (void)context;
+    const kiln_texture *t = w->from->texture;
+    size_t count = 4 * (size_t)t->width * t->height;
+    uint16_t *texels = ARENA_NEW(w->memory, uint16_t, count, w->err);
+    if (!texels)
+        return false;
+    hour_blend blend = hour_blend_at(t->anchors, t->layer_count, w->hour);
+    halves_mix(texels, t->layers[blend.before], t->layers[blend.after], blend.share, count);
+    ktx2_image ktx = plain_texture(TEXEL_RGBA16F, texels, t->width, t->height, 0);
+    image_pixels pixels = {t->width, t->height, 4, IMAGE_HALF, texels, .linear = !t->png_is_srgb};
+    if (!export_add_ktx2(w, "color", &ktx) || !export_add_png(w, "color", &pixels))
+        return false;
+    for (uint16_t *texel = texels; texel < texels + count; texel += 4) { /* OpenEXR's alpha is premultiplied */
+        float alpha = half_to_float(texel[3]);
+        texel_store(texel, v3_scale(texel_rgb(texel), alpha), alpha);
+    }
+    return export_add_exr(w, "color", &pixels);
+}
+
+bool export_texture_files(export_writer *w) {
+    const kiln_texture *t = w->from->texture;
+    if (t->layer_count == 1) /* it is the same at every hour */
+        w->hours = (float_list){.count = 1, .items = (float *)t->anchors};
+    return export_set(w, "node", json_string(t->node)) && export_set(w, "uv_set", json_integer(t->uv_set)) &&
+           export_set(w, "png_encoding", json_string(t->png_is_srgb ? "srgb" : "linear")) &&
+           export_each_hour(w, texture_at_hour, NULL);
 }

@@ -3,4 +3,4 @@
 
 #include "export/engines/writer.h"
 
-export_step export_prop_files, export_plate_files, export_detail_files;
+export_step export_prop_files, export_plate_files, export_detail_files, export_texture_files;

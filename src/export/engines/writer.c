@@ -1,6 +1,7 @@
 #include "export/engines/writer.h"
 
 #include "base/report.h"
+#include "image/half_png.h"
 
 #include <stdlib.h>
 
@@ -100,5 +101,5 @@ bool export_add_exr(export_writer *w, const char *role, const image_pixels *pixe
 }
 
 bool export_add_png(export_writer *w, const char *role, const image_pixels *pixels) {
-    return add_image(w, role, "png", image_encode_png, pixels);
+    return add_image(w, role, "png", pixels->sample == IMAGE_HALF ? half_png_encode : image_encode_png, pixels);
 }
