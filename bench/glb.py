@@ -39,7 +39,7 @@ class EditedGlb(Scene):
         return [primitive for mesh in self.json["meshes"] for primitive in mesh["primitives"]]
 
     def make_clay(self, albedo: float) -> None:
-        """One opaque Lambert material on both sides of everything. Emitters are black, and shine from their fronts."""
+        """One opaque Lambert material on both sides of everything. Emitters are black."""
         before = self.json["materials"]
         for key in ("materials", "textures", "images", "samplers", "extensionsUsed", "extensionsRequired"):
             self.json.pop(key, None)

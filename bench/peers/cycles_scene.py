@@ -35,11 +35,10 @@ def make_lambert(tree: Any) -> None:
     surface = tree.nodes.new("ShaderNodeBsdfDiffuse")
     copy_input(tree, inputs["Base Color"], surface.inputs["Color"])
     glow, strength = inputs["Emission Color" if bpy.app.version >= (4,) else "Emission"], inputs["Emission Strength"]
-    if strength.default_value * max(glow.default_value[:3]) > 0:  # clay's emitters are black, and shine one way
-        front = tree.nodes.new("ShaderNodeEmission")
-        copy_input(tree, glow, front.inputs["Color"])
-        copy_input(tree, strength, front.inputs["Strength"])
-        surface = mixed(tree, tree.nodes.new("ShaderNodeNewGeometry").outputs["Backfacing"], front, surface)
+    if strength.default_value * max(glow.default_value[:3]) > 0:  # clay's emitters are black
+        surface = tree.nodes.new("ShaderNodeEmission")
+        copy_input(tree, glow, surface.inputs["Color"])
+        copy_input(tree, strength, surface.inputs["Strength"])
     if inputs["Alpha"].is_linked:
         solid = tree.nodes.new("ShaderNodeMath")
         solid.operation = "GREATER_THAN"

@@ -7,7 +7,7 @@ from typing import Any
 import mitsuba as mi
 import numpy as np
 from gltf_builder import Array, Geometry, merge
-from lightmap_files import Glb
+from lightmap_files import Glb, unit
 
 from bench.glb import placed_primitives
 from bench.peers.task import Light
@@ -55,12 +55,25 @@ def surface(glb: Glb, material: Json) -> Json:
     }
 
 
+def back_of(emitter: Geometry) -> Geometry:
+    """Kiln's emitters shine both ways and Mitsuba's one, so a flat one gets a twin just behind it."""
+    a, b, c = emitter.positions[emitter.triangles[0]]
+    return emitter.but(
+        positions=emitter.positions - 1e-3 * unit(np.cross(b - a, c - a)),
+        triangles=emitter.triangles[:, ::-1],
+        normals=None if emitter.normals is None else -emitter.normals,
+        uvs=None,
+    )
+
+
 def shapes(glb: Glb) -> Json:
     """As few meshes as can be: each further one slows Mitsuba's kernels."""
     alike = defaultdict(list)
     for geometry, material in placed_primitives(glb):
         masked = glb.json["materials"][material].get("alphaMode") == "MASK"
         alike[material, geometry.normals is None].append(geometry if masked else geometry.but(uvs=None))
+        if "emissiveFactor" in glb.json["materials"][material]:
+            alike[material, geometry.normals is None].append(back_of(geometry))
     found = {}
     for number, ((material, flat), parts) in enumerate(alike.items()):
         write_ply(Path(f"{number}.ply"), merge(parts))
