@@ -1,8 +1,11 @@
 """Whole bakes that have no peer here: the smallest, an unchanged one, and scenes with their own materials."""
 
+import json
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from unittest import mock
 
 from gltf_builder import ground
 
@@ -109,12 +112,32 @@ def large_plate(bench: Bench) -> tuple[str, Json]:
     return title.format(*size), {"anchors": [12, 16], "samples": 16, "plates": table}
 
 
+def pacing(bench: Bench) -> Iterator[Row]:
+    stage_outside(bench, "grey_white_room")
+    title, keys = level(bench)
+    bench.write_recipe(**keys)
+    paced, paced_files = best_of(2, bench.bake), manifests(bench)
+    with mock.patch.dict(os.environ, KILN_DIRECT="1"):
+        direct = best_of(2, bench.bake)
+    work = json.loads(paced.printed)
+    yield paced.row(
+        title,
+        note=f"{work['gpu_work_ms']:,.0f} ms on the GPU, longest dispatch {work['gpu_longest_dispatch_ms']:.1f} ms; "
+        f"pacing costs {paced.seconds / direct.seconds - 1:+.0%}, "
+        f"and changes {'no byte' if paced_files == manifests(bench) else 'the bytes'}",
+    )
+
+
+def manifests(bench: Bench) -> list[bytes]:
+    return [path.read_bytes() for path in sorted(bench.out.rglob("manifest.json"))]
+
+
 JOBS = [
     Job("smallest", smallest, BOTH),
     Job("unchanged", unchanged, BOTH),
     Job("detail", detail),
     Job("textures", textures),
-    own_materials("textured-level", "grey_white_room", level),
+    Job("textured-level", pacing, ("gpu",)),
     own_materials("textured-lightmap", "sponza", large_lightmap),
     own_materials("textured-plate", "grey_white_room", large_plate),
 ]

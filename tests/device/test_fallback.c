@@ -82,6 +82,7 @@ static void auto_warns_and_takes_the_cpu_but_gpu_fails(void **state) {
     warnings heard = {0};
     kiln_bake_desc on_cpu = every_kind_desc(), desc = every_kind_desc();
     desc.callbacks = (kiln_callbacks){&heard, hear};
+    on_cpu.samples = desc.samples = 128; /* or it would be too small to try the GPU */
     desc.device = "gpu";
     assert_refused(every_kind_bake(desc, &err), err, t->reason);
     assert_int_equal(err.status, t->status);
@@ -92,6 +93,18 @@ static void auto_warns_and_takes_the_cpu_but_gpu_fails(void **state) {
     assert_int_equal(heard.count, 1);
     assert_non_null(strstr(heard.last, t->reason));
     assert_string_equal(every_kind_check(desc.out).hex, every_kind_check(on_cpu.out).hex);
+}
+
+static void a_tiny_bake_does_not_start_the_gpu(void **state) {
+    (void)state;
+    current = NO_CONTEXT;
+    kiln_error err;
+    warnings heard = {0};
+    kiln_bake_desc desc = every_kind_desc();
+    desc.callbacks = (kiln_callbacks){&heard, hear};
+    desc.device = "auto";
+    assert_ok(every_kind_bake(desc, &err), err);
+    assert_int_equal(heard.count, 0);
 }
 
 #define TRIAL(flaw, ...)                                                                                               \
@@ -105,6 +118,7 @@ int main(void) {
                                        TRIAL(LITTLE_MEMORY, "the scene needs", KILN_OUT_OF_MEMORY),
                                        TRIAL(SMALL_BUFFERS, "in one piece", KILN_OUT_OF_MEMORY),
                                        TRIAL(MEMORY_TAKEN, "too little memory", KILN_OUT_OF_MEMORY),
-                                       TRIAL(NO_COMPILER, "cannot compile the kernel", KILN_DEVICE_ERROR)};
+                                       TRIAL(NO_COMPILER, "cannot compile the kernel", KILN_DEVICE_ERROR),
+                                       cmocka_unit_test(a_tiny_bake_does_not_start_the_gpu)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,32 @@
+#include "bake/device_choice.h"
+
+#include "bake/probe_rounds.h"
+
+/* About a tenth of a second on two cores. It does not follow the number of threads, as the bytes must not. */
+static const double FEW_PATHS = 1 << 17;
+
+/* Infinite where only the scene can tell. */
+static double nominal_paths(const recipe *r) {
+    double elements = 0;
+    for (uint32_t i = 0; i < r->volumes.count; i++) {
+        const uint32_t *dims = r->volumes.items[i].dims;
+        elements += (double)PROBE_RAYS_PER_SAMPLE * dims[0] * dims[1] * dims[2];
+    }
+    for (uint32_t i = 0; i < r->reflection.count; i++)
+        elements += 6 * pow(r->reflection.items[i].resolution, 2);
+    for (uint32_t i = 0; i < r->prop.count; i++)
+        elements += pow(r->prop.items[i].atlas_size, 2);
+    double paths = elements * r->samples;
+    const plates_table *plates = &r->plates;
+    if (plates->source)
+        paths += (double)plates->width * plates->height * plates->sampling.max_samples * MAX(plates->view.count, 1);
+    const lightmap_table *map = &r->lightmap;
+    if (map->source)
+        paths += map->size && map->texels_per_metre == 0 ? pow(map->size, 2) * map->samples : INFINITY;
+    return paths;
+}
+
+const char *device_choice(const recipe *r, const char *asked) {
+    bool automatic = !asked || strcmp(asked, "auto") == 0;
+    return automatic && nominal_paths(r) <= FEW_PATHS ? "cpu" : asked;
+}
