@@ -3,7 +3,7 @@
 #include "base/half.h"
 #include "base/srgb.h"
 
-enum { HALF_ONE = 0x3c00, HALF_SIGN = 0x8000 };
+enum { HALF_ONE = 0x3c00 };
 
 bool half_png_encode(arena *memory, const image_pixels *pixels, byte_span *file, kiln_error *err) {
     uint8_t codes[2][HALF_ONE + 1]; /* for colour, and for alpha */
