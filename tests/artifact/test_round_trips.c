@@ -193,6 +193,7 @@ static void texture(void) {
     kiln_texture written = {"rug",          "Floor",       between(1, 40),
                             between(1, 40), between(0, 1), between(0, MOST_TEXTURE_PADDING)};
     written.anchors = any_hours(&written.layer_count);
+    written.png_is_srgb = between(0, 1);
     size_t texels = (size_t)written.width * written.height;
     const uint16_t *layers[MOST_HOURS];
     store_target target = new_target(&texture_kind);
@@ -202,11 +203,12 @@ static void texture(void) {
         layers[i] = any_light(texels);
         assert_ok(texture_add_layer(&writer, &written, layers[i], (byte_span){any_bytes(9), 9}, &err), err);
     }
-    assert_ok(texture_commit(&writer, &target, &written, between(0, 1), &err), err);
+    assert_ok(texture_commit(&writer, &target, &written, &err), err);
 
     kiln_texture *read = kiln_texture_open(&(kiln_source){target.folder}, &err);
     assert_ok(read, err);
     assert_same(width), assert_same(height), assert_same(uv_set), assert_same(padding), assert_same(layer_count);
+    assert_same(png_is_srgb);
     for (uint32_t i = 0; i < written.layer_count; i++) {
         assert_same(anchors[i]);
         assert_memory_equal(read->layers[i], layers[i], 8 * texels);
