@@ -1,3 +1,4 @@
+#include "artifact/open_cells.h"
 #include "artifact/probe_format.h"
 
 enum { BYTES_AT_ONCE = 32 << 10, HALF_LARGEST = 0x7bff, HALF_ONE_HALF = 0x3800 };
@@ -284,10 +285,14 @@ kiln_probes *kiln_probes_open(const kiln_source *source, kiln_error *err) {
     if (manifest_open(&m, source, err))
         read_volume(&(probe_reader){&m, &memory, true, &loaded->volume});
     loaded->memory = memory;
-    if (manifest_close(&m))
-        return &loaded->volume;
-    arena_release(&memory);
-    return NULL;
+    if (!manifest_close(&m)) {
+        arena_release(&memory);
+        return NULL;
+    }
+    kiln_probes *volume = &loaded->volume;
+    if (volume->distance_maps)
+        mark_open_cells((kiln_probe *)volume->probes, volume->grid.count, volume->distance_maps);
+    return volume;
 }
 
 void kiln_probes_free(kiln_probes *volume) {

@@ -1,3 +1,4 @@
+#include "artifact/open_cells.h"
 #include "base/error.h"
 #include "runtime/hours.h"
 #include "runtime/probe_weights.h"
@@ -60,6 +61,18 @@ static inline void light_corners(rgb4 light[CORNERS], const corner_set *c, const
         add_anchor(light, c, volume, q, q->hours.after, q->hours.share);
 }
 
+/* The corners lie in pairs along x. Asking for all their lines at once overlaps the waits for memory. */
+static inline void prefetch_light(const corner_set *c, const kiln_probes *volume, const query *q) {
+    enum { CACHE_LINE = 64 };
+    const kiln_probe_lobes *before = volume->lobes + (size_t)q->hours.before * volume->grid.count,
+                           *after = volume->lobes + (size_t)q->hours.after * volume->grid.count;
+    for (int i = 0; i < CORNERS; i += 2)
+        for (size_t at = CACHE_LINE / 2; at < 2 * sizeof *before; at += CACHE_LINE) {
+            __builtin_prefetch((const char *)&before[c->index[i]] + at);
+            __builtin_prefetch((const char *)&after[c->index[i]] + at);
+        }
+}
+
 static inline rgb4 weighted_sum(const rgb4 light[CORNERS], const float w[CORNERS]) {
     return ((w[0] * light[0] + w[1] * light[1]) + (w[2] * light[2] + w[3] * light[3])) +
            ((w[4] * light[4] + w[5] * light[5]) + (w[6] * light[6] + w[7] * light[7]));
@@ -82,11 +95,8 @@ static inline vec3 clamp_to_grid(const kiln_probe_grid *grid, vec3 point) {
     return v3_min(v3_max(point, v3_all(0)), v3_min(last, v3_all(0x1p24f))); /* a float counts exactly that far */
 }
 
-static inline bool has_weight(const corner_set *c) {
-    uint32_t bits = 0;
-    for (int i = 0; i < CORNERS; i++)
-        bits |= float_bits(c->weight[i]);
-    return bits != 0;
+static inline float total_of(const float w[CORNERS]) {
+    return ((w[0] + w[4]) + (w[2] + w[6])) + ((w[1] + w[5]) + (w[3] + w[7]));
 }
 
 /* Where a room's corner pokes into a cell, none of that cell's probes may be in the room. And where no probe nearby
@@ -95,24 +105,37 @@ VECTOR_CLONES static void add_probes_around(rgb4 *sum, const kiln_probes *volume
                                             vec3 point) {
     corner_set sets[MOST_SETS_AROUND];
     uint32_t count = find_probes_around(sets, volume, on_grid, point);
-    for (int lenient = 0; lenient < 2; lenient++) {
-        float shortfall = (lenient ? ENOUGH_AROUND : ENOUGH_IN_CELL) - (*sum)[WEIGHT];
-        if (shortfall <= 0)
-            return;
-        corner_set weighed[MOST_SETS_AROUND];
-        for (uint32_t i = 0; i < count; i++) {
-            weighed[i] = sets[i];
-            weigh_by_maps(&weighed[i], volume, lenient ? CREVICE_DEPTH : 0);
-            if (lenient)
-                weigh_by_side(&weighed[i], q->normal);
-        }
-        for (const corner_set *some = weighed; some < weighed + count; some++)
-            if (has_weight(some)) {
-                rgb4 light[CORNERS];
-                light_corners(light, some, volume, q);
-                *sum += shortfall * weighted_sum(light, some->weight);
-            }
+    map_taps taps[MOST_SETS_AROUND];
+    for (uint32_t i = 0; i < count; i++)
+        tap_maps(&taps[i], &sets[i], volume, UINT8_MAX);
+    float strict[MOST_SETS_AROUND][CORNERS], lenient[MOST_SETS_AROUND][CORNERS], totals[CORNERS] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        weigh_by_taps(strict[i], &sets[i], &taps[i], 0);
+        weigh_by_taps(lenient[i], &sets[i], &taps[i], CREVICE_DEPTH);
+        weigh_by_side(lenient[i], &sets[i], q->normal);
+        for (int k = 0; k < CORNERS; k++)
+            totals[k] += strict[i][k];
     }
+    float shortfall = ENOUGH_IN_CELL - (*sum)[WEIGHT];
+    float still_short = maxf(ENOUGH_AROUND - ((*sum)[WEIGHT] + shortfall * total_of(totals)), 0);
+    for (uint32_t i = 0; i < count; i++) {
+        float weights[CORNERS];
+        for (int k = 0; k < CORNERS; k++)
+            weights[k] = shortfall * strict[i][k] + still_short * lenient[i][k];
+        if (total_of(weights) == 0)
+            continue;
+        rgb4 light[CORNERS];
+        light_corners(light, &sets[i], volume, q);
+        *sum += weighted_sum(light, weights);
+    }
+}
+
+static inline void weigh_without_maps(corner_set *c, const kiln_probes *volume, vec3 normal, float lift) {
+    weigh_by_facing(c, normal, v3_scale(normal, -lift - 0.0001f / volume->grid.spacing));
+    if (volume->schema == 1)
+        weigh_by_axis_distances(c, volume);
+    else
+        weigh_by_moments(c, volume);
 }
 
 VECTOR_CLONES static bool sample_volume(const kiln_probes *volume, const query *q, rgb4 *light) {
@@ -124,19 +147,25 @@ VECTOR_CLONES static bool sample_volume(const kiln_probes *volume, const query *
     vec3 surface = in_spacings(grid, q->position), point = v3_madd(surface, q->normal, lift);
     vec3 on_grid = clamp_to_grid(grid, has_maps ? surface : point);
     corner_set corners;
-    find_corners(&corners, volume, on_grid, point);
+    const kiln_probe *probes[CORNERS];
+    uint32_t doubtful = find_corners(&corners, probes, volume, on_grid);
+    if (v3_largest(v3_abs(v3_sub(point, on_grid))) > OPEN_CELL_MARGIN)
+        doubtful = UINT8_MAX;
+    prefetch_light(&corners, volume, q);
+    float seen[CORNERS];
+    const float *weights = corners.weight;
+    if (!has_maps || doubtful)
+        aim_from_corners(&corners, probes, v3_sub(point, cell_of(on_grid)));
+    map_taps taps;
+    if (has_maps && doubtful)
+        tap_maps(&taps, &corners, volume, doubtful);
     rgb4 corner_light[CORNERS];
     light_corners(corner_light, &corners, volume, q);
-    if (has_maps) {
-        weigh_by_maps(&corners, volume, 0);
-    } else {
-        weigh_by_facing(&corners, q->normal, v3_scale(q->normal, -lift - 0.0001f / grid->spacing));
-        if (volume->schema == 1)
-            weigh_by_axis_distances(&corners, volume);
-        else
-            weigh_by_moments(&corners, volume);
-    }
-    rgb4 sum = weighted_sum(corner_light, corners.weight);
+    if (!has_maps)
+        weigh_without_maps(&corners, volume, q->normal, lift);
+    else if (doubtful)
+        weigh_by_taps(seen, &corners, &taps, 0), weights = seen;
+    rgb4 sum = weighted_sum(corner_light, weights);
     if (has_maps && sum[WEIGHT] < ENOUGH_IN_CELL)
         add_probes_around(&sum, volume, q, on_grid, point);
     if (!(sum[WEIGHT] > (has_maps ? LEAST_MAP_WEIGHT : LEAST_WEIGHT)))

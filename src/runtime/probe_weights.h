@@ -26,29 +26,40 @@ static inline vec3 cell_of(vec3 on_grid) {
     return v3((float)(int32_t)on_grid.x, (float)(int32_t)on_grid.y, (float)(int32_t)on_grid.z);
 }
 
-/* `on_grid` lies in the volume, and picks the cell and the trilinear weights. Disabled probes weigh nothing. */
-static inline void find_corners(corner_set *c, const kiln_probes *volume, vec3 on_grid, vec3 point) {
-    const float8 X = {0, 1, 0, 1, 0, 1, 0, 1}, Y = {0, 0, 1, 1, 0, 0, 1, 1}, Z = {0, 0, 0, 0, 1, 1, 1, 1};
+static const float8 CORNER_X = {0, 1, 0, 1, 0, 1, 0, 1}, CORNER_Y = {0, 0, 1, 1, 0, 0, 1, 1},
+                    CORNER_Z = {0, 0, 0, 0, 1, 1, 1, 1};
+
+/* Built in registers: loading a vector that was just stored piece by piece stalls the processor. */
+#define EACH_CORNER(p, f)                                                                                              \
+    { (p)[0]->f, (p)[1]->f, (p)[2]->f, (p)[3]->f, (p)[4]->f, (p)[5]->f, (p)[6]->f, (p)[7]->f }
+
+/* `on_grid` lies in the volume, and picks the cell and the trilinear weights. Disabled probes weigh nothing. Returns
+ * the corners whose maps may hide some of the cell, as bits. */
+static inline uint32_t find_corners(corner_set *c, const kiln_probe *p[CORNERS], const kiln_probes *volume,
+                                    vec3 on_grid) {
+    const float8 X = CORNER_X, Y = CORNER_Y, Z = CORNER_Z;
     const uint32_t *dims = volume->grid.dims;
-    vec3 cell = cell_of(on_grid), share = v3_sub(on_grid, cell), within = v3_sub(point, cell);
+    vec3 cell = cell_of(on_grid), share = v3_sub(on_grid, cell);
     uint32_t x = (uint32_t)cell.x, y = (uint32_t)cell.y, z = (uint32_t)cell.z, first = (z * dims[1] + y) * dims[0] + x;
     uint32_t next_x = x + 1 < dims[0], next_y = (y + 1 < dims[1]) * dims[0];
-    uint32_t next_z = (z + 1 < dims[2]) * dims[0] * dims[1];
-    const kiln_probe *p[CORNERS];
+    uint32_t next_z = (z + 1 < dims[2]) * dims[0] * dims[1], open = 0;
 #pragma GCC unroll 8
     for (int i = 0; i < CORNERS; i++) {
         c->index[i] = first + (i & 1 ? next_x : 0) + (i & 2 ? next_y : 0) + (i & 4 ? next_z : 0);
         p[i] = &volume->probes[c->index[i]];
+        open |= p[i]->open_cells & 1u << i;
     }
-    /* Built in registers: loading a vector that was just stored piece by piece stalls the processor. */
-#define EACH_CORNER(f) {p[0]->f, p[1]->f, p[2]->f, p[3]->f, p[4]->f, p[5]->f, p[6]->f, p[7]->f}
-    float8 from_x = (within.x - X) - (float8)EACH_CORNER(offset[0]);
-    float8 from_y = (within.y - Y) - (float8)EACH_CORNER(offset[1]);
-    float8 from_z = (within.z - Z) - (float8)EACH_CORNER(offset[2]);
-    float8 weight = __builtin_convertvector((integer8)EACH_CORNER(enabled), float8);
-#undef EACH_CORNER
+    float8 weight = __builtin_convertvector((integer8)EACH_CORNER(p, enabled), float8);
     weight *= (1 - X + (2 * X - 1) * share.x) * (1 - Y + (2 * Y - 1) * share.y) * (1 - Z + (2 * Z - 1) * share.z);
     memcpy(c->weight, &weight, sizeof weight);
+    return open ^ UINT8_MAX;
+}
+
+/* `within` is the point, from the cell's first corner. */
+static inline void aim_from_corners(corner_set *c, const kiln_probe *const p[CORNERS], vec3 within) {
+    float8 from_x = (within.x - CORNER_X) - (float8)EACH_CORNER(p, offset[0]);
+    float8 from_y = (within.y - CORNER_Y) - (float8)EACH_CORNER(p, offset[1]);
+    float8 from_z = (within.z - CORNER_Z) - (float8)EACH_CORNER(p, offset[2]);
     memcpy(c->x, &from_x, sizeof from_x);
     memcpy(c->y, &from_y, sizeof from_y);
     memcpy(c->z, &from_z, sizeof from_z);
@@ -117,11 +128,17 @@ static inline float hidden_by_plane(uint32_t plane, vec3 point, float slack) {
     return signed_saturate(v3_dot(normal, point) - distance);
 }
 
-/* The four map samples around the point each say whether it lies more than `slack` behind their surface. */
-static inline void weigh_by_maps(corner_set *c, const kiln_probes *volume, float slack) {
+/* The four samples around a point in each probe's map. */
+typedef struct map_taps {
+    uint32_t upper[CORNERS][2], lower[CORNERS][2];
+    float right[CORNERS], down[CORNERS];
+} map_taps;
+
+/* Only the probes in the bits of `wanted` are looked up; the others get planes that hide nothing. */
+static inline void tap_maps(map_taps *taps, const corner_set *c, const kiln_probes *volume, uint32_t wanted) {
+    static const kiln_distance_map BLANK;
     enum { LAST_CELL = (5 * MAP_SIDE + MAP_CELLS - 1) * MAP_SIDE + MAP_CELLS - 1 };
     uint32_t first[CORNERS];
-    float right[CORNERS], down[CORNERS];
     for (int i = 0; i < CORNERS; i++) { /* cube_locate(), without branches */
         float x = c->x[i], y = c->y[i], z = c->z[i];
         float on_x = one_unless_negative(fabsf(x) - fabsf(y)) * one_unless_negative(fabsf(x) - fabsf(z));
@@ -133,29 +150,35 @@ static inline void weigh_by_maps(corner_set *c, const kiln_probes *volume, float
         float face = 2 * on_y + 4 * on_z + (0.5f - 0.5f * side);
         uint32_t cell = ((uint32_t)(int32_t)face * MAP_SIDE + (int32_t)row) * MAP_SIDE + (int32_t)column;
         first[i] = MIN(cell, (uint32_t)LAST_CELL);
-        right[i] = column - (float)(int32_t)column;
-        down[i] = row - (float)(int32_t)row;
+        taps->right[i] = column - (float)(int32_t)column;
+        taps->down[i] = row - (float)(int32_t)row;
     }
-    uint32_t upper[CORNERS][2], lower[CORNERS][2];
     for (int i = 0; i < CORNERS; i++) {
-        const uint8_t *map = (const uint8_t *)&volume->distance_maps[volume->probes[c->index[i]].distance_map];
-        memcpy(upper[i], map + sizeof(kiln_surface_plane) * first[i], sizeof upper[i]);
-        memcpy(lower[i], map + sizeof(kiln_surface_plane) * (first[i] + (size_t)MAP_SIDE), sizeof lower[i]);
+        const kiln_distance_map *maps[2] = {&BLANK, &volume->distance_maps[volume->probes[c->index[i]].distance_map]};
+        const uint8_t *map = (const uint8_t *)maps[wanted >> i & 1];
+        memcpy(taps->upper[i], map + sizeof(kiln_surface_plane) * first[i], sizeof taps->upper[i]);
+        memcpy(taps->lower[i], map + sizeof(kiln_surface_plane) * (first[i] + (size_t)MAP_SIDE), sizeof taps->lower[i]);
     }
+}
+
+/* Each tap says whether the point lies more than `slack` behind its surface. */
+static inline void weigh_by_taps(float *restrict weights, const corner_set *c, const map_taps *taps, float slack) {
+    const uint32_t(*upper)[2] = taps->upper, (*lower)[2] = taps->lower;
+    const float *right = taps->right, *down = taps->down;
     slack *= 1 / MAP_FADE_DEPTH;
     for (int i = 0; i < CORNERS; i++) {
         vec3 r = v3_scale(v3(c->x[i], c->y[i], c->z[i]), 1 / (PLANE_NORMAL_UNIT * MAP_FADE_DEPTH));
         float above = mixf(hidden_by_plane(upper[i][0], r, slack), hidden_by_plane(upper[i][1], r, slack), right[i]);
         float below = mixf(hidden_by_plane(lower[i][0], r, slack), hidden_by_plane(lower[i][1], r, slack), right[i]);
         float hidden = 0.5f + 0.5f * mixf(above, below, down[i]);
-        c->weight[i] *= squared(twice_positive_part(0.5f - hidden * (0.5f / MAP_HIDDEN_SHARE)));
+        weights[i] = c->weight[i] * squared(twice_positive_part(0.5f - hidden * (0.5f / MAP_HIDDEN_SHARE)));
     }
 }
 
 /* Drops the probes that are behind the surface. */
-static inline void weigh_by_side(corner_set *c, vec3 normal) {
+static inline void weigh_by_side(float *restrict weights, const corner_set *c, vec3 normal) {
     for (int i = 0; i < CORNERS; i++)
-        c->weight[i] *= saturate(4 * (MAP_LIFT - v3_dot(normal, v3(c->x[i], c->y[i], c->z[i]))));
+        weights[i] *= saturate(4 * (MAP_LIFT - v3_dot(normal, v3(c->x[i], c->y[i], c->z[i]))));
 }
 
 /* Probes behind the surface count less. `to_surface` leads from the corners' point back to the surface. */

@@ -1,4 +1,5 @@
 #include "artifact/distance_map.h"
+#include "artifact/open_cells.h"
 #include "support/volumes.h"
 
 #include <stdlib.h>
@@ -187,6 +188,8 @@ static void each_sample_of_a_map_guards_its_own_direction(void **state) {
     test_volume v = test_volume_make(cube(1, 1));
     test_volume_fill(&v, 13, 0, 1);
     kiln_probes *volume = test_volume_open(&v), guarded = *volume;
+    kiln_probe probes[27];
+    guarded.probes = memcpy(probes, volume->probes, sizeof probes);
     for (uint32_t sample = 0; sample < 6 * 6 * 6; sample++) {
         uint32_t face = sample / 36, row = 1 + sample / 6 % 6, column = 1 + sample % 6;
         vec3 direction = v3_unit(distance_map_direction(face, column, row));
@@ -194,11 +197,42 @@ static void each_sample_of_a_map_guards_its_own_direction(void **state) {
         kiln_distance_map map = {0};
         map.planes[face][row][column] = surface_plane_through(v3_scale(direction, 0.3f), direction);
         guarded.distance_maps = &map;
+        mark_open_cells(probes, COUNT_OF(probes), &map);
         kiln_probe_lighting open = {volume}, walled = {&guarded};
         assert_near(red(walled, v3_scale(direction, 0.5f), direction, 12), 0, 0);
         assert_within(red(walled, v3_scale(direction, 0.2f), direction, 12),
                       red(open, v3_scale(direction, 0.2f), UP, 12), 1e-5);
         assert_within(red(walled, v3_scale(beside, 0.5f), beside, 12), red(open, v3_scale(beside, 0.5f), UP, 12), 1e-3);
+    }
+    kiln_probes_free(volume);
+}
+
+static void skipping_the_maps_of_open_cells_changes_nothing(void **state) {
+    (void)state;
+    test_volume v = test_volume_make(cube(3, 1));
+    unsigned seed = 3;
+    for (uint32_t i = 0; i < v.desc.grid.count; i++) {
+        test_volume_fill(&v, i, 0, random_in(&seed, 1, 9));
+        for (int axis = 0; axis < 3; axis++)
+            v.sites[i].geometry.offset[axis] = half_from_float(i % 2 ? random_in(&seed, -0.4f, 0.4f) : 0);
+        for (int k = 0; k < 2; k++) {
+            uint32_t face = rand_r(&seed) % 6, row = rand_r(&seed) % MAP_SIDE, column = rand_r(&seed) % MAP_SIDE;
+            vec3 way = v3_unit(distance_map_direction(face, column, row));
+            vec3 away = v3_unit(v3_add(way, random_vec3(&seed, -0.55f, 0.55f)));
+            v.sites[i].distances.planes[face][row][column] =
+                surface_plane_through(v3_scale(way, random_in(&seed, 0.02f, 1.5f)), away);
+        }
+    }
+    kiln_probes *volume = test_volume_open(&v), wary = *volume;
+    kiln_probe *probes = arena_copy(test_memory(), volume->probes, v.desc.grid.count * sizeof *probes, &err);
+    uint32_t open = 0;
+    for (uint32_t i = 0; i < v.desc.grid.count; i++)
+        open += (uint32_t)__builtin_popcount(probes[i].open_cells), probes[i].open_cells = 0;
+    assert_in_range(open, 2 * v.desc.grid.count, 7 * v.desc.grid.count);
+    wary.probes = probes;
+    for (int i = 0; i < 200000; i++) {
+        vec3 p = random_vec3(&seed, -3, 3), n = random_vec3(&seed, -1, 1);
+        assert_within(red((kiln_probe_lighting){volume}, p, n, 12), red((kiln_probe_lighting){&wary}, p, n, 12), 1e-4);
     }
     kiln_probes_free(volume);
 }
@@ -213,6 +247,7 @@ int main(void) {
         cmocka_unit_test(local_volumes_fade_in_and_the_first_wins),
         cmocka_unit_test(without_maps_the_weights_are_those_of_pfx),
         cmocka_unit_test(each_sample_of_a_map_guards_its_own_direction),
+        cmocka_unit_test(skipping_the_maps_of_open_cells_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,7 @@ typedef struct kiln_probe {
     float mean_distance[6], mean_square_distance[6];
     uint16_t backfaces; /* how many of 24 rays meet the inside of a solid */
     bool enabled;
+    uint8_t open_cells; /* bit x + 2y + 4z: its map hides nothing of the cell in which it is that corner */
 } kiln_probe;
 
 /* A point r, in spacings from the probe, lies (normal . r) / 127 - distance / 85 behind the surface. */
