@@ -1,5 +1,6 @@
 // Loads a Kiln export into three.js r188, with WebGLRenderer:
 //
+//     renderer.shadowMap.enabled = true;
 //     const baked = await loadKiln(renderer, 'baked/', 12);
 //     scene.add(baked.group);
 //     scene.environment = baked.reflections[0]?.texture ?? null;
@@ -10,6 +11,8 @@ import { LightProbeGridWebGL } from 'three/addons/lighting/LightProbeGridWebGL.j
 import { EXRLoader } from 'three/addons/loaders/EXRLoader.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { KTX2Loader } from 'three/addons/loaders/KTX2Loader.js';
+
+const SHADOW_TEXELS = 2048;
 
 const nearest = (entries, hour) => entries.reduce((a, b) => (Math.abs(b.hour - hour) < Math.abs(a.hour - hour) ? b : a));
 
@@ -54,11 +57,25 @@ async function loadModel(url, pages, bindings) {
   return scene;
 }
 
-function makeSun({ toward, irradiance }) {
+// What the bake covers: the model and the volumes.
+function boundsOf(model, volumes) {
+  const box = model ? new THREE.Box3().setFromObject(model) : new THREE.Box3();
+  for (const { center, size } of volumes) {
+    box.union(new THREE.Box3().setFromCenterAndSize(new THREE.Vector3(...center), new THREE.Vector3(...size)));
+  }
+  return box.isEmpty() ? new THREE.Sphere(new THREE.Vector3(), 10) : box.getBoundingSphere(new THREE.Sphere());
+}
+
+// Outside its shadow camera, three.js lets the sun through every wall.
+function makeSun({ toward, irradiance }, { center, radius }) {
   const sun = new THREE.DirectionalLight();
   sun.color.fromArray(irradiance);
-  sun.position.fromArray(toward).multiplyScalar(50);
+  sun.target.position.copy(center);
+  sun.position.fromArray(toward).multiplyScalar(4 * radius).add(center);
   sun.castShadow = true;
+  Object.assign(sun.shadow.camera, { left: -radius, right: radius, bottom: -radius, top: radius, near: 0, far: 5 * radius });
+  sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
+  sun.shadow.normalBias = (4 * radius) / SHADOW_TEXELS;
   return sun;
 }
 
@@ -96,8 +113,8 @@ export async function loadKiln(renderer, folder, hour) {
     baked.group.add(baked.model);
   }
   if (manifest.suns.length) {
-    baked.sun = makeSun(nearest(manifest.suns, hour));
-    if (!manifest.lightmaps.some((lightmap) => lightmap.direct_sun)) baked.group.add(baked.sun);
+    baked.sun = makeSun(nearest(manifest.suns, hour), boundsOf(baked.model, manifest.volumes));
+    if (!manifest.lightmaps.some((lightmap) => lightmap.direct_sun)) baked.group.add(baked.sun, baked.sun.target);
   }
   ktx2.dispose();
   return baked;
