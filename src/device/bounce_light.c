@@ -110,11 +110,8 @@ bool bounce_light_records(tracer *t, k_job job, const landing *records, uint32_t
     l.state_bytes = sizeof(progress) + 2 * sizeof(vec3) * count * l.channels;
     l.state = arena_alloc(&t->bounce_memory, l.state_bytes, 1, err);
     k_source *sources = ARENA_NEW(&l.scratch, k_source, count, err);
-    for (uint32_t i = 0; sources && i < count; i++) {
-        basis face = basis_about(octahedral_unpack(records[i].face_normal));
-        sources[i] =
-            (k_source){landing_position(&records[i]), i, landing_normal(&records[i]), face.tangent, face.bitangent};
-    }
+    for (uint32_t i = 0; sources && i < count; i++)
+        sources[i] = landing_source(&records[i], i);
     l.sources = sources;
     bool ok = l.state && sources && run_passes(&l, err);
     arena_release(&l.scratch);

@@ -3,6 +3,7 @@
  * Scouting rays show where the bake's paths land. Those places are grouped into records of about equal use, so the
  * records are dense where they matter, at any scale. */
 #include "device/bounce_light.h"
+#include "device/guides.h"
 #include "kernel/start.h"
 
 static const uint64_t LEAST_PATHS = 1 << 18; /* below this there is too little to share */
@@ -44,7 +45,7 @@ static void launch_scouts(scouting *s, const k_job *job, const k_source *sources
 #pragma omp parallel for
     for (uint32_t i = 0; i < s->ray_count; i++) {
         k_path path;
-        k_start_path(&own, &sources[(uint64_t)i * count / s->ray_count], i, &path);
+        k_start_path(&s->t->packed.view, &own, &sources[(uint64_t)i * count / s->ray_count], i, &path);
         s->rays[i] = (k_cast){path.origin, INFINITY, path.direction};
         s->states[i] = path.blurred ? SCOUT_BLURRED : 0;
     }
@@ -75,6 +76,11 @@ static uint8_t follow_scout(const scouting *s, uint32_t i, uint32_t bounce) {
     return SCOUT_BLURRED | (blurred ? SCOUT_LANDED : 0) | (goes_on ? SCOUT_GOES_ON : 0);
 }
 
+static void land(scouting *s, uint32_t i) {
+    vec3 p = s->rays[i].origin, n = octahedral_unpack(s->hits[i].shading_normal);
+    s->landings[s->landing_count++] = (landing){{p.x, p.y, p.z, n.x, n.y, n.z}, s->hits[i].face_normal};
+}
+
 static bool scout(scouting *s, kiln_error *err) {
     for (uint32_t bounce = 0; bounce < SCOUTING_BOUNCES && s->ray_count; bounce++) {
         if (!tracer_cast(s->t, s->rays, s->ray_count, s->hits, err))
@@ -85,10 +91,8 @@ static bool scout(scouting *s, kiln_error *err) {
             s->states[i] = s->hits[i].part == K_NONE ? 0 : follow_scout(s, i, bounce);
         uint32_t kept = 0;
         for (uint32_t i = 0; i < s->ray_count; i++) {
-            if (s->states[i] & SCOUT_LANDED && s->landing_count < s->capacity) {
-                vec3 p = s->rays[i].origin, n = octahedral_unpack(s->hits[i].shading_normal);
-                s->landings[s->landing_count++] = (landing){{p.x, p.y, p.z, n.x, n.y, n.z}, s->hits[i].face_normal};
-            }
+            if (s->states[i] & SCOUT_LANDED && s->landing_count < s->capacity)
+                land(s, i);
             if (s->states[i] & SCOUT_GOES_ON) {
                 s->rays[kept] = s->rays[i];
                 s->states[kept++] = s->states[i];
@@ -115,6 +119,25 @@ static bool raise_records(scouting *s, const bounce_tree *tree, kiln_error *err)
     return true;
 }
 
+/* Where paths first scatter: for surfaces, where they start. It reuses the scouts' memory. */
+static bool learn_guides(scouting *s, const k_job *job, const k_job *trial, const k_source *sources, size_t count,
+                         uint32_t places, kiln_error *err) {
+    s->ray_count = places;
+    s->landing_count = 0;
+    launch_scouts(s, job, sources, count);
+    if (job->kind == K_SOURCE_PIXEL && !tracer_cast(s->t, s->rays, s->ray_count, s->hits, err))
+        return false;
+    for (uint32_t i = 0; i < s->ray_count; i++) {
+        const k_source *source = &sources[(uint64_t)i * count / s->ray_count];
+        if (job->kind == K_SOURCE_SURFACE)
+            s->hits[i].shading_normal = s->hits[i].face_normal = octahedral_pack(source->axis);
+        else if (s->hits[i].part == K_NONE || !(follow_scout(s, i, 0) & SCOUT_BLURRED))
+            continue;
+        land(s, i);
+    }
+    return !s->landing_count || guides_learn(s->t, *trial, s->landings, s->landing_count, err);
+}
+
 bool tracer_share_bounces(tracer *t, const k_job *job, const k_source *sources, size_t count, uint64_t total_paths,
                           kiln_error *err) {
     tracer_forget_bounces(t);
@@ -122,11 +145,13 @@ bool tracer_share_bounces(tracer *t, const k_job *job, const k_source *sources, 
         return true;
     budget plan = plan_budget(job, total_paths);
     arena scratch = {0};
+    uint32_t places = guide_places_wanted(job, total_paths, t->packed.view.facts.channel_count),
+             most = MAX(plan.landings, places);
     scouting s = {t,
-                  ARENA_NEW(&scratch, k_cast, plan.landings, err),
-                  ARENA_NEW(&scratch, k_cast_hit, plan.landings, err),
-                  ARENA_NEW(&scratch, uint8_t, plan.landings, err),
-                  ARENA_NEW(&scratch, landing, plan.landings, err),
+                  ARENA_NEW(&scratch, k_cast, most, err),
+                  ARENA_NEW(&scratch, k_cast_hit, most, err),
+                  ARENA_NEW(&scratch, uint8_t, most, err),
+                  ARENA_NEW(&scratch, landing, most, err),
                   .ray_count = (uint32_t)(plan.landings * (1 - SURVIVAL)),
                   .capacity = plan.landings,
                   .seed = k_hash_pair(job->seed, 1)};
@@ -143,7 +168,8 @@ bool tracer_share_bounces(tracer *t, const k_job *job, const k_source *sources, 
                            .filter_glossy = job->filter_glossy};
         bounce_tree tree;
         ok = bounce_tree_build(&t->bounce_memory, s.landings, s.landing_count, LANDINGS_PER_RECORD, &tree, err) &&
-             raise_records(&s, &tree, err) && bounce_light_records(t, gathering, s.landings, tree.record_count, err);
+             raise_records(&s, &tree, err) && bounce_light_records(t, gathering, s.landings, tree.record_count, err) &&
+             learn_guides(&s, job, &gathering, sources, count, places, err);
     }
     arena_release(&scratch);
     if (!ok)

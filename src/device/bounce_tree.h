@@ -13,6 +13,11 @@ typedef struct landing {
 static inline vec3 landing_position(const landing *l) { return v3(l->at[0], l->at[1], l->at[2]); }
 static inline vec3 landing_normal(const landing *l) { return v3(l->at[3], l->at[4], l->at[5]); }
 
+static inline k_source landing_source(const landing *l, uint32_t id) {
+    basis face = basis_about(octahedral_unpack(l->face_normal));
+    return (k_source){landing_position(l), id, landing_normal(l), face.tangent, face.bitangent};
+}
+
 typedef struct bounce_tree {
     k_bounce_node *nodes;
     uint32_t node_count, record_count;

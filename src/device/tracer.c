@@ -26,7 +26,7 @@ void tracer_close(tracer *t) {
 }
 
 void tracer_forget_bounces(tracer *t) {
-    t->packed.view.facts.shares_bounces = false;
+    t->packed.view.facts.shares_bounces = t->packed.view.facts.is_guided = false;
 #define FORGET(type, name) PACKED_SET(&t->packed, name, NULL, 0);
     K_BOUNCE_ARRAYS(FORGET)
 #undef FORGET

@@ -29,8 +29,9 @@ void tracer_close(tracer *t);
 bool tracer_set_lighting(tracer *t, const lighting *light, kiln_error *err);
 
 /* Optional, and worth many times the speed: works out the light after the first bounce once, for all the paths of
- * a bake. `sources` is all of the bake's sources, or an even spread of some tens of thousands of them, and
- * `total_paths` is how many paths the bake means to trace. Neither may depend on how the work is cut. */
+ * a bake, and learns where to guide their first bounce. `sources` is all of the bake's sources, or an even spread of
+ * some tens of thousands of them, and `total_paths` is how many paths the bake means to trace. Neither may depend on
+ * how the work is cut. */
 bool tracer_share_bounces(tracer *t, const k_job *job, const k_source *sources, size_t count, uint64_t total_paths,
                           kiln_error *err);
 

@@ -7,6 +7,23 @@
 #define K_BOUNCE_ANGLE 0.25f
 #define K_BOUNCE_LEAST_COSINE 0.8f
 
+/* The leaf of a tree that a place falls in. */
+K_INLINE uint32_t k_find_group(K_GLOBAL const k_bounce_node *nodes, vec3 position, vec3 normal) {
+    uint32_t link = 0;
+    while (link < K_BOUNCE_LEAF) {
+        K_GLOBAL const k_bounce_node *node = &nodes[link];
+        uint32_t side = 1;
+        for (int level = 0; level < 3; level++) {
+            float split = node->splits[side];
+            uint32_t axis = float_bits(split) & 7u;
+            float value = axis < 3 ? v3_axis(position, axis) : v3_axis(normal, axis - 3);
+            side = 2 * side + (value < split ? 0 : 1);
+        }
+        link = node->links[side - 8];
+    }
+    return link - K_BOUNCE_LEAF;
+}
+
 /* Whether a record is near enough, and faces the right way, to stand in for `p`, which a ray met after `distance`.
  * It does so only if `contact` is then found clear, so that light never crosses a wall, however thin. */
 K_INLINE bool k_bounce_suits(const k_scene *scene, uint32_t index, const k_point *p, float distance, uint32_t seed,

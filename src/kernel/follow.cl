@@ -8,22 +8,6 @@ K_INLINE vec3 k_trace_shadow(const k_scene *scene, const k_ray *ray) {
     return k_transmittance(scene, ray, k_obstacle(scene, ray));
 }
 
-K_INLINE uint32_t k_find_record(const k_scene *scene, const k_point *p) {
-    uint32_t link = 0;
-    while (link < K_BOUNCE_LEAF) {
-        K_GLOBAL const k_bounce_node *node = &scene->bounce_nodes[link];
-        uint32_t side = 1;
-        for (int level = 0; level < 3; level++) {
-            float split = node->splits[side];
-            uint32_t axis = float_bits(split) & 7u;
-            float value = axis < 3 ? v3_axis(p->position, axis) : v3_axis(p->normal, axis - 3);
-            side = 2 * side + (value < split ? 0 : 1);
-        }
-        link = node->links[side - 8];
-    }
-    return link - K_BOUNCE_LEAF;
-}
-
 /* False when the path has ended. */
 K_INLINE bool k_advance(const k_scene *scene, const k_job *job, k_path *path, k_sums sums) {
     k_ray ray = k_next_ray(path);
@@ -40,7 +24,7 @@ K_INLINE bool k_advance(const k_scene *scene, const k_job *job, k_path *path, k_
         }
     }
     if (k_may_end_on_record(scene, path, &s)) {
-        uint32_t record = k_find_record(scene, &s.point);
+        uint32_t record = k_find_group(scene->bounce_nodes, s.point.position, s.point.normal);
         k_ray contact;
         if (k_bounce_suits(scene, record, &s.point, hit.distance, ray.seed, &contact) &&
             k_obstacle(scene, &contact) == K_CLEAR)

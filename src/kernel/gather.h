@@ -67,7 +67,7 @@ K_INLINE void k_receive_at_source(const k_scene *scene, const k_job *job, k_path
 
 K_INLINE void k_open_path(const k_scene *scene, const k_job *job, K_GLOBAL const k_source *source, uint32_t sample,
                           k_path *path) {
-    k_start_path(job, source, sample, path);
+    k_start_path(scene, job, source, sample, path);
     K_EACH(c, K_CHANNELS(scene))
         path->radiance[c] = v3_all(0.0f);
 }

@@ -214,6 +214,7 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, co
     vec2 u = k_sobol(path->sampler, dimensions + K_DIM_DIRECTION);
     float pick = choice.x / survival * total;
     vec3 weight, upright;
+    basis frame = s->frame;
     if (glass > 0.0f && pick >= diffuse + gloss) {
         path->throughput =
             v3_mul(path->throughput, v3_scale(k_cross_glass(job, path, s, u), total / (glass * survival)));
@@ -227,29 +228,34 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, co
         weight = v3_scale(weight, 1.0f / (path->density * gloss));
         path->blurred |= s->roughness >= 0.4f && path->density < 16.0f;
     } else {
+        bool guided = K_KIND(job) == K_SOURCE_PIXEL && scene->facts.is_guided && !path->diffused;
+        float amends = guided ? k_follow_guide(scene, s->at.position, &frame, &u) : 1.0f;
         upright = k_sample_cosine(u);
-        path->density = upright.z * (1.0f / PI_F);
-        weight = v3_scale(s->bsdf.diffuse, 1.0f / diffuse);
+        path->density = upright.z * (1.0f / PI_F); /* guided or not: the weights against aimed rays need only agree */
+        weight = v3_scale(s->bsdf.diffuse, amends / diffuse);
         path->blurred = path->diffused = true;
     }
     path->throughput = v3_mul(path->throughput, v3_scale(weight, total / survival));
     path->origin = s->at.position;
-    path->direction = k_keep_above(basis_to_world(s->frame, upright), s->point.face_normal);
+    path->direction = k_keep_above(basis_to_world(frame, upright), s->point.face_normal);
     path->scattered_at = s->at;
     path->scatters++;
     return true;
 }
 
-K_INLINE void k_note_first_hit(const k_scene *scene, const k_job *job, const k_point *p, const k_look *look,
-                               k_sums sums) {
+K_INLINE void k_note_pixel(const k_scene *scene, const k_job *job, const k_look *look, k_sums sums) {
     uint32_t shared = k_first_shared(scene, job);
-    if (K_KIND(job) == K_SOURCE_PIXEL) {
-        k_add_float(sums, shared + K_PIXEL_COVERAGE, 1.0f);
-        k_add_vec3(sums, shared + K_PIXEL_NORMAL, look->normal);
-        k_add_vec3(sums, shared + K_PIXEL_ALBEDO, look->base);
-    } else if (K_KIND(job) == K_SOURCE_SURFACE && p->backface) {
-        k_add_float(sums, shared + K_SURFACE_BACKFACES, 1.0f);
-    }
+    k_add_float(sums, shared + K_PIXEL_COVERAGE, 1.0f);
+    k_add_vec3(sums, shared + K_PIXEL_NORMAL, look->normal);
+    k_add_vec3(sums, shared + K_PIXEL_ALBEDO, look->base);
+}
+
+/* A guide's weight goes on the rays that meet no back, so that a buried surface reads exactly 1. */
+K_INLINE void k_note_surface(const k_scene *scene, const k_job *job, const k_path *path, bool open, bool backface,
+                             k_sums sums) {
+    uint32_t shared = k_first_shared(scene, job);
+    k_add_float(sums, shared + K_SURFACE_OPEN, open ? 1.0f : 0.0f);
+    k_add_float(sums, shared + K_SURFACE_BACKFACES, backface ? 1.0f : 1.0f - path->throughput.x);
 }
 
 K_INLINE k_ray k_next_ray(const k_path *path) {
@@ -260,16 +266,17 @@ K_INLINE k_ray k_next_ray(const k_path *path) {
 
 /* Finds the point that the path's ray met; a miss is triangle K_NONE. False when the path has ended. */
 K_INLINE bool k_arrive(const k_scene *scene, const k_job *job, k_path *path, k_hit hit, k_sums sums, k_shading *s) {
-    bool found = hit.triangle != K_NONE;
-    if (K_KIND(job) == K_SOURCE_SURFACE && path->vertices == 0)
-        k_add_float(sums, k_first_shared(scene, job) + K_SURFACE_OPEN,
-                    !found || hit.distance > job->occlusion_distance ? 1.0f : 0.0f);
-    if (!found) {
+    bool notes = K_KIND(job) == K_SOURCE_SURFACE && path->vertices == 0;
+    if (hit.triangle == K_NONE) {
+        if (notes)
+            k_note_surface(scene, job, path, true, false, sums);
         k_escape(scene, job, path);
         return false;
     }
     k_point p = k_point_at(scene, hit);
     k_face(&p, path->direction);
+    if (notes)
+        k_note_surface(scene, job, path, hit.distance > job->occlusion_distance, p.backface, sums);
     s->point = p;
     s->at.position = k_beside(&p, 1.0f);
     return true;
@@ -281,8 +288,8 @@ K_INLINE bool k_shade(const k_scene *scene, const k_job *job, k_path *path, k_hi
     K_GLOBAL const k_part *part = &scene->parts[p->part];
     K_GLOBAL const k_material *m = &scene->materials[part->material];
     k_look look = k_look_at(scene, part, hit, p, path->blurred ? K_BLURRED_ANGLE * hit.distance : 0.0f);
-    if (path->vertices == 0)
-        k_note_first_hit(scene, job, p, &look, sums);
+    if (K_KIND(job) == K_SOURCE_PIXEL && path->vertices == 0)
+        k_note_pixel(scene, job, &look, sums);
     if (K_LOBES(scene) & K_LOBE_GLASS)
         path->throughput = v3_mul(path->throughput, k_survival_inside(m, p, hit.distance));
     if (K_USES(scene, K_USES_EMISSION) && part->traits & K_PART_EMITS) {

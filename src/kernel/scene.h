@@ -81,6 +81,15 @@ typedef struct K_ALIGNED k_bounce_record {
     float padding;
 } k_bounce_record;
 
+/* Running sums from 0 to 1, over the sectors of the disc that k_sample_cosine() draws from, and over each one's rings.
+ */
+#define K_GUIDE_SIDE 16
+typedef struct k_guide {
+    uint32_t helps;
+    vec3 tangent; /* where the first sector starts */
+    float sectors[K_GUIDE_SIDE + 1], rings[K_GUIDE_SIDE][K_GUIDE_SIDE + 1];
+} k_guide;
+
 #define K_GEOMETRY_ARRAYS(X)                                                                                           \
     X(k_vertex, vertices)                                                                                              \
     X(k_vertex_paint, paint)                                                                                           \
@@ -102,7 +111,9 @@ typedef struct K_ALIGNED k_bounce_record {
 #define K_BOUNCE_ARRAYS(X)                                                                                             \
     X(k_bounce_node, bounce_nodes)                                                                                     \
     X(k_bounce_record, bounce_records)                                                                                 \
-    X(vec3, bounce_radiance) /* [record * channels + channel] */
+    X(vec3, bounce_radiance) /* [record * channels + channel] */                                                       \
+    X(k_bounce_node, guide_nodes)                                                                                      \
+    X(k_guide, guides)
 #define K_ARRAYS(X) K_GEOMETRY_ARRAYS(X) K_LIGHTING_ARRAYS(X) K_BOUNCE_ARRAYS(X)
 
 /* What a scene uses. A GPU's kernel is compiled for the set, so that a scene pays for nothing else. */
@@ -122,7 +133,7 @@ enum k_feature {
 typedef struct k_facts {
     uint32_t features, lobes, channel_count, directional_count;
     uint32_t sky_width, sky_height;
-    uint32_t shares_bounces;
+    uint32_t shares_bounces, is_guided;
     vec3 origin; /* the world's, for procedural layers */
 } k_facts;
 

@@ -1,6 +1,7 @@
 /* A path's state, and how it starts from each kind of source. */
 #pragma once
 
+#include "kernel/guide.h"
 #include "kernel/light_tree.h"
 #include "kernel/sampler.h"
 
@@ -35,7 +36,8 @@ K_INLINE vec3 k_keep_above(vec3 direction, vec3 face_normal) {
 }
 
 /* The first ray of one of a source's samples. */
-K_INLINE void k_start_path(const k_job *job, K_GLOBAL const k_source *source, uint32_t sample, k_path *path) {
+K_INLINE void k_start_path(const k_scene *scene, const k_job *job, K_GLOBAL const k_source *source, uint32_t sample,
+                           k_path *path) {
     path->sampler = k_sampler_for(source->id, sample, job->seed);
     path->origin = source->origin;
     path->throughput = v3_all(1.0f);
@@ -55,9 +57,12 @@ K_INLINE void k_start_path(const k_job *job, K_GLOBAL const k_source *source, ui
             vec2 shift = k_sobol(path->sampler, K_DIM_CHOICES);
             path->origin = v3_madd(v3_madd(path->origin, source->du, shift.x - 0.5f), source->dv, shift.y - 0.5f);
         }
+        basis frame = basis_about(source->axis);
+        if (scene->facts.is_guided)
+            path->throughput = v3_all(k_follow_guide(scene, source->origin, &frame, &u));
         vec3 upright = k_sample_cosine(u), face = v3_unit(v3_cross(v3_unit(source->du), v3_unit(source->dv)));
-        path->direction = k_keep_above(basis_to_world(basis_about(source->axis), upright),
-                                       v3_dot(face, source->axis) < 0.0f ? v3_neg(face) : face);
+        path->direction =
+            k_keep_above(basis_to_world(frame, upright), v3_dot(face, source->axis) < 0.0f ? v3_neg(face) : face);
         path->density = upright.z * (1.0f / PI_F);
         path->scattered_at.normal = source->axis;
     }

@@ -195,6 +195,41 @@ static void shared_bounces_agree_with_whole_paths(void **state) {
     world_free(w);
 }
 
+/* A closed room but for a window near the ceiling, with sources that lie on its floor or look down at it. */
+static void guides_lower_the_noise_and_keep_the_mean(void **state) {
+    enum { COUNT = 1024, SAMPLES = 32 };
+    world *w = shapes_world();
+    shapes_add(w, 0, box_faces(v3(-2, 0, -2), v3(2, 2, 2), ALL_FACES - 2, true), SHAPE_PLAIN, NULL);
+    shapes_add(w, 1, box_faces(v3(-2, 0, -2), v3(2, 1.5f, 2), 2, true), SHAPE_PLAIN, NULL);
+    shapes_add(w, 2, box_faces(v3(-2, 1.5f, -2), v3(2, 2, 1), 2, true), SHAPE_PLAIN, NULL);
+    tracer *t = open_tracer(state, w);
+    k_source *sources = ARENA_NEW(test_memory(), k_source, COUNT, NULL);
+    for (uint32_t kind = K_SOURCE_SURFACE; kind <= K_SOURCE_PIXEL; kind++) {
+        for (uint32_t i = 0; i < COUNT; i++)
+            sources[i] = (k_source){world_relative(w, (dvec3){-0.5, 0.01, 1}), i,
+                                    v3(0, kind == K_SOURCE_PIXEL ? -1 : 1, 0), v3(0.1f, 0, 0), v3(0, 0, 0.1f)};
+        const k_job job = {kind, 0, 7, .sample_count = SAMPLES};
+        size_t floats = k_sum_floats(kind, 0, 2);
+        kiln_error err = {0};
+        assert_ok(tracer_share_bounces(t, &job, sources, COUNT, 1 << 20, &err), err);
+        assert_true(t->packed.view.facts.is_guided);
+        double means[2] = {0}, squares[2] = {0};
+        for (uint32_t guided = 0; guided < 2; guided++) {
+            t->packed.view.facts.is_guided = guided;
+            const float *sums = gather(t, &job, sources, COUNT);
+            for (size_t i = 0; i < COUNT; i++) {
+                means[guided] += sums[i * floats] / COUNT;
+                squares[guided] += pow(sums[i * floats], 2) / COUNT;
+            }
+        }
+        double variances[] = {squares[0] - pow(means[0], 2), squares[1] - pow(means[1], 2)};
+        assert_near(means[1], means[0], 4 * sqrt((variances[0] + variances[1]) / COUNT));
+        assert_true(variances[1] < variances[0] / 3);
+    }
+    tracer_close(t);
+    world_free(w);
+}
+
 /* One floor runs under a wall with no thickness, from sunlight into a sealed room. */
 static void shared_bounces_carry_no_light_through_a_sheet(void **state) {
     enum { COUNT = 64 };
@@ -262,6 +297,7 @@ int main(void) {
         ON_BOTH(instances_are_hit_where_they_stand),
         ON_BOTH(sums_do_not_depend_on_batches_or_threads),
         ON_BOTH(shared_bounces_agree_with_whole_paths),
+        ON_BOTH(guides_lower_the_noise_and_keep_the_mean),
         ON_BOTH(shared_bounces_carry_no_light_through_a_sheet),
         cmocka_unit_test_prestate(plain_instructions_give_the_same_bytes, &devices[0]),
         cmocka_unit_test(sobol_points_fill_every_stratum),

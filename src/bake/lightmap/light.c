@@ -107,7 +107,8 @@ static bool collect(void *context, uint32_t unit, const void *result, kiln_error
 }
 
 static uint32_t job_flags(const lightmap_table *table) {
-    return (table->directional ? K_JOB_HARMONICS : 0) | (table->direct_sun ? K_JOB_DIRECT_SUN : 0);
+    return (table->directional ? K_JOB_HARMONICS : 0) | (table->direct_sun ? K_JOB_DIRECT_SUN : 0) |
+           (table->occlusion ? K_JOB_UNGUIDED : 0);
 }
 
 static size_t sample_bytes(lightmap_planes planes) { return plane_count(planes) * sizeof(vec4) + sizeof(float); }
