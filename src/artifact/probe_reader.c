@@ -1,4 +1,4 @@
-#include "artifact/open_cells.h"
+#include "artifact/open_blocks.h"
 #include "artifact/probe_format.h"
 
 enum { BYTES_AT_ONCE = 32 << 10, HALF_LARGEST = 0x7bff, HALF_ONE_HALF = 0x3800 };
@@ -291,7 +291,7 @@ kiln_probes *kiln_probes_open(const kiln_source *source, kiln_error *err) {
     }
     kiln_probes *volume = &loaded->volume;
     if (volume->distance_maps)
-        mark_open_cells((kiln_probe *)volume->probes, volume->grid.count, volume->distance_maps);
+        mark_open_blocks((kiln_probe *)volume->probes, volume->grid.count, volume->distance_maps);
     return volume;
 }
 

@@ -1,4 +1,4 @@
-#include "artifact/open_cells.h"
+#include "artifact/open_blocks.h"
 #include "base/error.h"
 #include "runtime/hours.h"
 #include "runtime/probe_weights.h"
@@ -149,7 +149,7 @@ VECTOR_CLONES static bool sample_volume(const kiln_probes *volume, const query *
     corner_set corners;
     const kiln_probe *probes[CORNERS];
     uint32_t doubtful = find_corners(&corners, probes, volume, on_grid);
-    if (v3_largest(v3_abs(v3_sub(point, on_grid))) > OPEN_CELL_MARGIN)
+    if (v3_largest(v3_abs(v3_sub(point, on_grid))) > OPEN_BLOCK_MARGIN)
         doubtful = UINT8_MAX;
     prefetch_light(&corners, volume, q);
     float seen[CORNERS];

@@ -34,7 +34,7 @@ static const float8 CORNER_X = {0, 1, 0, 1, 0, 1, 0, 1}, CORNER_Y = {0, 0, 1, 1,
     { (p)[0]->f, (p)[1]->f, (p)[2]->f, (p)[3]->f, (p)[4]->f, (p)[5]->f, (p)[6]->f, (p)[7]->f }
 
 /* `on_grid` lies in the volume, and picks the cell and the trilinear weights. Disabled probes weigh nothing. Returns
- * the corners whose maps may hide some of the cell, as bits. */
+ * the corners whose maps may hide that part of the cell, as bits. */
 static inline uint32_t find_corners(corner_set *c, const kiln_probe *p[CORNERS], const kiln_probes *volume,
                                     vec3 on_grid) {
     const float8 X = CORNER_X, Y = CORNER_Y, Z = CORNER_Z;
@@ -43,11 +43,13 @@ static inline uint32_t find_corners(corner_set *c, const kiln_probe *p[CORNERS],
     uint32_t x = (uint32_t)cell.x, y = (uint32_t)cell.y, z = (uint32_t)cell.z, first = (z * dims[1] + y) * dims[0] + x;
     uint32_t next_x = x + 1 < dims[0], next_y = (y + 1 < dims[1]) * dims[0];
     uint32_t next_z = (z + 1 < dims[2]) * dims[0] * dims[1], open = 0;
+    uint32_t eighth = (share.x >= 0.5f) + 4 * (share.y >= 0.5f) + 16 * (share.z >= 0.5f);
 #pragma GCC unroll 8
     for (int i = 0; i < CORNERS; i++) {
         c->index[i] = first + (i & 1 ? next_x : 0) + (i & 2 ? next_y : 0) + (i & 4 ? next_z : 0);
         p[i] = &volume->probes[c->index[i]];
-        open |= p[i]->open_cells & 1u << i;
+        open |= (uint32_t)(p[i]->open_blocks >> eighth >> ((i & 1 ? 0 : 2) + (i & 2 ? 0 : 8) + (i & 4 ? 0 : 32)) & 1)
+                << i;
     }
     float8 weight = __builtin_convertvector((integer8)EACH_CORNER(p, enabled), float8);
     weight *= (1 - X + (2 * X - 1) * share.x) * (1 - Y + (2 * Y - 1) * share.y) * (1 - Z + (2 * Z - 1) * share.z);

@@ -1,5 +1,5 @@
 #include "artifact/distance_map.h"
-#include "artifact/open_cells.h"
+#include "artifact/open_blocks.h"
 #include "support/volumes.h"
 
 #include <stdlib.h>
@@ -197,7 +197,7 @@ static void each_sample_of_a_map_guards_its_own_direction(void **state) {
         kiln_distance_map map = {0};
         map.planes[face][row][column] = surface_plane_through(v3_scale(direction, 0.3f), direction);
         guarded.distance_maps = &map;
-        mark_open_cells(probes, COUNT_OF(probes), &map);
+        mark_open_blocks(probes, COUNT_OF(probes), &map);
         kiln_probe_lighting open = {volume}, walled = {&guarded};
         assert_near(red(walled, v3_scale(direction, 0.5f), direction, 12), 0, 0);
         assert_within(red(walled, v3_scale(direction, 0.2f), direction, 12),
@@ -207,7 +207,7 @@ static void each_sample_of_a_map_guards_its_own_direction(void **state) {
     kiln_probes_free(volume);
 }
 
-static void skipping_the_maps_of_open_cells_changes_nothing(void **state) {
+static void skipping_the_maps_of_open_blocks_changes_nothing(void **state) {
     (void)state;
     test_volume v = test_volume_make(cube(3, 1));
     unsigned seed = 3;
@@ -227,8 +227,8 @@ static void skipping_the_maps_of_open_cells_changes_nothing(void **state) {
     kiln_probe *probes = arena_copy(test_memory(), volume->probes, v.desc.grid.count * sizeof *probes, &err);
     uint32_t open = 0;
     for (uint32_t i = 0; i < v.desc.grid.count; i++)
-        open += (uint32_t)__builtin_popcount(probes[i].open_cells), probes[i].open_cells = 0;
-    assert_in_range(open, 2 * v.desc.grid.count, 7 * v.desc.grid.count);
+        open += (uint32_t)__builtin_popcountll(probes[i].open_blocks), probes[i].open_blocks = 0;
+    assert_in_range(open, 16 * v.desc.grid.count, 60 * v.desc.grid.count);
     wary.probes = probes;
     for (int i = 0; i < 200000; i++) {
         vec3 p = random_vec3(&seed, -3, 3), n = random_vec3(&seed, -1, 1);
@@ -247,7 +247,7 @@ int main(void) {
         cmocka_unit_test(local_volumes_fade_in_and_the_first_wins),
         cmocka_unit_test(without_maps_the_weights_are_those_of_pfx),
         cmocka_unit_test(each_sample_of_a_map_guards_its_own_direction),
-        cmocka_unit_test(skipping_the_maps_of_open_cells_changes_nothing),
+        cmocka_unit_test(skipping_the_maps_of_open_blocks_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,10 +16,11 @@ typedef struct kiln_probe_grid {
 typedef struct kiln_probe {
     float offset[3];       /* from its place on the grid */
     uint32_t distance_map; /* its place in distance_maps */
-    float mean_distance[6], mean_square_distance[6];
+    /* Bit x + 4y + 16z: its map hides nothing of that block, of the 4 x 4 x 4 that fill the eight cells around it. */
+    uint64_t open_blocks;
     uint16_t backfaces; /* how many of 24 rays meet the inside of a solid */
     bool enabled;
-    uint8_t open_cells; /* bit x + 2y + 4z: its map hides nothing of the cell in which it is that corner */
+    float mean_distance[6], mean_square_distance[6];
 } kiln_probe;
 
 /* A point r, in spacings from the probe, lies (normal . r) / 127 - distance / 85 behind the surface. */

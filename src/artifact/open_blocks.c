@@ -1,4 +1,4 @@
-#include "artifact/open_cells.h"
+#include "artifact/open_blocks.h"
 
 #include "artifact/distance_map.h"
 
@@ -16,27 +16,34 @@ static beam beam_of(uint32_t sample) {
     return (beam){v3_min(a, b), v3_max(a, b)};
 }
 
-/* Of `below` and `above`, the cells on the probe's two sides, those that a beam is still in beyond `depth`. */
-static uint32_t cells_reached(float low, float high, float depth, float offset, uint32_t below, uint32_t above) {
+/* The layers of blocks across one axis that a beam is still in beyond `depth`. Each is `stride` bits on from the last.
+ */
+static inline uint64_t layers_reached(float low, float high, float depth, float offset, uint64_t first_layer,
+                                      int stride) {
     float from = low > 0 ? low * depth : -INFINITY, to = high < 0 ? high * depth : INFINITY;
-    from += offset - OPEN_CELL_MARGIN, to += offset + OPEN_CELL_MARGIN;
-    return (from <= 0 && to >= -1 ? below : 0) | (from <= 1 && to >= 0 ? above : 0);
+    from += offset - OPEN_BLOCK_MARGIN, to += offset + OPEN_BLOCK_MARGIN;
+    uint64_t reached = 0;
+    for (int layer = 0; layer < 4; layer++) {
+        float start = 0.5f * (float)layer - 1;
+        reached |= (uint64_t)((from <= start + 0.5f) & (to >= start)) << stride * layer;
+    }
+    return reached * first_layer;
 }
 
-static uint8_t open_cells_of(const float offset[3], const kiln_surface_plane *planes, const beam *beams) {
-    uint32_t blocked = 0;
-    for (uint32_t i = 0; i < MAP_SAMPLES && blocked != UINT8_MAX; i++) {
+static uint64_t open_blocks_of(const float offset[3], const kiln_surface_plane *planes, const beam *beams) {
+    uint64_t blocked = 0;
+    for (uint32_t i = 0; i < MAP_SAMPLES; i++) {
         vec3 normal = v3(planes[i].normal[0], planes[i].normal[1], planes[i].normal[2]);
         beam b = beams[i];
         float slope = v3_sum(v3_max(v3_mul(normal, b.low), v3_mul(normal, b.high)));
         if (slope <= 0)
             continue;
         float depth = (float)planes[i].distance * (PLANE_NORMAL_UNIT / PLANE_DISTANCE_UNIT) / slope;
-        blocked |= cells_reached(b.low.x, b.high.x, depth, offset[0], 0xaa, 0x55) &
-                   cells_reached(b.low.y, b.high.y, depth, offset[1], 0xcc, 0x33) &
-                   cells_reached(b.low.z, b.high.z, depth, offset[2], 0xf0, 0x0f);
+        blocked |= layers_reached(b.low.x, b.high.x, depth, offset[0], 0x1111111111111111u, 1) &
+                   layers_reached(b.low.y, b.high.y, depth, offset[1], 0x000f000f000f000fu, 4) &
+                   layers_reached(b.low.z, b.high.z, depth, offset[2], 0xffffu, 16);
     }
-    return (uint8_t)~blocked;
+    return ~blocked;
 }
 
 static bool stands_alike(const kiln_probe *a, const kiln_probe *b) {
@@ -44,17 +51,17 @@ static bool stands_alike(const kiln_probe *a, const kiln_probe *b) {
            a->offset[2] == b->offset[2];
 }
 
-void mark_open_cells(kiln_probe *probes, uint32_t count, const kiln_distance_map *maps) {
+void mark_open_blocks(kiln_probe *probes, uint32_t count, const kiln_distance_map *maps) {
     beam beams[MAP_SAMPLES];
     for (uint32_t i = 0; i < MAP_SAMPLES; i++)
         beams[i] = beam_of(i);
     for (kiln_probe *p = probes, *last = NULL; p < probes + count; p++) {
-        p->open_cells = UINT8_MAX;
+        p->open_blocks = UINT64_MAX;
         if (!p->enabled)
             continue;
-        p->open_cells = last && stands_alike(p, last)
-                            ? last->open_cells
-                            : open_cells_of(p->offset, (const kiln_surface_plane *)&maps[p->distance_map], beams);
+        p->open_blocks = last && stands_alike(p, last)
+                             ? last->open_blocks
+                             : open_blocks_of(p->offset, (const kiln_surface_plane *)&maps[p->distance_map], beams);
         last = p;
     }
 }
