@@ -163,6 +163,7 @@ static bool opencl_gather(backend *base, const k_job *job, const k_source *sourc
              opencl_run(self->device, total, taken * floats, &self->total_size, err) &&
              download(self, OUTPUTS, sums + first * floats, sum_bytes, err);
     }
+    pacer_end_turn(&self->device->pace);
     if (gather)
         clReleaseKernel(gather);
     if (total)
@@ -183,6 +184,7 @@ static bool opencl_cast(backend *base, const k_cast *rays, size_t count, k_cast_
              opencl_run(self->device, cast, taken, &self->cast_size, err) &&
              download(self, OUTPUTS, hits + first, taken * sizeof *hits, err);
     }
+    pacer_end_turn(&self->device->pace);
     if (cast)
         clReleaseKernel(cast);
     return ok;

@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 
-#include <embree3/rtcore_config.h>
 #include <omp.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -73,7 +72,7 @@ uint32_t kiln_list_devices(kiln_device_info *devices, uint32_t capacity) {
     cl_device_id ids[MOST_OPENCL_DEVICES];
     uint32_t count = opencl_find_devices(false, ids), listed = 1;
     cl_device_id best = opencl_best_gpu(ids, count);
-    devices[0] = (kiln_device_info){.platform = "Embree " RTC_VERSION_STRING,
+    devices[0] = (kiln_device_info){.platform = "Kiln",
                                     .is_default = !best,
                                     .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize()};
     snprintf(devices[0].name, sizeof devices[0].name, "%d threads", omp_get_num_procs());

@@ -170,6 +170,5 @@ bool opencl_run(opencl_device *d, cl_kernel kernel, uint32_t count, uint32_t *si
         running = next;
     }
     cl_int last = finish_dispatch(d, &running, size);
-    pacer_end_turn(&d->pace);
     return opencl_check(code == CL_SUCCESS ? last : code, "run the kernel", err);
 }
