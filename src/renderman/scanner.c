@@ -98,11 +98,16 @@ static char *unescape(scanner *s, char *out) {
     return out;
 }
 
-char *scan_string(scanner *s, arena *memory, kiln_error *err) {
+const char *closing_quote(const scanner *s) {
     const char *close = s->at + 1;
     while (*close && *close != '"' && *close != '\n' && *close != '\r')
         close += *close != '\\' || !close[1] ? 1 : close[1] == '\r' && close[2] == '\n' ? 3 : 2;
-    if (*close != '"') {
+    return *close == '"' ? close : NULL;
+}
+
+char *scan_string(scanner *s, arena *memory, kiln_error *err) {
+    const char *close = closing_quote(s);
+    if (!close) {
         fail_at(err, scanner_where(s), "this string has no closing quote on its line");
         return NULL;
     }

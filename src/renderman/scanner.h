@@ -25,6 +25,8 @@ void scan_rest_of_line(scanner *s);
 bool scan_number(scanner *s, double *value);
 /* From its opening quote, with C's escapes. */
 char *scan_string(scanner *s, arena *memory, kiln_error *err);
+/* Of the string that opens next; NULL if its line has none. */
+const char *closing_quote(const scanner *s);
 
 /* The error for a character that starts nothing. */
 bool fail_stray(kiln_error *err, location where, const char *at);

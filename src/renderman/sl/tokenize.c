@@ -71,8 +71,10 @@ static bool scan_token(scanner *s, arena *memory, string_table *strings, sl_toke
             s->at++;
     } else if (scan_number(s, &t->number)) {
         t->kind = TOKEN_NUMBER;
-    } else if (*s->at == '"' && (quoted = scan_string(s, memory, NULL))) {
+    } else if (*s->at == '"' && closing_quote(s)) {
         t->kind = TOKEN_STRING;
+        if (!(quoted = scan_string(s, memory, err)))
+            return false;
     } else if ((length = symbol_length(s->at))) {
         t->kind = TOKEN_SYMBOL;
         s->at += length;
