@@ -32,6 +32,7 @@ add_link_options(-Wl,--as-needed)
 if(KILN_FUZZ)
   set(KILN_SANITIZE address,undefined,fuzzer-no-link)
   add_compile_definitions(__SANITIZE_ADDRESS__) # as GCC does by itself; arenas then let ASan see overruns
+  add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 endif()
 if(KILN_SANITIZE)
   add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -5,7 +5,12 @@
 #include "renderman/sl/machine.h"
 
 /* Work is counted in instructions run inside loops; past the limit, a loop is taken to be endless. */
-enum { SL_MOST_WORK = 1 << 25, SL_WORK_PER_CALL = 64, SL_WORK_PER_RAY = 512 };
+enum { SL_WORK_PER_CALL = 64, SL_WORK_PER_RAY = 512 };
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { SL_MOST_WORK = 1 << 17 }; /* or endless loops would take most of a fuzzer's time */
+#else
+enum { SL_MOST_WORK = 1 << 25 };
+#endif
 
 typedef struct sl_call {
     sl_machine *machine;
