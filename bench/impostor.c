@@ -107,7 +107,7 @@ int main(int count, char **arguments) {
     const recipe *r = recipe_load(&memory, &(kiln_bake_desc){.scene = arguments[1]}, &err);
     kiln_prop *prop = r && r->prop.count ? kiln_prop_open(&(kiln_source){.folder = arguments[2]}, &err) : NULL;
     world *scene = prop ? compose_prop(r, r->prop.items->node, r->prop.items->file, (location){0}, NULL, &err) : NULL;
-    device *cpu = scene ? device_open("cpu", NULL, &err) : NULL;
+    device *cpu = scene ? device_open("cpu", INFINITY, NULL, &err) : NULL;
     tracer *tracing = cpu ? tracer_open(cpu, scene, &err) : NULL;
     bool ok =
         tracing && compare(&(comparison){prop, scene, tracing, prop->layout.atlas_size / prop->layout.frames_per_side},

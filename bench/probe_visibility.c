@@ -65,7 +65,9 @@ static void measure_visibility(const bench *b) {
             continue;
         vec3 lifted = v3_madd(point, normal, MAP_LIFT);
         corner_set maps, moments;
-        find_corners(&maps, b->volume, point, lifted);
+        const kiln_probe *probes[CORNERS];
+        uint32_t doubtful = find_corners(&maps, probes, b->volume, point);
+        aim_from_corners(&maps, probes, v3_sub(lifted, cell_of(point)));
         bool hidden[CORNERS];
         float seen = 0;
         for (int i = 0; i < CORNERS; i++) {
@@ -76,7 +78,9 @@ static void measure_visibility(const bench *b) {
         if (seen < 0.03f)
             continue;
         moments = maps;
-        weigh_by_maps(&maps, b->volume, 0);
+        map_taps taps;
+        tap_maps(&taps, &moments, b->volume, doubtful);
+        weigh_by_taps(maps.weight, &moments, &taps, 0);
         weigh_by_facing(&moments, normal, v3_scale(normal, -MAP_LIFT));
         weigh_by_moments(&moments, b->volume);
         add_point(&by_maps, &maps, hidden);
@@ -93,7 +97,7 @@ int main(int argc, char **argv) {
     const recipe *r =
         volume ? recipe_load(&memory, &(kiln_bake_desc){.scene = argv[1], .assets = argv[2]}, &err) : NULL;
     world *w = r ? compose_world(r, NULL, &err) : NULL;
-    device *cpu = w ? device_open("cpu", NULL, &err) : NULL;
+    device *cpu = w ? device_open("cpu", INFINITY, NULL, &err) : NULL;
     tracer *t = cpu ? tracer_open(cpu, w, &err) : NULL;
     placer *places = t ? placer_open(t, w, &err) : NULL;
     probe_site *sites = places ? ARENA_NEW(&memory, probe_site, volume->grid.count, &err) : NULL;

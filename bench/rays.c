@@ -120,7 +120,7 @@ int main(int argc, char **argv) {
     require(argc == 6);
     uint32_t count = (uint32_t)strtoul(argv[3], NULL, 10);
     world *w = plain_world(argv[1]);
-    device *d = device_open(argv[2], NULL, &err);
+    device *d = device_open(argv[2], INFINITY, NULL, &err);
     tracer *t = d ? tracer_open(d, w, &err) : NULL;
     k_cast *rays = ARENA_NEW(&w->memory, k_cast, count, &err);
     k_cast_hit *hits = ARENA_NEW(&w->memory, k_cast_hit, count, &err);

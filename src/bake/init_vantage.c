@@ -60,7 +60,7 @@ static bool has_own_light(const world *w) {
 }
 
 static bool survey(const world *w, const k_cast *rays, k_cast_hit *hits, kiln_error *err) {
-    device *cpu = device_open("cpu", NULL, err);
+    device *cpu = device_open("cpu", 0, NULL, err);
     tracer *t = cpu ? tracer_open(cpu, w, err) : NULL;
     bool ok = t && tracer_cast(t, rays, (size_t)CANDIDATES * RAYS, hits, err);
     tracer_close(t);

@@ -1,6 +1,6 @@
 #include "bake/run.h"
 
-#include "bake/device_choice.h"
+#include "bake/workload.h"
 #include "base/memory_room.h"
 #include "scene/compose.h"
 
@@ -12,7 +12,7 @@ const world *run_world(bake_run *run, kiln_error *err) {
 
 device *run_device(bake_run *run, kiln_error *err) {
     if (!run->hardware)
-        run->hardware = device_open(device_choice(run->recipe, run->desc->device), run->callbacks, err);
+        run->hardware = device_open(run->desc->device, likely_paths(run->recipe), run->callbacks, err);
     return run->hardware;
 }
 

@@ -17,5 +17,5 @@ struct backend {
 struct opencl_device;
 
 /* NULL on failure. `plain` keeps to the instructions that every processor of this family has. */
-backend *cpu_backend(const packed_scene *scene, bool plain, kiln_error *err);
+backend *cpu_backend(const packed_scene *scene, double likely_paths, bool plain, kiln_error *err);
 backend *opencl_backend(struct opencl_device *hardware, const packed_scene *scene, kiln_error *err);

@@ -8,9 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* The CPU traces this many before a GPU's driver has started. It does not follow the threads, as the bytes must not. */
+static const double FEW_PATHS = 1 << 17;
+
 struct device {
     const kiln_callbacks *callbacks;
     const char *work_folder;
+    double likely_paths;
     bool uses_opencl, may_fall_back;
     uint32_t number; /* as kiln_list_devices() counts; 0 for the best GPU */
     opencl_device opencl;
@@ -53,7 +57,7 @@ static bool wait_until_started(void *owner, kiln_error *err) {
     return d->started;
 }
 
-device *device_open(const char *choice, const kiln_callbacks *callbacks, kiln_error *err) {
+device *device_open(const char *choice, double likely_paths, const kiln_callbacks *callbacks, kiln_error *err) {
     choice = choice ? choice : "auto";
     bool automatic = strcmp(choice, "auto") == 0, gpu = strcmp(choice, "gpu") == 0;
     size_t digits = strspn(choice, "0123456789");
@@ -67,9 +71,10 @@ device *device_open(const char *choice, const kiln_callbacks *callbacks, kiln_er
         return NULL;
     }
     d->callbacks = callbacks;
+    d->likely_paths = likely_paths;
     d->number = (uint32_t)strtoul(choice, NULL, 10);
     d->may_fall_back = automatic;
-    d->uses_opencl = gpu || d->number || (automatic && system_has_gpu());
+    d->uses_opencl = gpu || d->number || (automatic && likely_paths > FEW_PATHS && system_has_gpu());
     d->opencl = (opencl_device){.callbacks = callbacks, .wait_until_started = wait_until_started, .owner = d};
     d->starting = d->uses_opencl && pthread_create(&d->starter, NULL, start_opencl, d) == 0;
     if (d->uses_opencl && !d->starting)
@@ -87,7 +92,7 @@ void device_close(device *d) {
 
 backend *device_backend(device *d, const packed_scene *scene, kiln_error *err) {
     if (!d->uses_opencl)
-        return cpu_backend(scene, false, err);
+        return cpu_backend(scene, d->likely_paths, false, err);
     kiln_error reason = {0};
     backend *rays = opencl_backend(&d->opencl, scene, d->may_fall_back ? &reason : err);
     if (rays || !d->may_fall_back)
@@ -96,7 +101,7 @@ backend *device_backend(device *d, const packed_scene *scene, kiln_error *err) {
     if (d->opencl.id)
         report(d->callbacks, KILN_MESSAGE_WARNING, "baking on the CPU instead of the GPU: %s", reason.message);
     d->uses_opencl = false;
-    return cpu_backend(scene, false, err);
+    return cpu_backend(scene, d->likely_paths, false, err);
 }
 
 void device_keep_work_in(device *d, const char *folder) { d->work_folder = folder; }

@@ -12,8 +12,9 @@ extern const char kernel_source[];
 typedef struct device device;
 typedef struct tracer tracer;
 
-/* `choice` is "auto", "cpu", "gpu" or a number from kiln_list_devices(). A GPU starts in the background. */
-device *device_open(const char *choice, const kiln_callbacks *callbacks, kiln_error *err);
+/* `choice` is "auto", "cpu", "gpu" or a number from kiln_list_devices(). A GPU starts in the background.
+ * `likely_paths` decides how much is worth spending on getting ready. */
+device *device_open(const char *choice, double likely_paths, const kiln_callbacks *callbacks, kiln_error *err);
 void device_close(device *d);
 /* Lets long work on shared bounces save its progress in `folder`, which is borrowed, and resume from it. */
 void device_keep_work_in(device *d, const char *folder);

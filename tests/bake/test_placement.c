@@ -22,7 +22,7 @@ static vec3 random_vec3(float size) {
 static test_volume place(world *w, kiln_probe_grid grid, uint32_t range) {
     test_volume v = test_volume_make((probe_volume_desc){grid});
     assert_ok(world_finish(w, &err), err);
-    device *cpu = device_open("cpu", NULL, &err);
+    device *cpu = device_open("cpu", INFINITY, NULL, &err);
     tracer *t = cpu ? tracer_open(cpu, w, &err) : NULL;
     placer *p = t ? placer_open(t, w, &err) : NULL;
     assert_ok(p, err);

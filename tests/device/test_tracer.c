@@ -161,7 +161,7 @@ static void plain_instructions_give_the_same_bytes(void **state) {
         kiln_error err = {0};
         tracer *t = open_tracer(state, w);
         t->rays->close(t->rays);
-        assert_ok(t->rays = cpu_backend(&t->packed, plain, &err), err);
+        assert_ok(t->rays = cpu_backend(&t->packed, INFINITY, plain, &err), err);
         assert_ok(tracer_share_bounces(t, &job, room_probes(w, COUNT), COUNT, 1 << 18, &err), err);
         sums[plain] = gather(t, &job, room_probes(w, COUNT), COUNT);
         tracer_close(t);
@@ -271,9 +271,9 @@ static void sobol_points_fill_every_stratum(void **state) {
 static void a_missing_device_is_named(void **state) {
     (void)state;
     kiln_error err = {0};
-    assert_refused(device_open("fast", NULL, &err), err, "auto, cpu, gpu");
+    assert_refused(device_open("fast", INFINITY, NULL, &err), err, "auto, cpu, gpu");
     world *w = open_room();
-    device *missing = device_open("99", NULL, &err);
+    device *missing = device_open("99", INFINITY, NULL, &err);
     assert_ok(missing && world_finish(w, &err), err);
     assert_refused(tracer_open(missing, w, &err), err, "no device 99");
     device_close(missing);
@@ -289,8 +289,8 @@ int main(void) {
     kiln_device_info listed[8];
     uint32_t count = kiln_list_devices(listed, COUNT_OF(listed));
     bool has_gpu = count > 1 && !listed[0].is_default;
-    devices[0] = device_open("cpu", NULL, NULL);
-    devices[1] = device_open(has_gpu ? "gpu" : "1", NULL, NULL);
+    devices[0] = device_open("cpu", INFINITY, NULL, NULL);
+    devices[1] = device_open(has_gpu ? "gpu" : "1", INFINITY, NULL, NULL);
     const struct CMUnitTest tests[] = {
         ON_BOTH(no_ray_slips_between_triangles),
         ON_BOTH(no_ray_slips_out_of_a_vast_room_from_close_by),

@@ -123,14 +123,14 @@ static const cpu_build *fastest_build(void) {
     return &CPU_PLAIN;
 }
 
-backend *cpu_backend(const packed_scene *scene, bool plain, kiln_error *err) {
+backend *cpu_backend(const packed_scene *scene, double likely_paths, bool plain, kiln_error *err) {
     cpu *self = malloc(sizeof *self);
     if (!self) {
         fail(err, KILN_OUT_OF_MEMORY, "out of memory");
         return NULL;
     }
     *self = (cpu){{cpu_gather, cpu_cast, cpu_close}, scene, plain ? &CPU_PLAIN : fastest_build()};
-    if (wide_bvh_build(scene, &self->tree, err))
+    if (wide_bvh_build(scene, likely_paths, &self->tree, err))
         return &self->base;
     cpu_close(&self->base);
     return NULL;

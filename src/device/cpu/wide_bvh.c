@@ -3,6 +3,7 @@
 #include "device/bvh_draft.h"
 
 enum { LEAST_TASK = 1 << 13, MOST_SPLIT_TRIANGLES = 2 << 20, COLUMNS_ACROSS = 64 };
+enum { PATHS_TO_REPAY_A_SPLIT = 8 }; /* for each triangle */
 enum { BRANCH_LINES = sizeof(wide_branch) / LINE_BYTES, LEAF_LINES = sizeof(wide_leaf) / LINE_BYTES };
 
 typedef struct writer {
@@ -113,10 +114,11 @@ static bool lay_out(const packed_scene *scene, const bvh_draft *drafted, wide_bv
     return true;
 }
 
-bool wide_bvh_build(const packed_scene *scene, wide_bvh *tree, kiln_error *err) {
+bool wide_bvh_build(const packed_scene *scene, double likely_paths, wide_bvh *tree, kiln_error *err) {
     bvh_draft drafted = {0};
-    bool ok = bvh_draft_build(scene, (bvh_shape){WIDTH, WIDTH, WIDTH, MOST_SPLIT_TRIANGLES}, &drafted, err) &&
-              lay_out(scene, &drafted, tree, err);
+    bvh_shape shape = {WIDTH, WIDTH, WIDTH,
+                       (uint32_t)fmin(likely_paths / PATHS_TO_REPAY_A_SPLIT, MOST_SPLIT_TRIANGLES)};
+    bool ok = bvh_draft_build(scene, shape, &drafted, err) && lay_out(scene, &drafted, tree, err);
     bvh_draft_release(&drafted);
     return ok;
 }

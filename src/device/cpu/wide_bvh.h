@@ -33,4 +33,4 @@ typedef struct wide_bvh {
 } wide_bvh;
 
 /* Into a zeroed `tree`; release its arena afterwards, on failure too. */
-bool wide_bvh_build(const packed_scene *scene, wide_bvh *tree, kiln_error *err);
+bool wide_bvh_build(const packed_scene *scene, double likely_paths, wide_bvh *tree, kiln_error *err);

@@ -1,16 +1,14 @@
-#include "bake/device_choice.h"
+#include "bake/workload.h"
 
 #include "bake/probe_rounds.h"
 
-/* About a tenth of a second on two cores. It does not follow the number of threads, as the bytes must not. */
-static const double FEW_PATHS = 1 << 17;
+enum { PROBE_EXCESS = 3 }; /* further rounds, and shared bounces */
 
-/* Infinite where only the scene can tell. */
-static double nominal_paths(const recipe *r) {
+double likely_paths(const recipe *r) {
     double elements = 0;
     for (uint32_t i = 0; i < r->volumes.count; i++) {
         const uint32_t *dims = r->volumes.items[i].dims;
-        elements += (double)PROBE_RAYS_PER_SAMPLE * dims[0] * dims[1] * dims[2];
+        elements += (double)PROBE_EXCESS * PROBE_RAYS_PER_SAMPLE * dims[0] * dims[1] * dims[2];
     }
     for (uint32_t i = 0; i < r->reflection.count; i++)
         elements += 6 * pow(r->reflection.items[i].resolution, 2);
@@ -24,9 +22,4 @@ static double nominal_paths(const recipe *r) {
     if (map->source)
         paths += map->size && map->texels_per_metre == 0 ? pow(map->size, 2) * map->samples : INFINITY;
     return paths;
-}
-
-const char *device_choice(const recipe *r, const char *asked) {
-    bool automatic = !asked || strcmp(asked, "auto") == 0;
-    return automatic && nominal_paths(r) <= FEW_PATHS ? "cpu" : asked;
 }
