@@ -2,6 +2,7 @@
 
 #include "artifact/folder.h"
 #include "artifact/swap.h"
+#include "base/json_text.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -169,12 +170,11 @@ static bool add_manifest(store_draft *draft, const json_t *root, kiln_error *err
         return fail_in(err, draft->target.folder,
                        "cannot make the manifest: a number is not finite, a name is not UTF-8, or memory ran out");
     /* Fifteen digits survive a trip through a double, so json_f32()'s short numbers stay short. */
-    char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    char *text = json_text(&draft->memory, root, JSON_INDENT(2) | JSON_REAL_PRECISION(15), err);
     if (!text)
-        return fail(err, KILN_OUT_OF_MEMORY, "out of memory for the manifest");
+        return false;
     file_entry written = {0}, checksum;
     bool ok = store_add(draft, MANIFEST_NAME, text, strlen(text), &written, err);
-    free(text);
     char line[sizeof written.sha256.hex + 1];
     snprintf(line, sizeof line, "%s%s", written.sha256.hex, draft->target.kind->bare_checksum ? "" : "\n");
     return ok && store_add(draft, CHECKSUM_NAME, line, strlen(line), &checksum, err);

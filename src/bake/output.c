@@ -2,10 +2,10 @@
 
 #include "artifact/folder.h"
 #include "bake/kept_work.h"
+#include "base/json_text.h"
 #include "recipe/recipe.h"
 
-#include <jansson.h>
-#include <stdlib.h>
+#include <string.h>
 
 static const char *callers_root(arena *memory, kiln_error *err) {
     const char *here = path_resolve(memory, ".", err);
@@ -65,12 +65,11 @@ static bool note_source(bake_run *run, kiln_error *err) {
     if (!path || !recipe_path || !assets)
         return false;
     json_t *source = json_pack("{ssss}", "recipe", recipe_path, "assets", assets);
-    char *text = json_dumps(source, JSON_INDENT(2));
+    char *text = json_text(&run->memory, source, JSON_INDENT(2), NULL);
     byte_span old;
     bool same = text && file_read(&run->memory, path, 1 << 20, &old, NULL) && strcmp((const char *)old.data, text) == 0;
     bool ok =
         !text || same || file_write(path, text, strlen(text), err); /* JSON cannot hold a path that is not UTF-8 */
-    free(text);
     json_decref(source);
     return ok;
 }
