@@ -7,8 +7,10 @@ static const float EVEN_SHARE = 0.2f;     /* of the rays, for light that the tri
 static const float LEAST_VARIANCE = 0.2f; /* with less, rays that are spread evenly do better */
 
 uint32_t guide_bin(const k_guide *guide, vec3 normal, vec3 direction) {
-    vec3 local = basis_to_local(k_guide_frame(guide->tangent, normal), direction);
-    float turns = atan2f(local.y, local.x) / (2 * PI_F) + 1;
+    basis frame = basis_about(normal);
+    vec3 local = basis_to_local(frame, direction);
+    vec2 start = k_guide_start(guide->tangent, frame);
+    float turns = atan2f(local.y * start.x - local.x * start.y, local.x * start.x + local.y * start.y) / (2 * PI_F) + 1;
     return (uint32_t)(turns * SIDE) % SIDE * SIDE + MIN((uint32_t)(saturate(1 - squared(local.z)) * SIDE), SIDE - 1);
 }
 

@@ -12,7 +12,7 @@ K_INLINE vec3 k_trace_shadow(const k_scene *scene, const k_ray *ray) {
 K_INLINE bool k_advance(const k_scene *scene, const k_job *job, k_path *path, k_sums sums) {
     k_ray ray = k_next_ray(path);
     k_hit hit;
-    k_shading s;
+    k_shading s = {0}; /* left unset, it can send NVIDIA's compiler into an endless loop */
     k_closest(scene, &ray, &hit);
     if (!k_arrive(scene, job, path, hit, sums, &s) || !k_shade(scene, job, path, hit, sums, &s))
         return false;

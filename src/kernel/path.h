@@ -214,7 +214,6 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, co
     vec2 u = k_sobol(path->sampler, dimensions + K_DIM_DIRECTION);
     float pick = choice.x / survival * total;
     vec3 weight, upright;
-    basis frame = s->frame;
     if (glass > 0.0f && pick >= diffuse + gloss) {
         path->throughput =
             v3_mul(path->throughput, v3_scale(k_cross_glass(job, path, s, u), total / (glass * survival)));
@@ -229,15 +228,15 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, co
         path->blurred |= s->roughness >= 0.4f && path->density < 16.0f;
     } else {
         bool guided = K_KIND(job) == K_SOURCE_PIXEL && scene->facts.is_guided && !path->diffused;
-        float amends = guided ? k_follow_guide(scene, s->at.position, &frame, &u) : 1.0f;
-        upright = k_sample_cosine(u);
+        k_bounce bounce = k_diffuse_bounce(scene, guided, s->at.position, s->frame, u);
+        upright = bounce.upright;
         path->density = upright.z * (1.0f / PI_F); /* guided or not: the weights against aimed rays need only agree */
-        weight = v3_scale(s->bsdf.diffuse, amends / diffuse);
+        weight = v3_scale(s->bsdf.diffuse, bounce.weight / diffuse);
         path->blurred = path->diffused = true;
     }
     path->throughput = v3_mul(path->throughput, v3_scale(weight, total / survival));
     path->origin = s->at.position;
-    path->direction = k_keep_above(basis_to_world(frame, upright), s->point.face_normal);
+    path->direction = k_keep_above(basis_to_world(s->frame, upright), s->point.face_normal);
     path->scattered_at = s->at;
     path->scatters++;
     return true;

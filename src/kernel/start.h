@@ -58,9 +58,9 @@ K_INLINE void k_start_path(const k_scene *scene, const k_job *job, K_GLOBAL cons
             path->origin = v3_madd(v3_madd(path->origin, source->du, shift.x - 0.5f), source->dv, shift.y - 0.5f);
         }
         basis frame = basis_about(source->axis);
-        if (scene->facts.is_guided)
-            path->throughput = v3_all(k_follow_guide(scene, source->origin, &frame, &u));
-        vec3 upright = k_sample_cosine(u), face = v3_unit(v3_cross(v3_unit(source->du), v3_unit(source->dv)));
+        k_bounce bounce = k_diffuse_bounce(scene, scene->facts.is_guided, source->origin, frame, u);
+        path->throughput = v3_all(bounce.weight);
+        vec3 upright = bounce.upright, face = v3_unit(v3_cross(v3_unit(source->du), v3_unit(source->dv)));
         path->direction =
             k_keep_above(basis_to_world(frame, upright), v3_dot(face, source->axis) < 0.0f ? v3_neg(face) : face);
         path->density = upright.z * (1.0f / PI_F);
