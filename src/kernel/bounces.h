@@ -33,6 +33,8 @@ K_INLINE bool k_bounce_suits(const k_scene *scene, uint32_t index, const k_point
     vec3 toward = v3_madd(apart, record.normal, record.lookout);
     k_ray ray = {from, v3_unit(toward), v3_length(toward), K_RAY_CONTACT, ~seed};
     *contact = ray;
-    return (v3_dot(record.normal, p->normal) >= K_BOUNCE_LEAST_COSINE) &
-           (v3_dot(apart, apart) <= squared(K_BOUNCE_ANGLE * distance)) & (v3_dot(toward, p->face_normal) > 0.0f);
+    bool agrees = v3_dot(record.normal, p->normal) >= K_BOUNCE_LEAST_COSINE;
+    bool is_near = v3_dot(apart, apart) <= squared(K_BOUNCE_ANGLE * distance);
+    bool is_above = v3_dot(toward, p->face_normal) > 0.0f;
+    return agrees & is_near & is_above;
 }

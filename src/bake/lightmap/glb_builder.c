@@ -1,5 +1,7 @@
 #include "bake/lightmap/glb_builder.h"
 
+#include "base/json_text.h"
+
 #include "bake/lightmap/receivers.h"
 
 #include <stdlib.h>
@@ -237,10 +239,9 @@ bool glb_finish(glb_builder *b, arena *memory, byte_span *file) {
     glb_set(b, b->document, "accessors", b->accessors);
     glb_set(b, b->document, "bufferViews", b->views);
     glb_set(b, b->document, "buffers", json_pack("[{s:I}]", "byteLength", (json_int_t)b->size));
-    char *text = b->failed ? NULL : json_dumps(b->document, JSON_COMPACT);
+    char *text = b->failed ? NULL : json_text(memory, b->document, JSON_COMPACT, NULL);
     check_memory(b, text != NULL);
     bool ok = text && assemble(b, text, memory, file);
-    free(text);
     json_decref(b->document);
     json_decref(b->imported);
     arena_release(&b->memory);

@@ -1,6 +1,7 @@
 #include "export/engines/lightmap.h"
 
 #include "artifact/lightmap.h"
+#include "base/json_text.h"
 #include "runtime/half_texels.h"
 #include "runtime/hours.h"
 
@@ -55,12 +56,11 @@ static bool add_model(export_writer *w) {
     json_t *document =
         json_end <= map->glb_size ? json_loadb((const char *)map->glb + sizeof start, start.json_bytes, 0, NULL) : NULL;
     char *text = document && tag_nodes(map, document) && put_shown_scene_first(document)
-                     ? json_dumps(document, JSON_COMPACT)
+                     ? json_text(w->memory, document, JSON_COMPACT, NULL)
                      : NULL;
     bool ok = text ? add_model_with(w, start, text,
                                     (byte_span){(const uint8_t *)map->glb + json_end, map->glb_size - json_end})
                    : fail_in(w->err, w->from->folder, "its model does not have the nodes that it binds; bake it again");
-    free(text);
     json_decref(document);
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "export/engines/writer.h"
 
+#include "base/json_text.h"
 #include "base/report.h"
 #include "image/half_png.h"
 
@@ -25,11 +26,10 @@ static bool append_to(export_writer *w, const char *key, json_t *value) {
 }
 
 const char *export_json_text(export_writer *w, json_t *value) {
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    const char *copy = check_json(w, text) ? arena_text(w->memory, text, w->err) : NULL;
-    free(text);
+    const char *text =
+        check_json(w, value) ? json_text(w->memory, value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15), w->err) : NULL;
     json_decref(value);
-    return copy;
+    return text;
 }
 
 static const char *stem_at_hour(export_writer *w) {

@@ -1,6 +1,7 @@
 #include "export/view/page.h"
 
 #include "base/hash.h"
+#include "base/json_text.h"
 
 #include <nettle/base64.h>
 #include <stdio.h>
@@ -88,16 +89,15 @@ static char *write_contents(char *out, const char *json) {
 }
 
 bool page_write(page *p, const json_t *contents, const char *path) {
-    char *json = json_dumps(contents, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+    char *json = json_text(&p->memory, contents, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9), p->err);
     if (!json)
-        return fail(p->err, KILN_OUT_OF_MEMORY, "out of memory for the page's description");
+        return false;
     size_t most = strlen(page_template) + strlen("\\u003c") * strlen(json) + BASE64_ENCODE_RAW_LENGTH(p->blob_bytes) +
                   (size_t)LONGEST_TAGS * (p->blob_count + 1);
     char *text = ARENA_NEW(&p->memory, char, most, p->err), *end = text ? stpcpy(text, page_template) : NULL;
     for (uint32_t i = 0; end && i < p->blob_count; i++)
         end = write_blob(end, i, p->blobs[i]);
     end = end ? write_contents(end, json) : NULL;
-    free(json);
     const char *folder = end ? path_parent(&p->memory, path, p->err) : NULL;
     return folder && folder_create(folder, p->err) && file_write(path, text, (size_t)(end - text), p->err);
 }
