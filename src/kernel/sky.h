@@ -12,16 +12,28 @@ K_INLINE vec2 k_sky_place(vec3 d) {
               saturate(atan2f(sqrtf(d.x * d.x + d.z * d.z), d.y) * (1.0f / PI_F)));
 }
 
-K_INLINE vec3 k_sky_texel(const k_scene *scene, uint32_t map, vec2 place) {
+/* The four texels around a place. The map wraps from side to side, and its outer rows reach to the poles. */
+typedef struct k_sky_taps {
+    uint32_t left, right, above, below;
+    float across, down;
+} k_sky_taps;
+
+K_INLINE k_sky_taps k_sky_taps_at(const k_scene *scene, vec2 place) {
     uint32_t width = scene->facts.sky_width, height = scene->facts.sky_height;
     float x = place.x * (float)width + 0.5f, y = place.y * (float)height + 0.5f;
     uint32_t right = (uint32_t)x, below = (uint32_t)y;
-    float across = x - (float)right, down = y - (float)below;
-    uint32_t left = right ? right - 1 : width - 1, above = below ? below - 1 : 0;
-    right = right < width ? right : 0;
-    K_GLOBAL const vec3 *top = scene->sky_texels + ((size_t)map * height + above) * width;
-    K_GLOBAL const vec3 *bottom = scene->sky_texels + ((size_t)map * height + MIN(below, height - 1)) * width;
-    return v3_mix(v3_mix(top[left], top[right], across), v3_mix(bottom[left], bottom[right], across), down);
+    k_sky_taps taps = {right ? right - 1 : width - 1, right < width ? right : 0, below ? below - 1 : 0,
+                       MIN(below, height - 1),        x - (float)right,          y - (float)below};
+    return taps;
+}
+
+K_INLINE vec3 k_sky_texel(const k_scene *scene, uint32_t map, vec2 place) {
+    uint32_t width = scene->facts.sky_width, height = scene->facts.sky_height;
+    k_sky_taps t = k_sky_taps_at(scene, place);
+    K_GLOBAL const vec3 *top = scene->sky_texels + ((size_t)map * height + t.above) * width;
+    K_GLOBAL const vec3 *bottom = scene->sky_texels + ((size_t)map * height + t.below) * width;
+    return v3_mix(v3_mix(top[t.left], top[t.right], t.across), v3_mix(bottom[t.left], bottom[t.right], t.across),
+                  t.down);
 }
 
 /* Remembers the last map read, since channels mostly share one. */
@@ -60,19 +72,19 @@ K_INLINE K_GLOBAL const float *k_sky_row_sums(const k_scene *scene, uint32_t row
     return scene->sky_sums + scene->facts.sky_height + 1 + (size_t)row * (scene->facts.sky_width + 1);
 }
 
-K_INLINE float k_sky_cell_density(const k_scene *scene, uint32_t column, uint32_t row, float sine) {
+K_INLINE float k_sky_chance_along(const k_scene *scene, uint32_t row, k_sky_taps t) {
     K_GLOBAL const float *sums = k_sky_row_sums(scene, row);
-    float chance = (scene->sky_sums[row + 1] - scene->sky_sums[row]) * (sums[column + 1] - sums[column]);
-    return chance * (float)scene->facts.sky_width * (float)scene->facts.sky_height /
-           (2.0f * PI_F * PI_F * maxf(sine, 1e-8f));
+    return (scene->sky_sums[row + 1] - scene->sky_sums[row]) *
+           mixf(sums[t.left + 1] - sums[t.left], sums[t.right + 1] - sums[t.right], t.across);
 }
 
 /* Of k_sample_sky(), per steradian. It is 0 over the dim parts, which bounces find well enough. */
 K_INLINE float k_sky_density(const k_scene *scene, vec3 direction, vec2 place) {
-    uint32_t width = scene->facts.sky_width, height = scene->facts.sky_height;
-    return k_sky_cell_density(scene, MIN((uint32_t)(place.x * (float)width), width - 1),
-                              MIN((uint32_t)(place.y * (float)height), height - 1),
-                              sqrtf(direction.x * direction.x + direction.z * direction.z));
+    k_sky_taps t = k_sky_taps_at(scene, place);
+    float chance = mixf(k_sky_chance_along(scene, t.above, t), k_sky_chance_along(scene, t.below, t), t.down);
+    float sine = sqrtf(direction.x * direction.x + direction.z * direction.z);
+    return chance * (float)scene->facts.sky_width * (float)scene->facts.sky_height /
+           (2.0f * PI_F * PI_F * maxf(sine, 1e-8f));
 }
 
 /* The cell of `count` whose running sums hold `*u`, which becomes the place inside that cell. */
@@ -87,12 +99,19 @@ K_INLINE uint32_t k_find_cell(K_GLOBAL const float *sums, uint32_t count, float 
     return low;
 }
 
+/* From -1 to 1, with density 1 - |x|. */
+K_INLINE float k_sample_tent(float u) { return copysignf(1.0f - sqrtf(1.0f - fabsf(2.0f * u - 1.0f)), u - 0.5f); }
+
+/* Picks a texel, and then a place under the tent over which filtering spreads it. So the density is filtered just as
+ * the radiance is, and a sun of one texel gives every ray the same weight. */
 K_INLINE vec3 k_sample_sky(const k_scene *scene, vec2 u, vec2 *place, float *density) {
     uint32_t row = k_find_cell(scene->sky_sums, scene->facts.sky_height, &u.y);
     uint32_t column = k_find_cell(k_sky_row_sums(scene, row), scene->facts.sky_width, &u.x);
-    *place =
-        v2(((float)column + u.x) / (float)scene->facts.sky_width, ((float)row + u.y) / (float)scene->facts.sky_height);
+    float x = ((float)column + 0.5f + k_sample_tent(u.x)) / (float)scene->facts.sky_width;
+    float y = fabsf((float)row + 0.5f + k_sample_tent(u.y)) / (float)scene->facts.sky_height;
+    *place = v2(x - floorf(x), minf(y, 2.0f - y));
     vec2 around = k_circle(place->x), down = k_circle(0.5f * place->y);
-    *density = k_sky_cell_density(scene, column, row, down.y);
-    return v3(-down.y * around.y, down.x, down.y * around.x);
+    vec3 direction = v3(-down.y * around.y, down.x, down.y * around.x);
+    *density = k_sky_density(scene, direction, *place);
+    return direction;
 }

@@ -18,18 +18,6 @@ static void add_relative_brightness(const vec3 *map, uint32_t width, uint32_t he
         brightness[i] += (float)(weight * area / total) * v3_sum(map[i]);
 }
 
-/* The mean of the bilinear surface over one texel's cell. */
-static float cell_mean(const float *brightness, uint32_t width, uint32_t height, uint32_t column, uint32_t row) {
-    const uint32_t rows[] = {row ? row - 1 : 0, row, MIN(row + 1, height - 1)};
-    uint32_t left = column ? column - 1 : width - 1, right = column + 1 < width ? column + 1 : 0;
-    float sum = 0;
-    for (int i = 0; i < 3; i++) {
-        const float *line = brightness + (size_t)rows[i] * width;
-        sum += (i == 1 ? 0.75f : 0.125f) * (0.75f * line[column] + 0.125f * (line[left] + line[right]));
-    }
-    return sum;
-}
-
 /* Turns the weights in sums[1..count] into running sums from 0 to exactly 1, and returns their total. */
 static double accumulate(float *sums, uint32_t count) {
     double total = 0, running = 0;
@@ -56,7 +44,7 @@ static bool pack_sky_sums(const lighting *light, arena *memory, packed_scene *pa
         for (uint32_t row = 0; row < height; row++) {
             float *row_sums = sums + height + 1 + (size_t)row * (width + 1);
             for (uint32_t column = 0; column < width; column++)
-                row_sums[column + 1] = maxf(cell_mean(brightness, width, height, column, row) - (float)BRIGHT_SKY, 0);
+                row_sums[column + 1] = maxf(brightness[(size_t)row * width + column] - (float)BRIGHT_SKY, 0);
             sums[row + 1] = (float)(accumulate(row_sums, width) * sin(M_PI * (row + 0.5) / height));
         }
         if (accumulate(sums, height) > LEAST_AIMED_SHARE * (double)texels * M_2_PI) {
