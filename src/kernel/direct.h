@@ -98,7 +98,8 @@ K_INLINE k_connection k_connect(const k_scene *scene, uint32_t number, k_receive
         link.light = sun->sun_irradiance;
         link.direction = sun->sun_direction;
         if (sun->sun_spread > 0.0f)
-            link.direction = k_sample_cone(link.direction, sun->sun_spread, k_sobol(sampler, dimensions + K_DIM_SUN));
+            link.direction =
+                k_sample_cone(link.direction, sun->sun_spread, k_sample_square(sampler, dimensions + K_DIM_SUN));
         link.aim = link.direction;
     } else if (K_USES(scene, K_USES_DIRECTIONAL_LAMPS) && number < distant) {
         K_GLOBAL const k_lamp *lamp = &scene->lamps[number - K_CHANNELS(scene)];
@@ -108,11 +109,11 @@ K_INLINE k_connection k_connect(const k_scene *scene, uint32_t number, k_receive
     } else if (K_USES(scene, K_USES_SKY_SAMPLING) && number == distant) {
         link.target = K_TARGET_SKY;
         link.aim = link.direction =
-            k_sample_sky(scene, k_sobol(sampler, dimensions + K_DIM_SKY), &link.sky_place, &link.density);
+            k_sample_sky(scene, k_sample_square(sampler, dimensions + K_DIM_SKY), &link.sky_place, &link.density);
         link.light = v3_all(link.density > 0.0f ? 1.0f / link.density : 0.0f);
     } else if (K_USES(scene, K_USES_LIGHT_TREE)) {
         float chance;
-        vec2 u = k_sobol(sampler, dimensions + K_DIM_LIGHT);
+        vec2 u = k_sample_square(sampler, dimensions + K_DIM_LIGHT);
         K_GLOBAL const k_light_node *leaf = k_choose_light(scene, at, &u.x, &chance);
         if (leaf->link == K_LIGHT_LAMP)
             k_connect_lamp(&scene->lamps[leaf->index], at.position, u, &link);

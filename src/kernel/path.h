@@ -208,10 +208,10 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, co
                           1.0f);
     uint32_t dimensions = path->vertices * K_DIM_COUNT;
     bool has_choice = survival < 1.0f || gloss + glass > 0.0f;
-    vec2 choice = has_choice ? k_sobol(path->sampler, dimensions + K_DIM_CHOICES) : v2(0.0f, 0.0f);
+    vec2 choice = has_choice ? k_sample_square(path->sampler, dimensions + K_DIM_CHOICES) : v2(0.0f, 0.0f);
     if (choice.x >= survival)
         return false;
-    vec2 u = k_sobol(path->sampler, dimensions + K_DIM_DIRECTION);
+    vec2 u = k_sample_square(path->sampler, dimensions + K_DIM_DIRECTION);
     float pick = choice.x / survival * total;
     vec3 weight, upright;
     if (glass > 0.0f && pick >= diffuse + gloss) {

@@ -41,17 +41,29 @@ K_INLINE k_sampler k_sampler_for(uint32_t element, uint32_t sample, uint32_t see
     return sampler;
 }
 
-/* Two-dimensional Sobol points, scrambled and shuffled apart for each `dimension`. */
-K_INLINE vec2 k_sobol(k_sampler sampler, uint32_t dimension) {
-    uint32_t seed = k_hash_pair(sampler.sequence, dimension), second_seed = k_scatter_bits(seed + 1u);
-    uint32_t index = k_reverse_bits(k_owen_reversed(sampler.reversed_index, seed));
-    uint32_t pascal = index ^ index >> 16; /* Sobol's second matrix is Pascal's triangle modulo 2 */
-    pascal ^= pascal >> 8 & 0x00ff00ffu;
-    pascal ^= pascal >> 4 & 0x0f0f0f0fu;
-    pascal ^= pascal >> 2 & 0x33333333u;
-    pascal ^= pascal >> 1 & 0x55555555u;
-    return v2(k_unit_float(k_reverse_bits(k_owen_reversed(index, second_seed))),
-              k_unit_float(k_reverse_bits(k_owen_reversed(pascal, k_scatter_bits(second_seed + 1u)))));
+/* The points i * (a, b) / N modulo 1, shifted at random for each `dimension`. For every power of two the first N
+ * samples are such a lattice, whose points lie further apart than scrambled Sobol points do, so that an edge is less
+ * noisy. The pairs that matter most also make one lattice together; the others are shuffled apart. The numbers come
+ * from a search, bit by bit, for the least error on edges at each N, in squares stretched up to 6:1. */
+K_INLINE vec2 k_sample_square(k_sampler sampler, uint32_t dimension) {
+    uint32_t seed = k_hash_pair(sampler.sequence, dimension), step = sampler.reversed_index, a = 1u, b = 23391901u;
+    if (dimension == K_DIM_COUNT + K_DIM_DIRECTION)
+        a = 2941u, b = 15143511u;
+    else if (dimension == 2 * K_DIM_COUNT + K_DIM_DIRECTION)
+        a = 2991u, b = 16061101u;
+    else if (dimension == K_DIM_COUNT + K_DIM_LIGHT || dimension == K_DIM_COUNT + K_DIM_SKY)
+        a = 1711u, b = 14230445u;
+    else if (dimension == K_DIM_CHOICES)
+        a = 6481u, b = 7552083u;
+    else if (dimension != K_DIM_DIRECTION)
+        step = k_owen_reversed(step, k_scatter_bits(seed + 2u));
+    return v2(k_unit_float(step * a + seed), k_unit_float(step * b + k_scatter_bits(seed + 1u)));
+}
+
+/* The first pair's b is 1 modulo 3, so that its points, moved by 0, 1 and 2 thirds, make one lattice of 3N. */
+K_INLINE vec2 k_move_by_thirds(vec2 u, uint32_t thirds) {
+    float x = u.x + (float)thirds * (1.0f / 3.0f), y = u.y + (float)thirds * (1.0f / 3.0f);
+    return v2(x - floorf(x), y - floorf(y));
 }
 
 /* Unstratified bits, for choices that gain nothing from more. */

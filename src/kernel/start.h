@@ -38,23 +38,25 @@ K_INLINE vec3 k_keep_above(vec3 direction, vec3 face_normal) {
 /* The first ray of one of a source's samples. */
 K_INLINE void k_start_path(const k_scene *scene, const k_job *job, K_GLOBAL const k_source *source, uint32_t sample,
                            k_path *path) {
-    path->sampler = k_sampler_for(source->id, sample, job->seed);
+    bool in_threes = K_KIND(job) == K_SOURCE_PROBE; /* its rays number three times a power of two */
+    path->sampler = k_sampler_for(source->id, in_threes ? sample / 3 : sample, job->seed);
     path->origin = source->origin;
     path->throughput = v3_all(1.0f);
     path->scattered_at.normal = v3_all(0.0f);
     path->vertices = path->scatters = 0;
     path->colour = K_ALL_COLOURS;
     path->blurred = path->diffused = K_KIND(job) != K_SOURCE_PIXEL;
-    vec2 u = k_sobol(path->sampler, K_DIM_DIRECTION);
+    vec2 u = k_sample_square(path->sampler, K_DIM_DIRECTION);
     if (K_KIND(job) == K_SOURCE_PROBE) {
-        path->direction = k_sample_sphere(u);
+        path->direction = k_sample_sphere(k_move_by_thirds(u, sample % 3));
+        path->sampler.sequence = k_hash_pair(~path->sampler.sequence, sample % 3);
         path->density = 0.25f / PI_F;
     } else if (K_KIND(job) == K_SOURCE_PIXEL) {
         path->direction = v3_unit(v3_madd(v3_madd(source->axis, source->du, u.x - 0.5f), source->dv, u.y - 0.5f));
         path->density = 0.0f;
     } else {
         if (!(job->flags & K_JOB_BOUNCE_RECORDS)) {
-            vec2 shift = k_sobol(path->sampler, K_DIM_CHOICES);
+            vec2 shift = k_sample_square(path->sampler, K_DIM_CHOICES);
             path->origin = v3_madd(v3_madd(path->origin, source->du, shift.x - 0.5f), source->dv, shift.y - 0.5f);
         }
         basis frame = basis_about(source->axis);

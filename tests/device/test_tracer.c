@@ -35,7 +35,7 @@ static float *gather(tracer *t, const k_job *job, const k_source *sources, size_
     return sums;
 }
 
-static vec3 scattered(uint32_t i) { return k_sample_sphere(k_sobol(k_sampler_for(0, i, 1), 0)); }
+static vec3 scattered(uint32_t i) { return k_sample_sphere(k_sample_square(k_sampler_for(0, i, 1), 0)); }
 
 static void no_ray_slips_between_triangles(void **state) {
     const mesh *ball = sphere_mesh(test_memory(), NULL);
@@ -250,22 +250,44 @@ static void shared_bounces_carry_no_light_through_a_sheet(void **state) {
     world_free(w);
 }
 
-static void sobol_points_fill_every_stratum(void **state) {
-    (void)state;
-    for (uint32_t across = 1; across <= 256; across *= 2) {
-        bool taken[256] = {0};
-        uint32_t down = 256 / across;
-        for (uint32_t i = 256; i < 512; i++) {
-            vec2 u = k_sobol(k_sampler_for(5, i, 9), 3);
-            uint32_t cell = (uint32_t)(u.x * (float)across) * down + (uint32_t)(u.y * (float)down);
-            assert_false(taken[cell]);
-            taken[cell] = true;
-        }
+enum { SKY_WIDTH = 32, SKY_HEIGHT = 16 };
+
+/* Of a sky that is 1 at one texel's centre and falls to 0 at its neighbours': by a fine sum over the filter's tent. */
+static double light_from_texel(uint32_t row) {
+    enum { STEPS = 2000 };
+    double sum = 0;
+    for (int i = 0; i < STEPS; i++) {
+        double offset = 2 * (i + 0.5) / STEPS - 1, down = M_PI * fabs(row + 0.5 + offset) / SKY_HEIGHT;
+        sum += (1 - fabs(offset)) * cos(down) * sin(down);
     }
-    for (int i = 0; i <= 1000; i++) {
-        assert_near(k_circle((float)i / 1000).x, cos(2 * M_PI * i / 1000), 1e-6);
-        assert_near(k_circle((float)i / 1000).y, sin(2 * M_PI * i / 1000), 1e-6);
+    return sum * (2.0 / STEPS) * (M_PI / SKY_HEIGHT) * (2 * M_PI / SKY_WIDTH);
+}
+
+static void a_sun_of_one_texel_keeps_its_light_and_adds_little_noise(void **state) {
+    static const struct {
+        uint32_t column, row;
+        double most_variance; /* of one path; at the pole the light itself varies across the texel */
+    } SUNS[] = {{9, 3, 0.02}, {0, 3, 0.02}, {SKY_WIDTH - 1, 4, 0.02}, {20, 0, 1}};
+    world *w = shapes_world();
+    w->materials[SHAPE_PLAIN].specular_weight = 0;
+    shapes_add(w, 0, box_faces(v3(-1, -1, -1), v3(1, 0, 1), 1u << 2, false), SHAPE_PLAIN, NULL);
+    tracer *t = open_tracer(state, w);
+    k_source eye = {world_relative(w, (dvec3){0, 1, 0}), .axis = {0, -1, 0}};
+    k_job job = {K_SOURCE_PIXEL, .sample_count = 1 << 14};
+    double response = job.sample_count * w->materials[SHAPE_PLAIN].base.x / M_PI;
+    for (size_t i = 0; i < COUNT_OF(SUNS); i++) {
+        vec3 sky[SKY_WIDTH * SKY_HEIGHT] = {0};
+        sky[SUNS[i].row * SKY_WIDTH + SUNS[i].column] = v3_all(1);
+        light_channel channel = {{0, 1, 0}, .sky_tint = {1, 1, 1}};
+        kiln_error err = {0};
+        assert_ok(tracer_set_lighting(t, &(lighting){1, &channel, 1, SKY_WIDTH, SKY_HEIGHT, sky}, &err), err);
+        const float *sums = gather(t, &job, &eye, 1);
+        assert_near(sums[K_PIXEL_COLOR] / response / light_from_texel(SUNS[i].row), 1, 0.005);
+        double variance = sums[K_PIXEL_SQUARES] * job.sample_count / pow(3 * sums[K_PIXEL_COLOR], 2) - 1;
+        assert_true(variance < SUNS[i].most_variance);
     }
+    tracer_close(t);
+    world_free(w);
 }
 
 static void a_missing_device_is_named(void **state) {
@@ -299,8 +321,8 @@ int main(void) {
         ON_BOTH(shared_bounces_agree_with_whole_paths),
         ON_BOTH(guides_lower_the_noise_and_keep_the_mean),
         ON_BOTH(shared_bounces_carry_no_light_through_a_sheet),
+        ON_BOTH(a_sun_of_one_texel_keeps_its_light_and_adds_little_noise),
         cmocka_unit_test_prestate(plain_instructions_give_the_same_bytes, &devices[0]),
-        cmocka_unit_test(sobol_points_fill_every_stratum),
         cmocka_unit_test(a_missing_device_is_named),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

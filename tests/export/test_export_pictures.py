@@ -42,7 +42,7 @@ def test_a_prop_holds_a_glowing_balls_light_normals_and_distances(export, tmp_pa
     scene.add("Ball", sphere(0.5, (1, 2, 3), 48), scene.emissive(GLOW))
     scene.write(tmp_path / "scene.glb")
     table = '[[prop]]\nname = "ball"\nnode = "Ball"\nframes_per_side = 2\natlas_size = 64\n'
-    write_recipe(tmp_path, even_sky(0) + table, anchors=(9, 15), samples=4)
+    write_recipe(tmp_path, even_sky(0) + table, anchors=(9, 15), samples=16)
     prop = export("props", "--hours", "10")
 
     (hour,) = prop["hours"]
@@ -54,7 +54,7 @@ def test_a_prop_holds_a_glowing_balls_light_normals_and_distances(export, tmp_pa
     eyes, rays = prop_rays(tmp_path / "tmp/out/props/ball")
     by_frame, solid = geometry.reshape(2, 32, 2, 32, 4).swapaxes(1, 2), solid.reshape(2, 32, 2, 32).swapaxes(1, 2)
     points = eyes + rays * by_frame[..., 3:]
-    np.testing.assert_allclose(points[solid], (1, 2, 3) + 0.5 * by_frame[solid][:, :3], atol=0.02)
+    np.testing.assert_allclose(points[solid], (1, 2, 3) + 0.5 * by_frame[solid][:, :3], atol=0.015)
     np.testing.assert_allclose(prop["center"], (1, 2, 3), atol=0.01)
     assert read_png(export.folder / prop["sheet_png"])[..., :3].max() > 100
 
