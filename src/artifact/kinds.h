@@ -47,3 +47,9 @@ json_t *artifact_peek(const char *folder);
 double artifact_bytes(const char *folder);
 /* Runs the kind's reader on a folder; with a NULL kind, only finds the fault to report. `checked_bytes` may be NULL. */
 bool artifact_verify(const artifact_kind *kind, const char *folder, uint64_t *checked_bytes, kiln_error *err);
+
+/* `kind` is NULL for an artifact of no known format, or one whose manifest is damaged. */
+typedef bool artifact_visitor(void *user, const artifact_kind *kind, const char *folder, kiln_error *fault);
+/* Visits every artifact in or under a folder, even after a fault. Fails with the first fault, or if it finds nothing.
+ */
+bool artifact_survey(const char *folder, artifact_visitor *visit, void *user, kiln_error *err);

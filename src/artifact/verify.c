@@ -2,7 +2,7 @@
 #include "artifact/kinds.h"
 
 typedef struct survey {
-    void (*found)(void *user, const kiln_verified *artifact);
+    artifact_visitor *visit;
     void *user;
     uint32_t artifacts, faults;
     kiln_error *first_fault;
@@ -13,16 +13,11 @@ static void note_fault(survey *s, const kiln_error *fault) {
         *s->first_fault = *fault;
 }
 
-static void check_artifact(survey *s, const artifact_kind *kind, const char *folder) {
+static void visit_artifact(survey *s, const artifact_kind *kind, const char *folder) {
     kiln_error fault = {0};
-    kiln_verified result = {.folder = folder, .kind = kind ? kind->name : NULL};
-    if (!artifact_verify(kind, folder, &result.bytes, &fault)) {
-        result.error = &fault;
+    if (!s->visit(s->user, kind, folder, &fault))
         note_fault(s, &fault);
-    }
     s->artifacts++;
-    if (s->found)
-        s->found(s->user, &result);
 }
 
 /* A manifest.json alone may be anyone's, such as a web page's. */
@@ -41,7 +36,7 @@ static void survey_folder(survey *s, const char *folder) {
     json_t *root = artifact_peek(folder);
     const artifact_kind *kind = artifact_kind_of(root);
     if (ok && (kind || looks_like_an_artifact(&entries)))
-        check_artifact(s, kind, folder);
+        visit_artifact(s, kind, folder);
     for (uint32_t i = 0; ok && i < entries.count; i++) {
         const char *name = entries.names[i], *path = path_join(&scratch, folder, name, &fault);
         ok = path != NULL;
@@ -54,9 +49,28 @@ static void survey_folder(survey *s, const char *folder) {
     arena_release(&scratch);
 }
 
-bool kiln_verify(const char *folder, void (*found)(void *user, const kiln_verified *artifact), void *user,
-                 kiln_error *err) {
-    survey s = {.found = found, .user = user, .first_fault = err};
+bool artifact_survey(const char *folder, artifact_visitor *visit, void *user, kiln_error *err) {
+    survey s = {.visit = visit, .user = user, .first_fault = err};
     survey_folder(&s, folder);
     return !s.faults && (s.artifacts || fail_in(err, folder, "no artifact in or under this folder"));
+}
+
+typedef struct listener {
+    void (*found)(void *user, const kiln_verified *artifact);
+    void *user;
+} listener;
+
+static bool verify_found(void *context, const artifact_kind *kind, const char *folder, kiln_error *fault) {
+    const listener *l = context;
+    kiln_verified result = {.folder = folder, .kind = kind ? kind->name : NULL};
+    bool ok = artifact_verify(kind, folder, &result.bytes, fault);
+    result.error = ok ? NULL : fault;
+    if (l->found)
+        l->found(l->user, &result);
+    return ok;
+}
+
+bool kiln_verify(const char *folder, void (*found)(void *user, const kiln_verified *artifact), void *user,
+                 kiln_error *err) {
+    return artifact_survey(folder, verify_found, &(listener){found, user}, err);
 }

@@ -1,12 +1,13 @@
 #include "export/bake_folder.h"
 
+#include "artifact/kinds.h"
 #include "scene/compose.h"
 
 #include <jansson.h>
 
 enum { LARGEST_SOURCE_FILE = 1 << 20 };
 
-/* X(kind, name): the verifier calls it `name`, and kiln_<name>_open() reads it. */
+/* X(kind, name): kiln_<name>_open() reads an artifact of <name>_kind. */
 #define READERS(X)                                                                                                     \
     X(BAKED_PROBES, probes)                                                                                            \
     X(BAKED_REFLECTION, reflection)                                                                                    \
@@ -16,41 +17,32 @@ enum { LARGEST_SOURCE_FILE = 1 << 20 };
     X(BAKED_LIGHTMAP, lightmap)                                                                                        \
     X(BAKED_TEXTURE, texture)
 
-typedef struct opener {
-    bake_folder *bake;
-    kiln_error *err;
-    bool failed;
-} opener;
-
-static baked *add_item(opener *o, baked_kind kind, const char *folder) {
-    arena *memory = &o->bake->memory;
-    const char *copy = arena_text(memory, folder, o->err), *resolved = path_resolve(memory, folder, o->err);
-    baked_list *list = &o->bake->of[kind];
-    baked *item = copy && resolved ? ARENA_APPEND(memory, list->items, list->count, o->err) : NULL;
+static baked *add_item(bake_folder *bake, baked_kind kind, const char *folder, kiln_error *err) {
+    const char *copy = arena_text(&bake->memory, folder, err), *resolved = path_resolve(&bake->memory, folder, err);
+    baked_list *list = &bake->of[kind];
+    baked *item = copy && resolved ? ARENA_APPEND(&bake->memory, list->items, list->count, err) : NULL;
     if (item)
         *item = (baked){copy, strrchr(resolved, '/') + 1};
     return item;
 }
 
-static void open_found(void *user, const kiln_verified *found) {
-    opener *o = user;
-    if (o->failed || found->error)
-        return;
-    const kiln_source source = {.folder = found->folder};
+/* Opening an artifact checks it. */
+static bool open_found(void *bake, const artifact_kind *kind, const char *folder, kiln_error *err) {
+    const kiln_source source = {.folder = folder};
 #define OPEN(kind_number, name)                                                                                        \
-    if (strcmp(found->kind, #name) == 0) {                                                                             \
-        baked *item = add_item(o, kind_number, found->folder);                                                         \
-        o->failed = !item || !(item->name = kiln_##name##_open(&source, o->err));                                      \
+    if (kind == &name##_kind) {                                                                                        \
+        baked *item = add_item(bake, kind_number, folder, err);                                                        \
+        return item && (item->name = kiln_##name##_open(&source, err));                                                \
     }
     READERS(OPEN)
 #undef OPEN
+    return artifact_verify(kind, folder, NULL, err);
 }
 
 bool bake_folder_open(bake_folder *bake, const char *path, kiln_error *err) {
     *bake = (bake_folder){0};
     bake->path = arena_text(&bake->memory, path, err);
-    opener o = {bake, err};
-    return bake->path && kiln_verify(path, open_found, &o, err) && !o.failed;
+    return bake->path && artifact_survey(path, open_found, bake, err);
 }
 
 void bake_folder_close(bake_folder *bake) {

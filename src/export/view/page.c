@@ -1,5 +1,6 @@
 #include "export/view/page.h"
 
+#include "base/file_draft.h"
 #include "base/hash.h"
 #include "base/json_text.h"
 
@@ -14,7 +15,8 @@ extern const char page_template[];
 #define LARGEST_BLOB ((uint64_t)360 << 20)
 #define LARGEST_PAGE ((uint64_t)1024 << 20)
 /* The first lines of the template say that it is ours. */
-enum { SIGNATURE_BYTES = 62, LONGEST_TAGS = 128 };
+enum { SIGNATURE_BYTES = 62 };
+enum { MOST_HASHED_BYTES = 1 << 20, ENCODED_AT_ONCE = 3 << 14, LONGEST_TAG = 128 };
 
 page page_start(const kiln_callbacks *callbacks, kiln_error *err) {
     return (page){.callbacks = callbacks, .err = err, .numbers = json_object()};
@@ -40,10 +42,13 @@ void *page_alloc(page *p, size_t count, size_t size) {
 static json_t *add_blob(page *p, page_blob blob) {
     if (!blob.bytes.data)
         return NULL;
-    digest key = digest_of(blob.bytes.data, blob.bytes.size);
-    key.hex[0] = blob.is_image ? 'i' : 'b';
+    hasher h = hasher_start();
+    HASH_VALUE(&h, blob.bytes.size);
+    HASH_VALUE(&h, blob.is_image);
+    hash_bytes(&h, blob.bytes.data, MIN(blob.bytes.size, MOST_HASHED_BYTES));
+    digest key = hasher_finish(&h);
     json_t *known = json_object_get(p->numbers, key.hex);
-    if (known)
+    if (known && memcmp(p->blobs[json_integer_value(known)].bytes.data, blob.bytes.data, blob.bytes.size) == 0)
         return json_incref(known);
     page_blob *added = has_room(p, blob.bytes.size) ? ARENA_APPEND(&p->memory, p->blobs, p->blob_count, p->err) : NULL;
     if (!added)
@@ -69,37 +74,66 @@ bool page_check_path(const char *path, kiln_error *err) {
     return ours || fail_in(err, path, "exists and is not a page of Kiln's; name another file, or remove this one");
 }
 
+typedef struct page_file {
+    file_draft draft;
+    uint64_t size;
+} page_file;
+
+static void append(page_file *file, const char *text, size_t size) {
+    file_draft_write(&file->draft, file->size, text, size);
+    file->size += size;
+}
+
+static void append_text(page_file *file, const char *text) { append(file, text, strlen(text)); }
+
+static void append_base64(page_file *file, byte_span bytes) {
+    char text[BASE64_ENCODE_RAW_LENGTH(ENCODED_AT_ONCE)];
+    for (size_t at = 0; at < bytes.size; at += ENCODED_AT_ONCE) {
+        size_t size = MIN(bytes.size - at, ENCODED_AT_ONCE);
+        base64_encode_raw(text, size, bytes.data + at);
+        append(file, text, BASE64_ENCODE_RAW_LENGTH(size));
+    }
+}
+
 /* A browser tells an image's format by its bytes, whatever the type says. */
-static char *write_blob(char *out, uint32_t number, page_blob blob) {
-    out += blob.is_image ? sprintf(out, "<img hidden alt=\"\" id=\"blob-%u\" src=\"data:image/png;base64,", number)
-                         : sprintf(out, "<script type=\"text/plain\" id=\"blob-%u\">", number);
-    base64_encode_raw(out, blob.bytes.size, blob.bytes.data);
-    return stpcpy(out + BASE64_ENCODE_RAW_LENGTH(blob.bytes.size), blob.is_image ? "\">\n" : "</script>\n");
+static void append_blob(page_file *file, uint32_t number, page_blob blob) {
+    char tag[LONGEST_TAG];
+    snprintf(tag, sizeof tag,
+             blob.is_image ? "<img hidden alt=\"\" id=\"blob-%u\" src=\"data:image/png;base64,"
+                           : "<script type=\"text/plain\" id=\"blob-%u\">",
+             number);
+    append_text(file, tag);
+    append_base64(file, blob.bytes);
+    append_text(file, blob.is_image ? "\">\n" : "</script>\n");
 }
 
 /* Only "<" can end a script element or open a comment in it, and JSON has it only inside strings. */
-static char *write_contents(char *out, const char *json) {
-    out = stpcpy(out, "<script type=\"application/json\" id=\"contents\">");
+static char *contents_element(page *p, const char *json) {
+    char *text = ARENA_NEW(&p->memory, char, strlen("\\u003c") * strlen(json) + LONGEST_TAG, p->err);
+    if (!text)
+        return NULL;
+    char *out = stpcpy(text, "<script type=\"application/json\" id=\"contents\">");
     for (; *json; json++)
         if (*json == '<')
             out = stpcpy(out, "\\u003c");
         else
             *out++ = *json;
-    return stpcpy(out, "</script>\n");
+    stpcpy(out, "</script>\n");
+    return text;
 }
 
 bool page_write(page *p, const json_t *contents, const char *path) {
     char *json = json_text(&p->memory, contents, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9), p->err);
-    if (!json)
+    const char *element = json ? contents_element(p, json) : NULL;
+    const char *folder = element ? path_parent(&p->memory, path, p->err) : NULL;
+    page_file file = {0};
+    if (!folder || !folder_create(folder, p->err) || !file_draft_begin(&file.draft, path, p->err))
         return false;
-    size_t most = strlen(page_template) + strlen("\\u003c") * strlen(json) + BASE64_ENCODE_RAW_LENGTH(p->blob_bytes) +
-                  (size_t)LONGEST_TAGS * (p->blob_count + 1);
-    char *text = ARENA_NEW(&p->memory, char, most, p->err), *end = text ? stpcpy(text, page_template) : NULL;
-    for (uint32_t i = 0; end && i < p->blob_count; i++)
-        end = write_blob(end, i, p->blobs[i]);
-    end = end ? write_contents(end, json) : NULL;
-    const char *folder = end ? path_parent(&p->memory, path, p->err) : NULL;
-    return folder && folder_create(folder, p->err) && file_write(path, text, (size_t)(end - text), p->err);
+    append_text(&file, page_template);
+    for (uint32_t i = 0; i < p->blob_count; i++)
+        append_blob(&file, i, p->blobs[i]);
+    append_text(&file, element);
+    return file_draft_finish(&file.draft, p->err);
 }
 
 json_t *json_name(page *p, const char *name) {

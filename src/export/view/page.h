@@ -20,7 +20,7 @@ typedef struct page {
     page_blob *blobs;
     uint32_t blob_count;
     uint64_t blob_bytes;
-    json_t *numbers; /* of the blobs, by their digests */
+    json_t *numbers; /* of the blobs, by the digests of their sizes and first bytes */
 } page;
 
 page page_start(const kiln_callbacks *callbacks, kiln_error *err);
