@@ -197,8 +197,8 @@ static inline void step_leaves(batch *b, const bool any) {
         send(b, *w);
 }
 
-/* Rays toward a distant light that run side by side mostly meet one wall or roof. So each column of them remembers the
- * branch whose leaf last stopped it, to be tried first. That never changes an answer: a ray that enters one of a
+/* Rays toward a light that run side by side mostly meet one roof, wall or lampshade. So each column of them remembers
+ * the branch whose leaf last stopped it, to be tried first. That never changes an answer: a ray that enters one of a
  * branch's boxes enters every box above it too. */
 static inline uint32_t *column_of(walk_space *space, const walker *w) {
     float scale = space->tree->columns_per_metre;
@@ -225,8 +225,8 @@ static inline void start_walker(batch *b, uint32_t number, const bool any) {
         push(w, roots[1]);
     push(w, roots[0]);
     if (any) {
-        bool distant = ray->reach == INFINITY;
-        b->space->columns[number] = distant ? column_of(b->space, w) : &b->space->unused_column;
+        bool to_light = ray->kind != K_RAY_CONTACT;
+        b->space->columns[number] = to_light ? column_of(b->space, w) : &b->space->unused_column;
         w->way.order_shift = 3 * 7 - w->way.order_shift; /* farthest first: a roof blocks more rays than a chair does */
     }
 }

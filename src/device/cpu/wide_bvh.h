@@ -29,7 +29,7 @@ typedef struct wide_bvh {
     unsigned char *lines;
     uint32_t *mesh_roots;
     uint32_t roots[2];       /* of the triangles in world space and of the instances, then LINK_DONE for each missing */
-    float columns_per_metre; /* of the grid in which blockers of distant light are remembered */
+    float columns_per_metre; /* of the grid in which blockers of light are remembered */
 } wide_bvh;
 
 /* Into a zeroed `tree`; release its arena afterwards, on failure too. */
