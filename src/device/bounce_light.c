@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "base/sealed_file.h"
+#include "base/vec3_array.h"
 
 enum { FIRST_PASS_SAMPLES = 4, CPU_PATHS_AT_ONCE = 1 << 20, GPU_PATHS_AT_ONCE = 1 << 25 };
 static const double SECONDS_BETWEEN_SAVES = 5;
@@ -105,15 +106,44 @@ static bool run_passes(lighter *l, kiln_error *err) {
     return true;
 }
 
+static k_source *sources_at(arena *memory, const landing *places, uint32_t count, kiln_error *err) {
+    k_source *sources = ARENA_NEW(memory, k_source, count, err);
+    for (uint32_t i = 0; sources && i < count; i++)
+        sources[i] = landing_source(&places[i], i);
+    return sources;
+}
+
+bool bounce_light_unevenness(tracer *t, k_job job, const landing *places, uint32_t count, double *unevenness,
+                             kiln_error *err) {
+    uint32_t channels = t->packed.view.facts.channel_count;
+    size_t floats = k_sum_floats(job.kind, job.flags, channels), half = count * floats;
+    arena scratch = {0};
+    const k_source *sources = sources_at(&scratch, places, count, err);
+    float *sums = ARENA_NEW(&scratch, float, 2 * half, err);
+    job.sample_count = FIRST_PASS_SAMPLES;
+    bool ok = sources && sums && tracer_gather(t, &job, sources, count, sums, err);
+    job.first_sample = job.sample_count;
+    ok = ok && tracer_gather(t, &job, sources, count, sums + half, err);
+    *unevenness = 0;
+    for (size_t c = 0; ok && c < channels; c++) {
+        double total = 0, lit = 0;
+        for (const float *rgb = sums + 3 * c; rgb < sums + half; rgb += floats) {
+            double first = v3_sum(v3_from(rgb)), second = v3_sum(v3_from(rgb + half));
+            total += first + second > 0 ? pow((first - second) / (first + second), 2) : 0;
+            lit += first + second > 0;
+        }
+        *unevenness = fmax(*unevenness, lit > 0 ? total / lit : 0);
+    }
+    arena_release(&scratch);
+    return ok;
+}
+
 bool bounce_light_records(tracer *t, k_job job, const landing *records, uint32_t count, kiln_error *err) {
     lighter l = {t, job, .count = count, .channels = t->packed.view.facts.channel_count};
     l.state_bytes = sizeof(progress) + 2 * sizeof(vec3) * count * l.channels;
     l.state = arena_alloc(&t->bounce_memory, l.state_bytes, 1, err);
-    k_source *sources = ARENA_NEW(&l.scratch, k_source, count, err);
-    for (uint32_t i = 0; sources && i < count; i++)
-        sources[i] = landing_source(&records[i], i);
-    l.sources = sources;
-    bool ok = l.state && sources && run_passes(&l, err);
+    l.sources = sources_at(&l.scratch, records, count, err);
+    bool ok = l.state && l.sources && run_passes(&l, err);
     arena_release(&l.scratch);
     return ok;
 }

@@ -8,7 +8,9 @@
 
 static const uint64_t LEAST_PATHS = 1 << 18; /* below this there is too little to share */
 static const double SURVIVAL = 0.5;          /* of a scout at each bounce */
-enum { MOST_RECORDS = 1 << 19, SCOUTING_BOUNCES = 8, LANDINGS_PER_RECORD = 3 };
+static const double INDOOR_UNEVENNESS = 0.5;
+enum { MANY_RECORDS = 1 << 17, MOST_RECORDS = 1 << 19 };
+enum { PILOT_LANDINGS = 1 << 10, SCOUTING_BOUNCES = 8, LANDINGS_PER_RECORD = 3 };
 
 typedef struct budget {
     uint32_t landings, samples; /* in all, and per record */
@@ -16,10 +18,13 @@ typedef struct budget {
 
 /* A probe averages far more paths than a texel does, so the records' own error shows sooner in it; and the shorter its
  * rounds, the further past `total_paths` it goes. */
-static budget plan_budget(const k_job *job, uint64_t total_paths) {
+static budget plan_budget(const k_job *job, uint64_t total_paths, double unevenness) {
     double share = job->kind == K_SOURCE_PROBE ? fmin(fmax(30 / sqrt(job->sample_count), 0.4), 1.5) : 0.15;
     double paths = (double)total_paths * share;
-    double samples = exp2(round(log2(fmin(fmax(sqrt(paths) / 36, 32), 2048))));
+    double usual = fmin(fmax(sqrt(paths) / 36, 32), 2048);
+    /* In even light a record needs few samples, and more records let more paths end on one. */
+    double enough = fmax(usual * fmax(pow(unevenness / INDOOR_UNEVENNESS, 2), 0.25), paths / MANY_RECORDS);
+    double samples = exp2(round(log2(fmin(usual, enough))));
     double records = fmin(paths / samples, MOST_RECORDS);
     return (budget){(uint32_t)(records * LANDINGS_PER_RECORD * 0.7), (uint32_t)samples};
 }
@@ -138,34 +143,43 @@ static bool learn_guides(scouting *s, const k_job *job, const k_job *trial, cons
     return !s->landing_count || guides_learn(s->t, *trial, s->landings, s->landing_count, err);
 }
 
+/* Finds up to `landings` places where the bake's paths land, with room for `room` rays. */
+static bool send_scouts(scouting *s, const k_job *job, const k_source *sources, size_t count, uint32_t landings,
+                        uint32_t room, arena *scratch, kiln_error *err) {
+    *s = (scouting){s->t,
+                    ARENA_NEW(scratch, k_cast, room, err),
+                    ARENA_NEW(scratch, k_cast_hit, room, err),
+                    ARENA_NEW(scratch, uint8_t, room, err),
+                    ARENA_NEW(scratch, landing, room, err),
+                    .ray_count = (uint32_t)(landings * (1 - SURVIVAL)),
+                    .capacity = landings,
+                    .seed = k_hash_pair(job->seed, 1)};
+    if (!s->rays || !s->hits || !s->states || !s->landings)
+        return false;
+    launch_scouts(s, job, sources, count);
+    return scout(s, err);
+}
+
 bool tracer_share_bounces(tracer *t, const k_job *job, const k_source *sources, size_t count, uint64_t total_paths,
                           kiln_error *err) {
     tracer_forget_bounces(t);
     if (!count || total_paths < LEAST_PATHS)
         return true;
-    budget plan = plan_budget(job, total_paths);
+    k_job gathering = {.kind = K_SOURCE_SURFACE,
+                       .flags = K_JOB_BOUNCE_RECORDS | (job->flags & K_JOB_OPAQUE_SHADOWS),
+                       .seed = k_hash_pair(job->seed, 2),
+                       .filter_glossy = job->filter_glossy};
     arena scratch = {0};
-    uint32_t places = guide_places_wanted(job, total_paths, t->packed.view.facts.channel_count),
-             most = MAX(plan.landings, places);
-    scouting s = {t,
-                  ARENA_NEW(&scratch, k_cast, most, err),
-                  ARENA_NEW(&scratch, k_cast_hit, most, err),
-                  ARENA_NEW(&scratch, uint8_t, most, err),
-                  ARENA_NEW(&scratch, landing, most, err),
-                  .ray_count = (uint32_t)(plan.landings * (1 - SURVIVAL)),
-                  .capacity = plan.landings,
-                  .seed = k_hash_pair(job->seed, 1)};
-    bool ok = s.rays && s.hits && s.states && s.landings;
-    if (ok) {
-        launch_scouts(&s, job, sources, count);
-        ok = scout(&s, err);
-    }
+    scouting s = {t};
+    double unevenness = INDOOR_UNEVENNESS; /* which a probe's many paths need in any light */
+    bool ok = job->kind == K_SOURCE_PROBE ||
+              (send_scouts(&s, job, sources, count, PILOT_LANDINGS, PILOT_LANDINGS, &scratch, err) &&
+               bounce_light_unevenness(t, gathering, s.landings, s.landing_count, &unevenness, err));
+    budget plan = plan_budget(job, total_paths, unevenness);
+    gathering.sample_count = plan.samples;
+    uint32_t places = guide_places_wanted(job, total_paths, t->packed.view.facts.channel_count);
+    ok = ok && send_scouts(&s, job, sources, count, plan.landings, MAX(plan.landings, places), &scratch, err);
     if (ok && s.landing_count) {
-        k_job gathering = {.kind = K_SOURCE_SURFACE,
-                           .flags = K_JOB_BOUNCE_RECORDS | (job->flags & K_JOB_OPAQUE_SHADOWS),
-                           .seed = k_hash_pair(job->seed, 2),
-                           .sample_count = plan.samples,
-                           .filter_glossy = job->filter_glossy};
         bounce_tree tree;
         ok = bounce_tree_build(&t->bounce_memory, s.landings, s.landing_count, LANDINGS_PER_RECORD, &tree, err) &&
              raise_records(&s, &tree, err) && bounce_light_records(t, gathering, s.landings, tree.record_count, err) &&

@@ -3,7 +3,8 @@
 
 #include "kernel/point.h"
 
-/* A record may stand in for a point when, seen from the ray's origin, the two are closer than this many radians. */
+/* A record may stand in for a point when, seen from the ray's origin, the two are closer than this many radians.
+ * Each further time that the path has spread doubles that, up to four times, since the error is spread too. */
 #define K_BOUNCE_ANGLE 0.25f
 #define K_BOUNCE_LEAST_COSINE 0.8f
 
@@ -26,15 +27,15 @@ K_INLINE uint32_t k_find_group(K_GLOBAL const k_bounce_node *nodes, vec3 positio
 
 /* Whether a record is near enough, and faces the right way, to stand in for `p`, which a ray met after `distance`.
  * It does so only if `contact` is then found clear, so that light never crosses a wall, however thin. */
-K_INLINE bool k_bounce_suits(const k_scene *scene, uint32_t index, const k_point *p, float distance, uint32_t seed,
-                             k_ray *contact) {
+K_INLINE bool k_bounce_suits(const k_scene *scene, uint32_t index, const k_point *p, float distance, uint32_t blurred,
+                             uint32_t seed, k_ray *contact) {
     k_bounce_record record = scene->bounce_records[index];
     vec3 from = k_beside(p, 1.0f), apart = v3_sub(record.position, from);
     vec3 toward = v3_madd(apart, record.normal, record.lookout);
     k_ray ray = {from, v3_unit(toward), v3_length(toward), K_RAY_CONTACT, ~seed};
     *contact = ray;
     bool agrees = v3_dot(record.normal, p->normal) >= K_BOUNCE_LEAST_COSINE;
-    bool is_near = v3_dot(apart, apart) <= squared(K_BOUNCE_ANGLE * distance);
+    bool is_near = v3_dot(apart, apart) <= squared(K_BOUNCE_ANGLE * (float)(1u << MIN(blurred - 1, 2u)) * distance);
     bool is_above = v3_dot(toward, p->face_normal) > 0.0f;
     return agrees & is_near & is_above;
 }

@@ -26,7 +26,7 @@ K_INLINE bool k_advance(const k_scene *scene, const k_job *job, k_path *path, k_
     if (k_may_end_on_record(scene, path, &s)) {
         uint32_t record = k_find_group(scene->bounce_nodes, s.point.position, s.point.normal);
         k_ray contact;
-        if (k_bounce_suits(scene, record, &s.point, hit.distance, ray.seed, &contact) &&
+        if (k_bounce_suits(scene, record, &s.point, hit.distance, path->blurred, ray.seed, &contact) &&
             k_obstacle(scene, &contact) == K_CLEAR)
             k_end_on_record(scene, job, path, &s, record);
     }

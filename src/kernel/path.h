@@ -225,14 +225,15 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, co
         if (!(upright.z > 0.0f && path->density > 0.0f))
             return false;
         weight = v3_scale(weight, 1.0f / (path->density * gloss));
-        path->blurred |= s->roughness >= 0.4f && path->density < 16.0f;
+        path->blurred += s->roughness >= 0.4f && path->density < 16.0f;
     } else {
         bool guided = K_KIND(job) == K_SOURCE_PIXEL && scene->facts.is_guided && !path->diffused;
         k_bounce bounce = k_diffuse_bounce(scene, guided, s->at.position, s->frame, u);
         upright = bounce.upright;
         path->density = upright.z * (1.0f / PI_F); /* guided or not: the weights against aimed rays need only agree */
         weight = v3_scale(s->bsdf.diffuse, bounce.weight / diffuse);
-        path->blurred = path->diffused = true;
+        path->blurred++;
+        path->diffused = true;
     }
     path->throughput = v3_mul(path->throughput, v3_scale(weight, total / survival));
     path->origin = s->at.position;

@@ -14,7 +14,7 @@ typedef struct k_path {
     float density;               /* of the direction taken there; 0 when no aimed ray could have found the same light */
     uint32_t vertices, scatters; /* passing through glass is a vertex, and no scatter */
     uint32_t colour;             /* the one that dispersion has left, or K_ALL_COLOURS */
-    uint32_t blurred;            /* it has spread, so that nothing it meets is seen sharply */
+    uint32_t blurred;            /* how often it has spread; after once, nothing that it meets is seen sharply */
     uint32_t diffused;
     vec3 radiance[K_CHANNEL_CAPACITY];
 } k_path;
@@ -45,7 +45,8 @@ K_INLINE void k_start_path(const k_scene *scene, const k_job *job, K_GLOBAL cons
     path->scattered_at.normal = v3_all(0.0f);
     path->vertices = path->scatters = 0;
     path->colour = K_ALL_COLOURS;
-    path->blurred = path->diffused = K_KIND(job) != K_SOURCE_PIXEL;
+    path->diffused = K_KIND(job) != K_SOURCE_PIXEL;
+    path->blurred = path->diffused + (K_KIND(job) == K_SOURCE_SURFACE && job->flags & K_JOB_BOUNCE_RECORDS ? 1 : 0);
     vec2 u = k_sample_square(path->sampler, K_DIM_DIRECTION);
     if (K_KIND(job) == K_SOURCE_PROBE) {
         path->direction = k_sample_sphere(k_move_by_thirds(u, sample % 3));

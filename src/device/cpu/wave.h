@@ -207,8 +207,8 @@ STAGE void end_on_records(wave *w) {
     }
     for (uint32_t i = 0; i < count; i++) {
         uint32_t owner = seekers[suited].owner = seekers[i].owner, record = seekers[suited].at = seekers[i].at;
-        suited += k_bounce_suits(scene, record, &s->shadings[owner].point, s->hits[owner].distance, s->rays[owner].seed,
-                                 &s->shadows[suited]);
+        suited += k_bounce_suits(scene, record, &s->shadings[owner].point, s->hits[owner].distance,
+                                 s->paths[s->alive[owner]].blurred, s->rays[owner].seed, &s->shadows[suited]);
     }
     find_obstacles(scene, s->shadows, suited, s->obstacles);
     for (uint32_t i = 0; i < suited; i++)
