@@ -4,7 +4,7 @@
 #include "base/sealed_file.h"
 #include "base/vec3_array.h"
 
-enum { FIRST_PASS_SAMPLES = 4, CPU_PATHS_AT_ONCE = 1 << 20, GPU_PATHS_AT_ONCE = 1 << 25 };
+enum { FIRST_PASS_SAMPLES = 2, PILOT_SAMPLES = 4, CPU_PATHS_AT_ONCE = 1 << 20, GPU_PATHS_AT_ONCE = 1 << 25 };
 static const double SECONDS_BETWEEN_SAVES = 5;
 /* Light that took longer is saved at its end too, for a resumed bake and for shards that start later. */
 static const double UNSAVED_SECONDS = 1;
@@ -120,7 +120,7 @@ bool bounce_light_unevenness(tracer *t, k_job job, const landing *places, uint32
     arena scratch = {0};
     const k_source *sources = sources_at(&scratch, places, count, err);
     float *sums = ARENA_NEW(&scratch, float, 2 * half, err);
-    job.sample_count = FIRST_PASS_SAMPLES;
+    job.sample_count = PILOT_SAMPLES;
     bool ok = sources && sums && tracer_gather(t, &job, sources, count, sums, err);
     job.first_sample = job.sample_count;
     ok = ok && tracer_gather(t, &job, sources, count, sums + half, err);

@@ -1,7 +1,7 @@
 /* The tracer itself, on the CPU and on OpenCL. */
 #include "support/shapes.h"
 
-#include "device/tracer_state.h"
+#include "device/bounce_light.h"
 #include "kernel/sampler.h"
 #include "scene/sphere.h"
 
@@ -250,6 +250,30 @@ static void shared_bounces_carry_no_light_through_a_sheet(void **state) {
     world_free(w);
 }
 
+/* On the floor of a square shaft that is open to the sky. */
+static double unevenness_in_shaft(void **state, float depth) {
+    enum { COUNT = 256 };
+    world *w = shapes_world();
+    shapes_add(w, 0, box_faces(v3(-1, 0, -1), v3(1, depth, 1), ALL_FACES & ~(1u << 2), true), SHAPE_PLAIN, NULL);
+    tracer *t = open_tracer(state, w);
+    vec3 middle = world_relative(w, (dvec3){0, 1e-3, 0});
+    landing places[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++)
+        places[i] = (landing){{middle.x, middle.y, middle.z, 0, 1, 0}, octahedral_pack(v3(0, 1, 0))};
+    kiln_error err = {0};
+    double unevenness = NAN;
+    k_job job = {K_SOURCE_SURFACE, K_JOB_BOUNCE_RECORDS};
+    assert_ok(bounce_light_unevenness(t, job, places, COUNT, &unevenness, &err), err);
+    tracer_close(t);
+    world_free(w);
+    return unevenness;
+}
+
+static void light_is_even_in_the_open_and_uneven_down_a_shaft(void **state) {
+    assert_near(unevenness_in_shaft(state, 0.01f), 0, 0.01);
+    assert_true(unevenness_in_shaft(state, 8) > 0.5);
+}
+
 enum { SKY_WIDTH = 32, SKY_HEIGHT = 16 };
 
 /* Of a sky that is 1 at one texel's centre and falls to 0 at its neighbours': by a fine sum over the filter's tent. */
@@ -321,6 +345,7 @@ int main(void) {
         ON_BOTH(shared_bounces_agree_with_whole_paths),
         ON_BOTH(guides_lower_the_noise_and_keep_the_mean),
         ON_BOTH(shared_bounces_carry_no_light_through_a_sheet),
+        ON_BOTH(light_is_even_in_the_open_and_uneven_down_a_shaft),
         ON_BOTH(a_sun_of_one_texel_keeps_its_light_and_adds_little_noise),
         cmocka_unit_test_prestate(plain_instructions_give_the_same_bytes, &devices[0]),
         cmocka_unit_test(a_missing_device_is_named),
