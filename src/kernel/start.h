@@ -45,8 +45,7 @@ K_INLINE void k_start_path(const k_scene *scene, const k_job *job, K_GLOBAL cons
     path->scattered_at.normal = v3_all(0.0f);
     path->vertices = path->scatters = 0;
     path->colour = K_ALL_COLOURS;
-    path->diffused = K_KIND(job) != K_SOURCE_PIXEL;
-    path->blurred = path->diffused + (K_KIND(job) == K_SOURCE_SURFACE && job->flags & K_JOB_BOUNCE_RECORDS ? 1 : 0);
+    path->blurred = path->diffused = K_KIND(job) != K_SOURCE_PIXEL;
     vec2 u = k_sample_square(path->sampler, K_DIM_DIRECTION);
     if (K_KIND(job) == K_SOURCE_PROBE) {
         path->direction = k_sample_sphere(k_move_by_thirds(u, sample % 3));
