@@ -60,6 +60,7 @@ class Stage:
 SPONZA = Stage("Sponza", partial(clay_scene, "sponza"))
 SPONZA_HDR = Stage("Sponza under an HDR sky with a hard sun", SPONZA.build, panorama="kloppenheim_05_1k.hdr")
 ROOM = Stage("The Grey & White Room", partial(clay_scene, "grey_white_room"))
+ROOM_HDR = Stage("The Grey & White Room under a cloudy HDR sky", ROOM.build, panorama="aristea_wreck_puresky_1k.hdr")
 STAIRCASE = Stage("The Wooden Staircase, lit by an emitter", partial(clay_scene, "wooden_staircase"), dark=True)
 TREE = Stage("A tree of 6,000 solid leaves", lambda _: models.tree(6000, CLAY, cut_out=False))
 FOLIAGE = Stage("A tree of 6,000 cut-out leaves", lambda _: models.tree(6000, CLAY, cut_out=True))

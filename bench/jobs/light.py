@@ -19,6 +19,7 @@ ATRIUM = (-7.5, 0.75, -4.5), (6, 8.25, 3.75)
 GALLERY = (-9, 4.5, 2.25), (9, 7.5, 4.5)
 COURT = (-6, 0.75, -1.5), (6, 5.25, 0.75)
 STAIRWELL = (-1.5, 0.5, -4.5), (2, 5.5, -1.5)
+LIVING_SPACE = (0.6, 0.4, -3.0), (4.2, 2.4, -0.6)
 IN_THE_ROOM = (2.5, 1.3, -1.6)
 ROOM_CAMERA = {"at": (4.9, 1.2, -2.3), "look_at": (0.5, 1.1, -1.2), "fov": 55}
 
@@ -64,9 +65,11 @@ JOBS = [
     job("props", stages.TREE, prop, ONE_AND_FOUR),
     job("plates", stages.ROOM, plate, ONE_AND_FOUR),
     job("lightmaps", stages.SPONZA, lightmap, ONE_AND_FOUR),
-    job("untuned-gallery", stages.SPONZA, partial(probes, GALLERY, 0.75), ONE_ANCHOR),
-    job("untuned-hdr", stages.SPONZA_HDR, partial(probes, COURT, 0.75), ONE_ANCHOR),
-    job("untuned-staircase", stages.STAIRCASE, partial(probes, STAIRWELL, 0.5), ONE_ANCHOR),
-    job("untuned-foliage", stages.FOLIAGE, prop, ONE_ANCHOR),
+    job("gallery", stages.SPONZA, partial(probes, GALLERY, 0.75), ONE_ANCHOR),
+    job("hdr", stages.SPONZA_HDR, partial(probes, COURT, 0.75), ONE_ANCHOR),
+    job("staircase", stages.STAIRCASE, partial(probes, STAIRWELL, 0.5), ONE_ANCHOR),
+    job("foliage", stages.FOLIAGE, prop, ONE_ANCHOR),
+    job("untuned-room", stages.ROOM_HDR, partial(probes, LIVING_SPACE, 0.4), ONE_ANCHOR),
+    job("untuned-stairwell", stages.STAIRCASE, partial(cube, (0.5, 1.5, -3)), ONE_ANCHOR),
     job("untuned-hills", stages.HILLS, partial(cube, (0, 1.5, 0)), ONE_ANCHOR),
 ]

@@ -23,7 +23,7 @@ def run_bench(kiln_path, folder, *arguments):
 
 def test_a_peer_that_cannot_run_is_named_and_kiln_is_still_measured(kiln_path, tmp_path):
     status, (row,), (record,) = run_bench(
-        kiln_path, tmp_path, "untuned-foliage", "--peers", "mitsuba", "--peer-python", tmp_path / "absent"
+        kiln_path, tmp_path, "foliage", "--peers", "mitsuba", "--peer-python", tmp_path / "absent"
     )
     assert status == 0
     assert row["Peers"].startswith("Mitsuba: not run:") and "absent" in row["Peers"]
