@@ -4,7 +4,7 @@
 #include "kernel/point.h"
 
 /* A record may stand in for a point when, seen from the ray's origin, the two are closer than this many radians.
- * Each further time that the path has spread doubles that, up to four times, since the error is spread too. */
+ * That doubles when the path spreads a second and a third time, since the error is spread too. */
 #define K_BOUNCE_ANGLE 0.25f
 #define K_BOUNCE_LEAST_COSINE 0.8f
 

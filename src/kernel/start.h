@@ -38,7 +38,7 @@ K_INLINE vec3 k_keep_above(vec3 direction, vec3 face_normal) {
 /* The first ray of one of a source's samples. */
 K_INLINE void k_start_path(const k_scene *scene, const k_job *job, K_GLOBAL const k_source *source, uint32_t sample,
                            k_path *path) {
-    bool in_threes = K_KIND(job) == K_SOURCE_PROBE; /* its rays number three times a power of two */
+    bool in_threes = K_KIND(job) == K_SOURCE_PROBE; /* its rounds are multiples of three rays */
     path->sampler = k_sampler_for(source->id, in_threes ? sample / 3 : sample, job->seed);
     path->origin = source->origin;
     path->throughput = v3_all(1.0f);

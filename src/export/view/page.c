@@ -108,31 +108,26 @@ static void append_blob(page_file *file, uint32_t number, page_blob blob) {
 }
 
 /* Only "<" can end a script element or open a comment in it, and JSON has it only inside strings. */
-static char *contents_element(page *p, const char *json) {
-    char *text = ARENA_NEW(&p->memory, char, strlen("\\u003c") * strlen(json) + LONGEST_TAG, p->err);
-    if (!text)
-        return NULL;
-    char *out = stpcpy(text, "<script type=\"application/json\" id=\"contents\">");
-    for (; *json; json++)
-        if (*json == '<')
-            out = stpcpy(out, "\\u003c");
-        else
-            *out++ = *json;
-    stpcpy(out, "</script>\n");
-    return text;
+static void append_contents(page_file *file, const char *json) {
+    append_text(file, "<script type=\"application/json\" id=\"contents\">");
+    for (const char *bracket; (bracket = strchr(json, '<')); json = bracket + 1) {
+        append(file, json, (size_t)(bracket - json));
+        append_text(file, "\\u003c");
+    }
+    append_text(file, json);
+    append_text(file, "</script>\n");
 }
 
 bool page_write(page *p, const json_t *contents, const char *path) {
     char *json = json_text(&p->memory, contents, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9), p->err);
-    const char *element = json ? contents_element(p, json) : NULL;
-    const char *folder = element ? path_parent(&p->memory, path, p->err) : NULL;
+    const char *folder = json ? path_parent(&p->memory, path, p->err) : NULL;
     page_file file = {0};
     if (!folder || !folder_create(folder, p->err) || !file_draft_begin(&file.draft, path, p->err))
         return false;
     append_text(&file, page_template);
     for (uint32_t i = 0; i < p->blob_count; i++)
         append_blob(&file, i, p->blobs[i]);
-    append_text(&file, element);
+    append_contents(&file, json);
     return file_draft_finish(&file.draft, p->err);
 }
 
