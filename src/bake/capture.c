@@ -78,9 +78,12 @@ static bool prepare(void *context, kiln_error *err) {
 static bool trace_run(capture_work *work, const texel_run *run, kiln_error *err) {
     const capture *c = work->capture;
     traced_texels *t = &work->traced;
+#pragma omp parallel for
+    for (uint32_t i = 0; i < run->count; i++)
+        t->places[i] = may_see(c, run->first + i);
     t->count = 0;
     for (uint32_t i = 0; i < run->count; i++)
-        if (may_see(c, run->first + i))
+        if (t->places[i])
             t->places[t->count++] = i;
 #pragma omp parallel for
     for (uint32_t i = 0; i < t->count; i++) {
@@ -94,19 +97,20 @@ static bool trace_run(capture_work *work, const texel_run *run, kiln_error *err)
 static clipping develop(const capture_work *work, uint32_t anchor, uint16_t *radiance) {
     const traced_texels *traced = &work->traced;
     const float *sums = traced->sums + anchor * k_channel_floats(work->job.kind, work->job.flags) + K_PIXEL_COLOR;
-    clipping clipped = {0};
+    double light = 0, lost = 0;
+#pragma omp parallel for reduction(+ : light, lost)
     for (uint32_t i = 0; i < traced->count; i++) {
         uint16_t *texel = radiance + 4 * (size_t)traced->places[i];
         float length = v3_length(traced->sources[i].axis), weight = 1 / (length * length * length);
         for (int color = 0; color < 3; color++) {
             float value = maxf(sums[i * traced->sum_floats + color] / (float)work->job.sample_count, 0);
             texel[color] = half_from_float(value);
-            clipped.light += weight * value;
-            clipped.lost += weight * maxf(value - HALF_MAX, 0);
+            light += weight * value;
+            lost += weight * maxf(value - HALF_MAX, 0);
         }
         texel[3] = half_from_float(traced->alphas[i]);
     }
-    return clipped;
+    return (clipping){light, lost};
 }
 
 static bool compute(void *context, uint32_t unit, void *result, kiln_error *err) {
@@ -115,7 +119,6 @@ static bool compute(void *context, uint32_t unit, void *result, kiln_error *err)
     texel_run run = run_in(work, unit, result);
     if (!trace_run(work, &run, err) || !c->measure(c, &work->traced, &run, err))
         return false;
-#pragma omp parallel for
     for (uint32_t anchor = 0; anchor < c->hours.count; anchor++)
         ((clipping *)result)[anchor] = develop(work, anchor, run.radiance[anchor]);
     return true;

@@ -94,6 +94,7 @@ static bool judge(placer *p, const batch *b, size_t slot, footing *f, kiln_error
 }
 
 static bool find_strays(placer *p, const batch *b, uint32_t *stray_count, kiln_error *err) {
+#pragma omp parallel for if (b->count > 32)
     for (uint32_t i = 0; i < b->count; i++) {
         b->sites[i].geometry = (probe_geometry){0};
         footing_aim(origin_of(p, b, i), b->grid->spacing, p->rays + (size_t)i * FOOTING_RAYS);

@@ -63,11 +63,13 @@ bool gather_in_rounds(tracer *t, k_job job, uint32_t channels, k_source *sources
     all.totals = ARENA_NEW(&scratch, double, span *all.floats, err);
     all.lobes = ARENA_NEW(&scratch, lobe_tally, span * channels, err);
     float *sums = ARENA_NEW(&scratch, float, (size_t)count *all.floats, err);
-    bool ok = all.totals && all.lobes && sums;
+    bool *goes_on = ARENA_NEW(&scratch, bool, count, err);
+    bool ok = all.totals && all.lobes && sums && goes_on;
     for (uint32_t round = 1; ok && count; round++, job.first_sample += job.sample_count) {
-        ok = tracer_gather(t, &job, sources, count, sums, err);
-        uint32_t active = 0;
-        for (size_t i = 0; ok && i < count; i++) {
+        if (!(ok = tracer_gather(t, &job, sources, count, sums, err)))
+            break;
+#pragma omp parallel for if (count > 256)
+        for (size_t i = 0; i < count; i++) {
             size_t at = sources[i].id - first_id;
             float *means = light.means + at * channels * all.channel_floats;
             bool finished = take_round(&all, at, sums + i * all.floats, round, light.agreed_after + at * channels) ||
@@ -75,9 +77,12 @@ bool gather_in_rounds(tracer *t, k_job job, uint32_t channels, k_source *sources
             if (finished || round == LEAST_ROUNDS)
                 write_means(&all, at, (double)round * job.sample_count, means);
             bool given_up = round == LEAST_ROUNDS && light.gives_up(light.context, at, means);
-            if (!finished && !given_up)
-                sources[active++] = sources[i];
+            goes_on[i] = !finished && !given_up;
         }
+        uint32_t active = 0;
+        for (size_t i = 0; i < count; i++)
+            if (goes_on[i])
+                sources[active++] = sources[i];
         count = active;
     }
     arena_release(&scratch);

@@ -9,7 +9,7 @@ enum { PROBE_RAYS_PER_SAMPLE = 96, LEAST_ROUNDS = 4, MOST_ROUNDS = 64 };
 typedef struct probe_light {
     float *means;          /* [probe][channel][k_channel_floats()] */
     uint8_t *agreed_after; /* [probe][channel]: the round in which it agreed, from 1; 0 if it never did */
-    /* Asked after the nominal rounds, with a probe's place and its means so far. True ends that probe. */
+    /* Asked on any thread after the nominal rounds, with a probe's place and its means so far. True ends that probe. */
     bool (*gives_up)(void *context, size_t at, const float *means);
     void *context;
 } probe_light;

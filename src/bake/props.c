@@ -56,25 +56,29 @@ static k_source aim(const capture *c, uint32_t texel) {
         .dv = v3_scale(axes.bitangent, step)};
 }
 
-static bool lacks_distance(const traced_texels *traced, const kiln_prop_geometry *geometry, uint32_t i) {
-    return traced->alphas[i] > 0 && isinf(geometry[traced->places[i]].distance);
-}
-
 /* A texel on the rim may be covered though its centre is not: it takes the first of its quarters that hits. */
 static bool measure_rim(const capture *c, const traced_texels *traced, kiln_prop_geometry *geometry, kiln_error *err) {
-    for (int quarter = 0; quarter < 4; quarter++) {
+    arena scratch = {0};
+    uint32_t *rim = ARENA_NEW(&scratch, uint32_t, traced->count, err), count = 0;
+    bool ok = rim != NULL;
+    for (uint32_t i = 0; ok && i < traced->count; i++)
+        if (traced->alphas[i] > 0 && isinf(traced->hits[i].distance))
+            rim[count++] = i;
+    for (int quarter = 0; ok && quarter < 4; quarter++) {
         vec2 offset = v2(quarter & 1 ? 0.25f : -0.25f, quarter & 2 ? 0.25f : -0.25f);
-        uint32_t count = 0;
-        for (uint32_t i = 0; i < traced->count; i++)
-            if (lacks_distance(traced, geometry, i))
-                traced->rays[count++] = capture_ray(&traced->sources[i], offset);
-        if (!tracer_cast(c->tracer, traced->rays, count, traced->hits, err))
-            return false;
-        for (uint32_t i = 0, ray = 0; ray < count; i++)
-            if (lacks_distance(traced, geometry, i))
-                geometry[traced->places[i]].distance = traced->hits[ray++].distance;
+        for (uint32_t i = 0; i < count; i++)
+            traced->rays[i] = capture_ray(&traced->sources[rim[i]], offset);
+        ok = tracer_cast(c->tracer, traced->rays, count, traced->hits, err);
+        uint32_t missed = 0;
+        for (uint32_t i = 0; ok && i < count; i++) {
+            geometry[traced->places[rim[i]]].distance = traced->hits[i].distance;
+            if (isinf(traced->hits[i].distance))
+                rim[missed++] = rim[i];
+        }
+        count = missed;
     }
-    return true;
+    arena_release(&scratch);
+    return ok;
 }
 
 static bool measure(const capture *c, const traced_texels *traced, const texel_run *run, kiln_error *err) {

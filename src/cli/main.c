@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define LIST_COMMAND(name) &name##_command,
@@ -33,7 +34,14 @@ static int dispatch(int argc, char **argv) {
     return EXIT_USAGE;
 }
 
+/* NVIDIA's driver opens many channels to the GPU, and each takes time to open and to close. Kiln has one queue. */
+static void ask_for_one_channel(void) {
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
+    setenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "1", false);
+}
+
 int main(int argc, char **argv) {
+    ask_for_one_channel();
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("error: cannot write to standard output");

@@ -65,14 +65,16 @@ static bool take_step(lighter *l, kiln_error *err) {
     float *sums = ARENA_NEW(&scratch, float, taken *floats, err);
     bool ok = sums && tracer_gather(l->t, &pass, l->sources + state->records_done, taken, sums, err);
     vec3 *total = state->light + (size_t)state->records_done * l->channels;
-    for (size_t i = 0; ok && i < taken; i++)
-        for (const float *rgb = sums + i * floats; rgb < sums + i * floats + 3 * l->channels; rgb += 3, total++)
-            *total = v3_add(*total, v3(rgb[0], rgb[1], rgb[2]));
+#pragma omp parallel for
+    for (size_t i = 0; i < (ok ? taken : 0); i++)
+        for (size_t c = 0; c < l->channels; c++)
+            total[i * l->channels + c] = v3_add(total[i * l->channels + c], v3_from(sums + i * floats + 3 * c));
     arena_release(&scratch);
     state->records_done += (uint32_t)taken;
     if (state->records_done == l->count) {
         *state = (progress){state->samples_done + pass.sample_count, 0};
         size_t values = (size_t)l->count * l->channels;
+#pragma omp parallel for
         for (size_t i = 0; i < values; i++)
             state->light[values + i] = v3_scale(state->light[i], 1 / (PI_F * (float)state->samples_done));
         publish(l);
@@ -108,7 +110,10 @@ static bool run_passes(lighter *l, kiln_error *err) {
 
 static k_source *sources_at(arena *memory, const landing *places, uint32_t count, kiln_error *err) {
     k_source *sources = ARENA_NEW(memory, k_source, count, err);
-    for (uint32_t i = 0; sources && i < count; i++)
+    if (!sources)
+        return NULL;
+#pragma omp parallel for
+    for (uint32_t i = 0; i < count; i++)
         sources[i] = landing_source(&places[i], i);
     return sources;
 }

@@ -3,6 +3,7 @@
 #include "device/bvh_draft.h"
 
 enum { LARGEST_LEAF = 8, MOST_SPLIT_TRIANGLES = 4 << 20, LEAST_TASK = 1 << 13 };
+static const float TRIANGLE_COST = 2; /* fewer of a GPU's threads are busy at a triangle than at a branch */
 
 typedef struct writer {
     const packed_scene *scene;
@@ -92,8 +93,9 @@ static bool lay_out(const packed_scene *scene, const bvh_draft *drafted, bvh *tr
 
 bool bvh_build(const packed_scene *scene, bvh *tree, kiln_error *err) {
     bvh_draft drafted = {0};
-    bool ok = bvh_draft_build(scene, (bvh_shape){2, LARGEST_LEAF, 1, MOST_SPLIT_TRIANGLES}, &drafted, err) &&
-              lay_out(scene, &drafted, tree, err);
+    bool ok =
+        bvh_draft_build(scene, (bvh_shape){2, LARGEST_LEAF, 1, MOST_SPLIT_TRIANGLES, TRIANGLE_COST}, &drafted, err) &&
+        lay_out(scene, &drafted, tree, err);
     bvh_draft_release(&drafted);
     return ok;
 }

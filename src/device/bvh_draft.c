@@ -108,6 +108,7 @@ static bool draft_over(RTCDevice embree, const k_scene *scene, bvh_shape shape, 
     how.maxLeafSize = meshes ? 1 : shape.leaf_size;
     how.minLeafSize = meshes ? 1 : shape.leaf_block;
     how.sahBlockSize = meshes ? 1 : shape.leaf_block;
+    how.intersectionCost = shape.block_cost;
 
     how.bvh = tree->memory = rtcNewBVH(embree);
     how.primitives = items, how.primitiveCount = range.count, how.primitiveArrayCapacity = capacity;

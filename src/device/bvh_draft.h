@@ -31,6 +31,7 @@ typedef struct bvh_shape {
     uint32_t width;                   /* of a branch, up to 8 */
     uint32_t leaf_size, leaf_block;   /* the most triangles in a leaf, and how many are tested at once */
     uint32_t most_triangles_to_split; /* spatial splits make rays faster, and the build slower */
+    float block_cost;                 /* of testing a block of triangles, where opening a branch costs 1 */
 } bvh_shape;
 
 typedef struct bvh_draft {

@@ -8,14 +8,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_RAYS_AT_ONCE = 1 << 22 };
+enum { MOST_RAYS_AT_ONCE = 1 << 23 };
 static const size_t MOST_BATCH_BYTES = (size_t)2 << 30;
 
 enum { HIERARCHY = ARRAY_COUNT, LEAVES, SCENE_BUFFERS };
-enum { INPUTS = SCENE_BUFFERS, PARTIAL, OUTPUTS, EVEN_PATHS, ODD_PATHS, SURVIVOR_COUNT, BUFFER_COUNT };
+enum { INPUTS = SCENE_BUFFERS, PARTIAL, OUTPUTS, EVEN_PATHS, ODD_PATHS, COUNTER, BUFFER_COUNT };
 
+enum { THREADS_PER_UNIT = 2048 }; /* enough to fill a compute unit */
 /* Paths are taken a step at a time until so few are left that the device has threads to spare. */
-enum { MOST_LEGS = 12, FEW_PATHS_PER_UNIT = 2048 };
+enum { MOST_LEGS = 12 };
 
 typedef struct buffer {
     cl_mem handle;
@@ -55,6 +56,10 @@ static bool download(opencl *self, int which, void *data, size_t bytes, kiln_err
     return opencl_check(
         clEnqueueReadBuffer(self->device->queue, self->buffers[which].handle, CL_TRUE, 0, bytes, data, 0, NULL, NULL),
         "copy from the device", err);
+}
+
+static bool clear_counter(opencl *self, kiln_error *err) {
+    return upload(self, COUNTER, &(uint32_t){0}, sizeof(uint32_t), err);
 }
 
 static bool upload_changes(opencl *self, kiln_error *err) {
@@ -117,10 +122,10 @@ static bool set_arguments(const opencl *self, cl_kernel kernel, bool takes_scene
 /* Leaves each path's sums in PARTIAL. */
 static bool follow_paths(opencl *self, cl_kernel gather, const k_job *job, uint32_t paths, kiln_error *err) {
     uint32_t *sizes = self->gather_sizes[job->kind][self->packed->view.facts.shares_bounces];
-    uint32_t few = FEW_PATHS_PER_UNIT * self->device->compute_units;
+    uint32_t few = THREADS_PER_UNIT * self->device->compute_units;
     for (uint32_t leg = 0, left = paths; left; leg++) {
         bool is_last = left <= few || leg + 1 == MOST_LEGS;
-        uint32_t resumes = leg > 0, steps = is_last ? UINT32_MAX : 1 + leg / 4, none = 0;
+        uint32_t resumes = leg > 0, steps = is_last ? UINT32_MAX : 1 + leg / 4;
         const argument own[] = {VALUE(*job),
                                 BUFFER(INPUTS),
                                 VALUE(paths),
@@ -129,13 +134,12 @@ static bool follow_paths(opencl *self, cl_kernel gather, const k_job *job, uint3
                                 VALUE(steps),
                                 BUFFER(leg % 2 ? EVEN_PATHS : ODD_PATHS),
                                 BUFFER(leg % 2 ? ODD_PATHS : EVEN_PATHS),
-                                BUFFER(SURVIVOR_COUNT)};
-        if (!(is_last || upload(self, SURVIVOR_COUNT, &none, sizeof none, err)) ||
-            !set_arguments(self, gather, true, own, COUNT_OF(own), err) ||
-            !opencl_run(self->device, gather, left, &sizes[is_last && leg ? MOST_LEGS - 1 : leg], err))
+                                BUFFER(COUNTER)};
+        if (!(is_last || clear_counter(self, err)) || !set_arguments(self, gather, true, own, COUNT_OF(own), err) ||
+            !opencl_run(self->device, gather, left, left, &sizes[is_last && leg ? MOST_LEGS - 1 : leg], err))
             return false;
         left = 0;
-        if (!is_last && !download(self, SURVIVOR_COUNT, &left, sizeof left, err))
+        if (!is_last && !download(self, COUNTER, &left, sizeof left, err))
             return false;
     }
     return true;
@@ -150,7 +154,7 @@ static bool opencl_gather(backend *base, const k_job *job, const k_source *sourc
     size_t batch = MIN(MAX(room / (sizeof(float) * (floats + 2 * words) * samples), 1), MOST_RAYS_AT_ONCE);
     cl_kernel gather = make_kernel(self, "gather", job, err),
               total = gather ? make_kernel(self, "total", job, err) : NULL;
-    bool ok = total && upload_changes(self, err) && reserve(self, SURVIVOR_COUNT, sizeof(uint32_t), err);
+    bool ok = total && upload_changes(self, err) && reserve(self, COUNTER, sizeof(uint32_t), err);
     for (size_t first = 0; ok && first < count; first += batch) {
         uint32_t taken = (uint32_t)MIN(batch, count - first), paths = taken * samples;
         const argument totalling[] = {BUFFER(PARTIAL), VALUE(samples), VALUE(paths), VALUE(floats), BUFFER(OUTPUTS)};
@@ -160,7 +164,7 @@ static bool opencl_gather(backend *base, const k_job *job, const k_source *sourc
              reserve(self, EVEN_PATHS, path_bytes, err) && reserve(self, ODD_PATHS, path_bytes, err) &&
              follow_paths(self, gather, job, paths, err) &&
              set_arguments(self, total, false, totalling, COUNT_OF(totalling), err) &&
-             opencl_run(self->device, total, taken * floats, &self->total_size, err) &&
+             opencl_run(self->device, total, taken * floats, taken * floats, &self->total_size, err) &&
              download(self, OUTPUTS, sums + first * floats, sum_bytes, err);
     }
     pacer_end_turn(&self->device->pace);
@@ -174,14 +178,15 @@ static bool opencl_gather(backend *base, const k_job *job, const k_source *sourc
 static bool opencl_cast(backend *base, const k_cast *rays, size_t count, k_cast_hit *hits, kiln_error *err) {
     opencl *self = (opencl *)base;
     cl_kernel cast = make_kernel(self, "cast", NULL, err);
+    uint32_t threads = THREADS_PER_UNIT * self->device->compute_units;
     bool ok = cast && upload_changes(self, err);
     for (size_t first = 0; ok && first < count; first += MOST_RAYS_AT_ONCE) {
         uint32_t taken = (uint32_t)MIN(MOST_RAYS_AT_ONCE, count - first);
-        const argument casting[] = {BUFFER(INPUTS), BUFFER(OUTPUTS)};
+        const argument casting[] = {BUFFER(INPUTS), BUFFER(OUTPUTS), BUFFER(COUNTER)};
         ok = upload(self, INPUTS, rays + first, taken * sizeof *rays, err) &&
-             reserve(self, OUTPUTS, taken * sizeof *hits, err) &&
+             reserve(self, OUTPUTS, taken * sizeof *hits, err) && clear_counter(self, err) &&
              set_arguments(self, cast, true, casting, COUNT_OF(casting), err) &&
-             opencl_run(self->device, cast, taken, &self->cast_size, err) &&
+             opencl_run(self->device, cast, taken, threads, &self->cast_size, err) &&
              download(self, OUTPUTS, hits + first, taken * sizeof *hits, err);
     }
     pacer_end_turn(&self->device->pace);

@@ -145,7 +145,8 @@ static cl_int finish_dispatch(opencl_device *d, dispatch *running, uint32_t *siz
     return code;
 }
 
-bool opencl_run(opencl_device *d, cl_kernel kernel, uint32_t count, uint32_t *size, kiln_error *err) {
+bool opencl_run(opencl_device *d, cl_kernel kernel, uint32_t count, uint32_t most_threads, uint32_t *size,
+                kiln_error *err) {
     if (!*size)
         *size = 8 * d->compute_units * GROUP_SIZE;
     dispatch running = {0};
@@ -158,7 +159,7 @@ bool opencl_run(opencl_device *d, cl_kernel kernel, uint32_t count, uint32_t *si
         pacer_take_turn(&d->pace);
         uint32_t left = count - first, pieces = d->pace.direct ? 1 : MAX((left + *size * 3 / 4) / *size, 1);
         end = first + (left + pieces - 1) / pieces;
-        size_t local = GROUP_SIZE, global = (end - first + local - 1) / local * local;
+        size_t local = GROUP_SIZE, global = (MIN(end - first, most_threads) + local - 1) / local * local;
         clSetKernelArg(kernel, 0, sizeof first, &first);
         clSetKernelArg(kernel, 1, sizeof end, &end);
         dispatch next = {.items = end - first};

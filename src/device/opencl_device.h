@@ -36,6 +36,8 @@ void opencl_stop(opencl_device *d);
 cl_program opencl_program_for(opencl_device *d, const char *options, kiln_error *err);
 
 /* Runs items 0 to `count` and waits for them. The kernel's first two arguments take each dispatch's range.
+ * Where a dispatch has more items than `most_threads`, the kernel must share out the rest itself.
  * `size` keeps this kernel's dispatch size between calls, and starts at 0.
  * It keeps the turn on the GPU: call pacer_end_turn() before any long work on the host. */
-bool opencl_run(opencl_device *d, cl_kernel kernel, uint32_t count, uint32_t *size, kiln_error *err);
+bool opencl_run(opencl_device *d, cl_kernel kernel, uint32_t count, uint32_t most_threads, uint32_t *size,
+                kiln_error *err);

@@ -58,20 +58,44 @@ __kernel void total(uint first, uint end, __global const float *restrict partial
     if (item >= end)
         return;
     float sum = 0.0f;
-    for (uint sample = 0; sample < samples; sample++)
-        sum += partial[index * stride + source * samples + sample];
+    __global const float *own = partial + index * stride + source * samples;
+    if (samples % 4 == 0) /* neighbours read far apart, so each read had better be wide */
+        for (uint at = 0; at < samples / 4; at++) {
+            float4 four = ((__global const float4 *)own)[at];
+            sum = sum + four.x + four.y + four.z + four.w;
+        }
+    else
+        for (uint at = 0; at < samples; at++)
+            sum += own[at];
     sums[source * floats + index] = sum;
 }
 #else
+/* Taking a new ray holds up a thread's neighbours, so threads that need one do so together, this many strides apart. */
+#define K_STRIDES_PER_CHANGE 3
+
+/* A few rays take many times as long as most, so a thread goes on to another rather than wait for its neighbours.
+ * `finished` counts the rays that are answered, from item 0. */
 __kernel void cast(uint first, uint end, K_SCENE_PARAMETERS, __global const k_cast *restrict rays,
-                   __global k_cast_hit *restrict hits) {
-    uint item = first + get_global_id(0);
-    k_scene scene = K_SCENE;
+                   __global k_cast_hit *restrict hits, __global uint *restrict finished) {
+    uint item = first + get_global_id(0), stack[K_STACK_SIZE];
     if (item >= end)
         return;
+    k_scene scene = K_SCENE;
     k_ray ray = k_cast_ray(rays[item]);
-    k_hit hit;
-    k_closest(&scene, &ray, &hit);
-    hits[item] = k_cast_answer(&scene, ray.direction, hit);
+    k_walk walk = k_start_walk(&ray, stack);
+    for (;;) {
+#pragma unroll 1
+        for (int stride = 0; stride < K_STRIDES_PER_CHANGE; stride++)
+            k_stride(&scene, &ray, false, &walk, stack);
+        if (walk.link == K_LINK_DONE) {
+            uint next = atomic_inc(finished) + get_global_size(0);
+            hits[item] = k_cast_answer(&scene, ray.direction, walk.found.nearest);
+            if (next >= end)
+                return;
+            item = next;
+            ray = k_cast_ray(rays[item]);
+            walk = k_start_walk(&ray, stack);
+        }
+    }
 }
 #endif

@@ -68,60 +68,85 @@ K_INLINE bool k_cross_triangle(const k_walker *w, float3 a, float3 b, float3 c, 
     return *distance > 0.0f;
 }
 
-/* With `any`, finds the worst obstacle and stops at the first that blocks. Without, finds the nearest. */
-K_INLINE k_finding k_walk(const k_scene *scene, const k_ray *ray, const bool any) {
-    K_GLOBAL const float4 *nodes = (K_GLOBAL const float4 *)scene->hierarchy,
-                          *leaves = (K_GLOBAL const float4 *)scene->leaves;
-    uint32_t stack[K_STACK_SIZE], depth = 1, link = 0, instance = K_NONE;
-    k_walker w = k_walker_for(ray->origin, ray->direction);
-    k_finding found = k_nothing_within(ray->reach);
+/* How far a ray has got. Its stack is kept apart, so that the rest can stay in registers. */
+typedef struct k_walk {
+    k_walker walker;
+    k_finding found;
+    uint32_t link, depth, instance;
+} k_walk;
+
+K_INLINE k_walk k_start_walk(const k_ray *ray, uint32_t *stack) {
+    k_walk walk = {k_walker_for(ray->origin, ray->direction), k_nothing_within(ray->reach), 0, 1, K_NONE};
     stack[0] = K_LINK_DONE;
-    while (link != K_LINK_DONE) {
-#pragma unroll 1
-        for (int step = 0; step < K_BRANCHES_PER_TRIANGLE && link < K_LINK_LEAF; step++) {
-            K_GLOBAL const float4 *node = nodes + 3 * (size_t)link;
-            float4 a = node[0], b = node[1];
-            uint3 halves = as_uint4(node[2]).xyz;
-            int first = k_rank_box(&w, a.xyz, as_float3(halves), found.nearest.distance, any),
-                second = k_rank_box(&w, (float3)(a.w, b.xy), as_float3(halves << 16), found.nearest.distance, any);
-            link = as_uint(second < first ? b.w : b.z);
-            if (max(first, second) != K_MISSED)
-                stack[depth++] = as_uint(second < first ? b.z : b.w);
-            if (min(first, second) == K_MISSED)
-                link = stack[--depth];
-        }
-        if (link >= K_LINK_LEAF && link < K_LINK_INSTANCE) {
-            K_GLOBAL const float4 *leaf = leaves + 3 * (size_t)(link++ - K_LINK_LEAF);
-            float4 a = leaf[0], b = leaf[1], c = leaf[2];
-            float distance;
-            vec3 weights;
-            if (k_cross_triangle(&w, a.xyz, b.xyz, c.xyz, &distance, &weights) && distance <= found.nearest.distance)
-                k_cross(scene, ray, any, as_uint(a.w), instance, distance, weights, &found);
-            if (any && found.worst == K_BLOCKED)
-                link = K_LINK_DONE;
-            else if (as_uint(b.w))
-                link = stack[--depth];
-        } else if (K_USES(scene, K_USES_INSTANCES) && link >= K_LINK_INSTANCE && link != K_LINK_DONE) {
-            vec3 origin = ray->origin, direction = ray->direction;
-            instance = link == K_LINK_LEAVE_INSTANCE ? K_NONE : link & K_LINK_NUMBER;
-            if (instance != K_NONE) {
-                K_GLOBAL const k_instance *placed = &scene->instances[instance];
-                origin = k_move(placed->to_local, origin);
-                direction = k_turn(placed->to_local, direction);
-                stack[depth++] = K_LINK_LEAVE_INSTANCE;
-                stack[depth++] = K_FIRST_MESH_NODE + placed->mesh;
-            }
-            w = k_walker_for(origin, direction);
-            link = stack[--depth];
-        }
+    return walk;
+}
+
+K_INLINE void k_open_branch(const k_scene *scene, const bool any, k_walk *walk, uint32_t *stack) {
+    K_GLOBAL const float4 *node = (K_GLOBAL const float4 *)scene->hierarchy + 3 * (size_t)walk->link;
+    float4 a = node[0], b = node[1];
+    uint3 halves = as_uint4(node[2]).xyz;
+    float reach = walk->found.nearest.distance;
+    int first = k_rank_box(&walk->walker, a.xyz, as_float3(halves), reach, any),
+        second = k_rank_box(&walk->walker, (float3)(a.w, b.xy), as_float3(halves << 16), reach, any);
+    walk->link = as_uint(second < first ? b.w : b.z);
+    if (max(first, second) != K_MISSED)
+        stack[walk->depth++] = as_uint(second < first ? b.z : b.w);
+    if (min(first, second) == K_MISSED)
+        walk->link = stack[--walk->depth];
+}
+
+K_INLINE void k_try_triangle(const k_scene *scene, const k_ray *ray, const bool any, k_walk *walk, uint32_t *stack) {
+    K_GLOBAL const float4 *leaf = (K_GLOBAL const float4 *)scene->leaves + 3 * (size_t)(walk->link++ - K_LINK_LEAF);
+    float4 a = leaf[0], b = leaf[1], c = leaf[2];
+    float distance;
+    vec3 weights;
+    if (k_cross_triangle(&walk->walker, a.xyz, b.xyz, c.xyz, &distance, &weights) &&
+        distance <= walk->found.nearest.distance)
+        k_cross(scene, ray, any, as_uint(a.w), walk->instance, distance, weights, &walk->found);
+    if (any && walk->found.worst == K_BLOCKED)
+        walk->link = K_LINK_DONE;
+    else if (as_uint(b.w))
+        walk->link = stack[--walk->depth];
+}
+
+K_INLINE void k_change_space(const k_scene *scene, const k_ray *ray, k_walk *walk, uint32_t *stack) {
+    vec3 origin = ray->origin, direction = ray->direction;
+    walk->instance = walk->link == K_LINK_LEAVE_INSTANCE ? K_NONE : walk->link & K_LINK_NUMBER;
+    if (walk->instance != K_NONE) {
+        K_GLOBAL const k_instance *placed = &scene->instances[walk->instance];
+        origin = k_move(placed->to_local, origin);
+        direction = k_turn(placed->to_local, direction);
+        stack[walk->depth++] = K_LINK_LEAVE_INSTANCE;
+        stack[walk->depth++] = K_FIRST_MESH_NODE + placed->mesh;
     }
-    return found;
+    walk->walker = k_walker_for(origin, direction);
+    walk->link = stack[--walk->depth];
+}
+
+/* A few branches and a triangle; nothing once the link is K_LINK_DONE. With `any`, the walk finds the worst obstacle
+ * and stops at the first that blocks. Without, it finds the nearest. */
+K_INLINE void k_stride(const k_scene *scene, const k_ray *ray, const bool any, k_walk *walk, uint32_t *stack) {
+#pragma unroll 1
+    for (int step = 0; step < K_BRANCHES_PER_TRIANGLE && walk->link < K_LINK_LEAF; step++)
+        k_open_branch(scene, any, walk, stack);
+    if (walk->link >= K_LINK_LEAF && walk->link < K_LINK_INSTANCE)
+        k_try_triangle(scene, ray, any, walk, stack);
+    else if (K_USES(scene, K_USES_INSTANCES) && walk->link >= K_LINK_INSTANCE && walk->link != K_LINK_DONE)
+        k_change_space(scene, ray, walk, stack);
+}
+
+K_INLINE k_finding k_walk_to_end(const k_scene *scene, const k_ray *ray, const bool any) {
+    uint32_t stack[K_STACK_SIZE];
+    k_walk walk = k_start_walk(ray, stack);
+    while (walk.link != K_LINK_DONE)
+        k_stride(scene, ray, any, &walk, stack);
+    return walk.found;
 }
 
 K_INLINE bool k_closest(const k_scene *scene, const k_ray *ray, k_hit *hit) {
-    *hit = k_walk(scene, ray, false).nearest;
+    *hit = k_walk_to_end(scene, ray, false).nearest;
     return hit->triangle != K_NONE;
 }
 
 /* The worst k_obstacle_kind within reach. */
-K_INLINE uint32_t k_obstacle(const k_scene *scene, const k_ray *ray) { return k_walk(scene, ray, true).worst; }
+K_INLINE uint32_t k_obstacle(const k_scene *scene, const k_ray *ray) { return k_walk_to_end(scene, ray, true).worst; }

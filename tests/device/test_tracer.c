@@ -60,6 +60,22 @@ static void no_ray_slips_between_triangles(void **state) {
     world_free(w);
 }
 
+/* More rays than any device has threads, in several dispatches, and each from a height of its own. */
+static void each_of_many_rays_gets_its_own_answer(void **state) {
+    enum { COUNT = 1000003 };
+    world *w = shapes_world();
+    shapes_add(w, 0, box_faces(v3(-2, 0, -2), v3(2, 4, 2), 63, true), SHAPE_PLAIN, NULL);
+    tracer *t = open_tracer(state, w);
+    k_cast *rays = ARENA_NEW(test_memory(), k_cast, COUNT, NULL);
+    for (uint32_t i = 0; i < COUNT; i++)
+        rays[i] = (k_cast){world_relative(w, dvec3_from(v3_add(v3(0, 2, 0), scattered(i)))), INFINITY, v3(0, -1, 0)};
+    k_cast_hit *hits = cast(t, rays, COUNT);
+    for (uint32_t i = 0; i < COUNT; i++)
+        assert_true(fabsf(hits[i].distance - (2 + scattered(i).y)) < 1e-5f);
+    tracer_close(t);
+    world_free(w);
+}
+
 /* Rounding in a triangle's test grows with its size, and here far outgrows that of the distances. */
 static void no_ray_slips_out_of_a_vast_room_from_close_by(void **state) {
     enum { COUNT = 1 << 15 };
@@ -339,6 +355,7 @@ int main(void) {
     devices[1] = device_open(has_gpu ? "gpu" : "1", INFINITY, NULL, NULL);
     const struct CMUnitTest tests[] = {
         ON_BOTH(no_ray_slips_between_triangles),
+        ON_BOTH(each_of_many_rays_gets_its_own_answer),
         ON_BOTH(no_ray_slips_out_of_a_vast_room_from_close_by),
         ON_BOTH(instances_are_hit_where_they_stand),
         ON_BOTH(sums_do_not_depend_on_batches_or_threads),

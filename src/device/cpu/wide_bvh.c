@@ -116,8 +116,8 @@ static bool lay_out(const packed_scene *scene, const bvh_draft *drafted, wide_bv
 
 bool wide_bvh_build(const packed_scene *scene, double likely_paths, wide_bvh *tree, kiln_error *err) {
     bvh_draft drafted = {0};
-    bvh_shape shape = {WIDTH, WIDTH, WIDTH,
-                       (uint32_t)fmin(likely_paths / PATHS_TO_REPAY_A_SPLIT, MOST_SPLIT_TRIANGLES)};
+    bvh_shape shape = {WIDTH, WIDTH, WIDTH, (uint32_t)fmin(likely_paths / PATHS_TO_REPAY_A_SPLIT, MOST_SPLIT_TRIANGLES),
+                       1};
     bool ok = bvh_draft_build(scene, shape, &drafted, err) && lay_out(scene, &drafted, tree, err);
     bvh_draft_release(&drafted);
     return ok;
