@@ -17,13 +17,15 @@ typedef struct budget {
 } budget;
 
 /* A probe averages far more paths than a texel does, so the records' own error shows sooner in it; and the shorter its
- * rounds, the further past `total_paths` it goes. */
+ * rounds, the further past `total_paths` it goes. In even light a record needs few samples: probes then save their
+ * time, and texels spend it on more records, so that more paths end on one. */
 static budget plan_budget(const k_job *job, uint64_t total_paths, double unevenness) {
-    double share = job->kind == K_SOURCE_PROBE ? fmin(fmax(30 / sqrt(job->sample_count), 0.4), 1.5) : 0.15;
+    bool of_probes = job->kind == K_SOURCE_PROBE;
+    double need = pow(unevenness / INDOOR_UNEVENNESS, 2);
+    double share = of_probes ? fmin(fmax(30 / sqrt(job->sample_count), 0.4), 1.5) * fmin(fmax(need, 0.4), 1) : 0.15;
     double paths = (double)total_paths * share;
     double usual = fmin(fmax(sqrt(paths) / 36, 32), 2048);
-    /* In even light a record needs few samples, and more records let more paths end on one. */
-    double enough = fmax(usual * fmax(pow(unevenness / INDOOR_UNEVENNESS, 2), 0.25), paths / MANY_RECORDS);
+    double enough = of_probes ? usual : fmax(usual * fmax(need, 0.25), paths / MANY_RECORDS);
     double samples = exp2(round(log2(fmin(usual, enough))));
     double records = fmin(paths / samples, MOST_RECORDS);
     return (budget){(uint32_t)(records * LANDINGS_PER_RECORD * 0.7), (uint32_t)samples};
@@ -171,10 +173,9 @@ bool tracer_share_bounces(tracer *t, const k_job *job, const k_source *sources, 
                        .filter_glossy = job->filter_glossy};
     arena scratch = {0};
     scouting s = {t};
-    double unevenness = INDOOR_UNEVENNESS; /* which a probe's many paths need in any light */
-    bool ok = job->kind == K_SOURCE_PROBE ||
-              (send_scouts(&s, job, sources, count, PILOT_LANDINGS, PILOT_LANDINGS, &scratch, err) &&
-               bounce_light_unevenness(t, gathering, s.landings, s.landing_count, &unevenness, err));
+    double unevenness = 0;
+    bool ok = send_scouts(&s, job, sources, count, PILOT_LANDINGS, PILOT_LANDINGS, &scratch, err) &&
+              bounce_light_unevenness(t, gathering, s.landings, s.landing_count, &unevenness, err);
     budget plan = plan_budget(job, total_paths, unevenness);
     gathering.sample_count = plan.samples;
     uint32_t places = guide_places_wanted(job, total_paths, t->packed.view.facts.channel_count);
