@@ -4,9 +4,11 @@
 #include <ImfInputFile.h>
 #include <ImfOutputFile.h>
 #include <ImfStdIO.h>
+#include <ImfThreading.h>
 #include <ImfVersion.h>
 #include <ImfXdr.h>
 #include <cstring>
+#include <omp.h>
 #include <stdexcept>
 
 #include "bridge/exr.h"
@@ -72,6 +74,14 @@ std::string color_prefix(const Imf::ChannelList &channels) {
     throw std::runtime_error("it has no R, G and B channels, and no Y");
 }
 
+/* OpenEXR has one pool for the process, so this only ever adds threads to it. */
+int threads_for(size_t bytes) {
+    const int wanted = bytes < 1 << 20 || omp_in_parallel() || omp_get_max_threads() == 1 ? 0 : omp_get_max_threads();
+    if (Imf::globalThreadCount() < wanted)
+        Imf::setGlobalThreadCount(wanted);
+    return wanted;
+}
+
 } // namespace
 
 /* Reads the header alone, since opening the file allocates by the size that it claims. */
@@ -92,7 +102,7 @@ bool exr_measure(byte_span file, int64_t *width, int64_t *height, kiln_error *er
 bool exr_read(byte_span file, float *rgba, uint32_t *channels, kiln_error *err) {
     return guarded(err, [&] {
         span_stream stream(file);
-        Imf::InputFile input(stream, 0);
+        Imf::InputFile input(stream, threads_for(file.size));
         const Imath::Box2i window = input.header().dataWindow();
         const Imf::ChannelList &stored = input.header().channels();
         const std::string prefix = color_prefix(stored);
@@ -125,7 +135,8 @@ bool exr_write(arena *memory, const exr_pixels *pixels, byte_span *file, kiln_er
         }
         Imf::StdOSStream stream;
         { /* closing the file writes its table of rows */
-            Imf::OutputFile output(stream, header, 0);
+            Imf::OutputFile output(stream, header,
+                                   threads_for(size * pixels->channels * pixels->width * pixels->height));
             output.setFrameBuffer(frame);
             output.writePixels(int(pixels->height));
         }
