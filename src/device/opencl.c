@@ -9,14 +9,15 @@
 #include <stdlib.h>
 
 enum { MOST_RAYS_AT_ONCE = 1 << 23 };
-static const size_t MOST_BATCH_BYTES = (size_t)2 << 30;
+static const size_t MOST_BATCH_BYTES = (size_t)8 << 30; /* every batch ends by waiting for its longest path */
 
 enum { HIERARCHY = ARRAY_COUNT, LEAVES, SCENE_BUFFERS };
 enum { INPUTS = SCENE_BUFFERS, PARTIAL, OUTPUTS, EVEN_PATHS, ODD_PATHS, COUNTER, BUFFER_COUNT };
 
 enum { THREADS_PER_UNIT = 2048 }; /* enough to fill a compute unit */
-/* Paths are taken a step at a time until so few are left that the device has threads to spare. */
-enum { MOST_LEGS = 12 };
+/* Paths are taken a few steps at a time, and the survivors packed together. Once so few are left that the device has
+ * threads to spare, a leg need only be short: one path that is caught in glass can take milliseconds. */
+enum { PACED_LEGS = 12, MOST_STEPS = 32 };
 
 typedef struct buffer {
     cl_mem handle;
@@ -29,7 +30,7 @@ typedef struct opencl {
     const packed_scene *packed;
     buffer buffers[BUFFER_COUNT];
     uint32_t revisions[ARRAY_COUNT];
-    uint32_t gather_sizes[3][2][MOST_LEGS], total_size, cast_size; /* of dispatches; by kind, sharing and leg */
+    uint32_t gather_sizes[3][2][PACED_LEGS], total_size, cast_size; /* of dispatches; by kind, sharing and leg */
 } opencl;
 
 static bool reserve(opencl *self, int which, size_t bytes, kiln_error *err) {
@@ -124,8 +125,8 @@ static bool follow_paths(opencl *self, cl_kernel gather, const k_job *job, uint3
     uint32_t *sizes = self->gather_sizes[job->kind][self->packed->view.facts.shares_bounces];
     uint32_t few = THREADS_PER_UNIT * self->device->compute_units;
     for (uint32_t leg = 0, left = paths; left; leg++) {
-        bool is_last = left <= few || leg + 1 == MOST_LEGS;
-        uint32_t resumes = leg > 0, steps = is_last ? UINT32_MAX : 1 + leg / 4;
+        bool is_late = left <= few || leg + 1 >= PACED_LEGS;
+        uint32_t resumes = leg > 0, steps = is_late ? MOST_STEPS : 1 + leg / 4;
         const argument own[] = {VALUE(*job),
                                 BUFFER(INPUTS),
                                 VALUE(paths),
@@ -135,11 +136,9 @@ static bool follow_paths(opencl *self, cl_kernel gather, const k_job *job, uint3
                                 BUFFER(leg % 2 ? EVEN_PATHS : ODD_PATHS),
                                 BUFFER(leg % 2 ? ODD_PATHS : EVEN_PATHS),
                                 BUFFER(COUNTER)};
-        if (!(is_last || clear_counter(self, err)) || !set_arguments(self, gather, true, own, COUNT_OF(own), err) ||
-            !opencl_run(self->device, gather, left, left, &sizes[is_last && leg ? MOST_LEGS - 1 : leg], err))
-            return false;
-        left = 0;
-        if (!is_last && !download(self, COUNTER, &left, sizeof left, err))
+        if (!clear_counter(self, err) || !set_arguments(self, gather, true, own, COUNT_OF(own), err) ||
+            !opencl_run(self->device, gather, left, left, &sizes[is_late && leg ? PACED_LEGS - 1 : leg], err) ||
+            !download(self, COUNTER, &left, sizeof left, err))
             return false;
     }
     return true;
