@@ -116,9 +116,10 @@ def pacing(bench: Bench) -> Iterator[Row]:
     stage_outside(bench, "grey_white_room")
     title, keys = level(bench)
     bench.write_recipe(**keys)
-    paced, paced_files = best_of(2, bench.bake), manifests(bench)
+    bench.bake()  # compiles the kernels
+    paced, paced_files = best_of(3, bench.bake), manifests(bench)
     with mock.patch.dict(os.environ, KILN_DIRECT="1"):
-        direct = best_of(2, bench.bake)
+        direct = best_of(3, bench.bake)
     work = json.loads(paced.printed)
     yield paced.row(
         title,
