@@ -198,7 +198,7 @@ static bool plan_volume(volume_bake *v, kiln_error *err) {
 }
 
 static uint32_t probes_per_unit(const volume_bake *v) {
-    uint64_t fitting = work_unit_paths(v->run) / ((uint64_t)v->job.sample_count * (MOST_ROUNDS / 2));
+    uint64_t fitting = work_unit_paths(v->run) / ((uint64_t)v->job.sample_count * (MOST_ROUNDS / 4));
     return (uint32_t)MIN(MAX(fitting, 1), MIN(MOST_UNIT_PROBES, v->desc.grid.count));
 }
 

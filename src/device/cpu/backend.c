@@ -62,12 +62,14 @@ static bool gather_in_chunks(const cpu *self, const k_job *job, const k_source *
 #pragma omp parallel
         {
 #pragma omp for schedule(dynamic)
-            for (size_t item = 0; item < taken * chunks; item++) {
+            for (size_t turn = 0; turn < taken * chunks; turn++) {
+                size_t source = turn % taken,
+                       number = turn / taken; /* the short chunks last, so threads end together */
                 k_job chunk = *job;
-                uint32_t skipped = (uint32_t)(item % chunks) * WAVE_PATHS;
+                uint32_t skipped = (uint32_t)number * WAVE_PATHS;
                 chunk.first_sample += skipped;
                 chunk.sample_count = MIN(job->sample_count - skipped, WAVE_PATHS);
-                gather_into(self, &chunk, &sources[first + item / chunks], 1, partial + item * floats);
+                gather_into(self, &chunk, &sources[first + source], 1, partial + (source * chunks + number) * floats);
             }
 #pragma omp for nowait
             for (size_t source = 0; source < taken; source++) {
