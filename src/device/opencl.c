@@ -15,9 +15,9 @@ enum { HIERARCHY = ARRAY_COUNT, LEAVES, SCENE_BUFFERS };
 enum { INPUTS = SCENE_BUFFERS, PARTIAL, OUTPUTS, EVEN_PATHS, ODD_PATHS, COUNTER, BUFFER_COUNT };
 
 enum { THREADS_PER_UNIT = 2048 }; /* enough to fill a compute unit */
-/* Paths are taken a few steps at a time, and the survivors packed together. Once so few are left that the device has
- * threads to spare, a leg need only be short: one path that is caught in glass can take milliseconds. */
-enum { PACED_LEGS = 12, MOST_STEPS = 32 };
+/* Paths are taken a few steps at a time, and the survivors packed together. The last few, caught in glass or in a white
+ * hollow, can take milliseconds; they are spread apart, since neighbouring threads wait for each other. */
+enum { PACED_LEGS = 12, MOST_STEPS = 32, WIDEST_SPACING = 64 };
 
 typedef struct buffer {
     cl_mem handle;
@@ -127,17 +127,19 @@ static bool follow_paths(opencl *self, cl_kernel gather, const k_job *job, uint3
     for (uint32_t leg = 0, left = paths; left; leg++) {
         bool is_late = left <= few || leg + 1 >= PACED_LEGS;
         uint32_t resumes = leg > 0, steps = is_late ? MOST_STEPS : 1 + leg / 4;
+        uint32_t spacing = resumes ? MIN(MAX(few / 4 / left, 1), WIDEST_SPACING) : 1, threads = left * spacing;
         const argument own[] = {VALUE(*job),
                                 BUFFER(INPUTS),
                                 VALUE(paths),
                                 BUFFER(PARTIAL),
                                 VALUE(resumes),
                                 VALUE(steps),
+                                VALUE(spacing),
                                 BUFFER(leg % 2 ? EVEN_PATHS : ODD_PATHS),
                                 BUFFER(leg % 2 ? ODD_PATHS : EVEN_PATHS),
                                 BUFFER(COUNTER)};
         if (!clear_counter(self, err) || !set_arguments(self, gather, true, own, COUNT_OF(own), err) ||
-            !opencl_run(self->device, gather, left, left, &sizes[is_late && leg ? PACED_LEGS - 1 : leg], err) ||
+            !opencl_run(self->device, gather, threads, threads, &sizes[is_late && leg ? PACED_LEGS - 1 : leg], err) ||
             !download(self, COUNTER, &left, sizeof left, err))
             return false;
     }

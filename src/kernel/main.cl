@@ -18,13 +18,13 @@ typedef union k_stored_path {
 
 /* An item is one path: a new one, or with `resumes` one from `waiting`. If it outlasts its `steps` it joins `survivors`
  * in any order, so that the threads which go on are all busy. Its sums and its words go `stride` apart, so that
- * neighbours write together. */
+ * neighbours write together. Only one thread in `spacing` takes a path. */
 __kernel void gather(uint first, uint end, K_SCENE_PARAMETERS, k_job job, __global const k_source *restrict sources,
-                     uint stride, __global float *restrict partial, uint resumes, uint steps,
+                     uint stride, __global float *restrict partial, uint resumes, uint steps, uint spacing,
                      __global const uint *restrict waiting, __global uint *restrict survivors,
                      __global uint *restrict survivor_count) {
-    uint item = first + get_global_id(0);
-    if (item >= end)
+    uint thread = first + get_global_id(0), item = thread / spacing;
+    if (thread >= end || thread % spacing)
         return;
     k_scene scene = K_SCENE;
     k_stored_path stored;

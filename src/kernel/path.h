@@ -7,7 +7,6 @@
 #include "kernel/start.h"
 
 #define K_MOST_VERTICES 512u
-#define K_VERTICES_BEFORE_TRAPPED 16u
 #define K_BLURRED_ANGLE 0.03f /* radians: a path that has spread cannot tell finer procedural detail from its mean */
 
 /* A source's sums, `stride` floats apart. */
@@ -207,10 +206,6 @@ K_INLINE bool k_scatter(const k_scene *scene, const k_job *job, k_path *path, co
                           : path->vertices < 4                 ? 4.0f * worth
                                                                : 1.5f * worth,
                           1.0f);
-    /* Clear glass takes nothing from a path that it traps, and a GPU waits for the longest. Those that are not seen
-     * sharply are thinned out, gently: the others' weights grow only as the cube of their length. */
-    if (glass > 0.0f && path->diffused && path->vertices > K_VERTICES_BEFORE_TRAPPED)
-        survival *= 1.0f - 3.0f / (float)path->vertices;
     uint32_t dimensions = path->vertices * K_DIM_COUNT;
     bool has_choice = survival < 1.0f || gloss + glass > 0.0f;
     vec2 choice = has_choice ? k_sample_square(path->sampler, dimensions + K_DIM_CHOICES) : v2(0.0f, 0.0f);

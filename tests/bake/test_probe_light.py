@@ -40,14 +40,6 @@ def test_a_unit_sky_gives_pi_in_the_known_file(bake):
     assert_allclose(probes.harmonics[0, 0, :, 0], [np.sqrt(4 * pi)] + [0] * 8, atol=0.02)
 
 
-def test_light_keeps_its_energy_through_more_glass_than_roulette_spares(bake):
-    scene = Scene()
-    clear = {"KHR_materials_transmission": {"transmissionFactor": 1}, "KHR_materials_ior": {"ior": 1.1}}
-    panes = merge([box([-size] * 3, [size] * 3, inward=True) for size in np.linspace(1, 3, 24)])
-    scene.add("Panes", panes, scene.material(1, roughness=0, extensions=clear))
-    assert_allclose(bake(scene, even_sky(1) + volume(0), samples=8192).lobes[0, 0], pi, rtol=0.01)
-
-
 def test_a_lambert_ground_under_a_unit_sky(bake):
     albedo = np.array([0.2, 0.5, 0.8])
     lobes = bake(scene_of(ground(4000), albedo=albedo), even_sky(1) + volume((0, 1, 0)), samples=256).lobes[0, 0]
