@@ -10,7 +10,7 @@ from gltf_builder import Scene, box, ground
 from probe_scenes import even_sky, volume, write_scene
 
 BAKE = ("bake", "--scene", "scene", "--out", "tmp/out", "--device", "cpu")
-PROBES = even_sky(1) + volume([-8, 2, -8], [7.5, 4.5, 7.5], 0.5)  # five units at four samples
+PROBES = even_sky(1) + volume([-8, 2, -8], [7.5, 7.5, 7.5], 0.5)  # five units at four samples
 EVERY_KIND = Path(__file__).parent / "every_kind"
 FINISHED_UNITS = ".kiln-work/*/*.unit"
 STAGE = """format = 1

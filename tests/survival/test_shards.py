@@ -54,7 +54,7 @@ def test_shards_that_share_bounces_on_either_device_give_the_same_bytes(kiln, tm
     scene = Scene()
     scene.add("Floor", ground(4), scene.lambert(0.7))
     scene.add("Wall", box([-2, 0, -1.2], [2, 2, -1]), scene.lambert(0.7))
-    write_scene(tmp_path / "scene", scene, even_sky(1) + volume([-1, 1, 0], [1, 1.5, 2]), samples=128)
+    write_scene(tmp_path / "scene", scene, even_sky(1) + volume([-1, 1, 0], [1, 2.5, 2]), samples=128)
     kiln(*BAKE, "--device", device, "--out", "tmp/alone", env={"KILN_DIRECT": "1"})
     is_gpu = any(line.split()[:2] == [device, "gpu"] for line in kiln("devices").stdout.splitlines())
     assert sum(bake_in_shards(kiln, 2, "--device", device)["main"]) == (1 if is_gpu else 2)  # a GPU's units are larger
