@@ -47,14 +47,14 @@ def threads(bench: Bench) -> Iterator[Row]:
         note=f"{every['kiln'] / one['kiln']:.1f} times as fast as on 1",
         peers=[Peer("Embree", note=f"{every['embree'] / one['embree']:.1f} times")],
     )
-    bench.write_recipe(
-        anchors=[8, 12, 16], samples=bench.side(16), volumes=[volume(*ATRIUM, 0.75)], **stages.SPONZA.set_up(bench)
-    )
-    alone, together = bench.bake("--threads", 1), fastest(bench.bake("--threads", cores) for _ in range(3))
-    yield together.row(
-        f"Sponza: 2,508 probes, 3 anchors, on {cores} threads",
-        note=f"{alone.seconds / together.seconds:.1f} times as fast as on 1",
-    )
+    keys = {"anchors": [8, 12, 16], "volumes": [volume(*ATRIUM, 0.75)], **stages.SPONZA.set_up(bench)}
+    for samples in map(bench.side, (16, 64)):
+        bench.write_recipe(samples=samples, **keys)
+        alone, together = bench.bake("--threads", 1), fastest(bench.bake("--threads", cores) for _ in range(3))
+        yield together.row(
+            f"Sponza: 2,508 probes, {samples} samples, 3 anchors, on {cores} threads",
+            note=f"{alone.seconds / together.seconds:.1f} times as fast as on 1",
+        )
 
 
 JOBS = [Job("rays", rays, BOTH), Job("threads", threads, on_request=True)]
