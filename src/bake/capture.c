@@ -94,23 +94,36 @@ static bool trace_run(capture_work *work, const texel_run *run, kiln_error *err)
            tracer_cast(c->tracer, t->rays, t->count, t->hits, err);
 }
 
-static clipping develop(const capture_work *work, uint32_t anchor, uint16_t *radiance) {
+static clipping develop_stretch(const capture_work *work, uint32_t anchor, uint32_t first, uint32_t end,
+                                uint16_t *radiance) {
     const traced_texels *traced = &work->traced;
     const float *sums = traced->sums + anchor * k_channel_floats(work->job.kind, work->job.flags) + K_PIXEL_COLOR;
-    double light = 0, lost = 0;
-#pragma omp parallel for reduction(+ : light, lost)
-    for (uint32_t i = 0; i < traced->count; i++) {
+    clipping clipped = {0};
+    for (uint32_t i = first; i < end; i++) {
         uint16_t *texel = radiance + 4 * (size_t)traced->places[i];
         float length = v3_length(traced->sources[i].axis), weight = 1 / (length * length * length);
         for (int color = 0; color < 3; color++) {
             float value = maxf(sums[i * traced->sum_floats + color] / (float)work->job.sample_count, 0);
             texel[color] = half_from_float(value);
-            light += weight * value;
-            lost += weight * maxf(value - HALF_MAX, 0);
+            clipped.light += weight * value;
+            clipped.lost += weight * maxf(value - HALF_MAX, 0);
         }
         texel[3] = half_from_float(traced->alphas[i]);
     }
-    return (clipping){light, lost};
+    return clipped;
+}
+
+/* In fixed stretches, so that the sums do not depend on the threads. */
+static clipping develop(const capture_work *work, uint32_t anchor, uint16_t *radiance) {
+    enum { STRETCHES = 64 };
+    uint32_t count = work->traced.count;
+    clipping parts[STRETCHES], whole = {0};
+#pragma omp parallel for
+    for (uint32_t i = 0; i < STRETCHES; i++)
+        parts[i] = develop_stretch(work, anchor, i * count / STRETCHES, (i + 1) * count / STRETCHES, radiance);
+    for (uint32_t i = 0; i < STRETCHES; i++)
+        whole = (clipping){whole.light + parts[i].light, whole.lost + parts[i].lost};
+    return whole;
 }
 
 static bool compute(void *context, uint32_t unit, void *result, kiln_error *err) {
