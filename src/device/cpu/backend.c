@@ -63,8 +63,8 @@ static bool gather_in_chunks(const cpu *self, const k_job *job, const k_source *
         {
 #pragma omp for schedule(dynamic)
             for (size_t turn = 0; turn < taken * chunks; turn++) {
-                size_t source = turn % taken,
-                       number = turn / taken; /* the short chunks last, so threads end together */
+                /* The short chunks come last, so that the threads end together. */
+                size_t source = turn % taken, number = turn / taken;
                 k_job chunk = *job;
                 uint32_t skipped = (uint32_t)number * WAVE_PATHS;
                 chunk.first_sample += skipped;
