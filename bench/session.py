@@ -53,6 +53,10 @@ def fastest(costs: Iterable[Cost]) -> Cost:
     return min(costs, key=lambda cost: cost.seconds)
 
 
+def best_of(count: int, measure: Callable[[], Cost]) -> Cost:
+    return fastest(measure() for _ in range(count))
+
+
 def toml_value(value: object) -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{json.dumps(key)} = {toml_value(inner)}" for key, inner in value.items()) + " }"

@@ -13,16 +13,12 @@ from bench import ROOT, models
 from bench.bakers.probes import volume
 from bench.bakers.views import Prop, reflection, write_scene_file
 from bench.jobs.light import IN_THE_ROOM, ROOM_CAMERA
-from bench.session import BOTH, Bench, Cost, Job, Json, fastest
+from bench.session import BOTH, Bench, Job, Json, best_of
 from bench.stages import outside_scene
 from bench.table import Row
 
 FOUR_ANCHORS = [8, 12, 16, 19]
 SHADER = ROOT / "examples/room/sunlit.sl"
-
-
-def best_of(count: int, measure: Callable[[], Cost]) -> Cost:
-    return fastest(measure() for _ in range(count))
 
 
 def stage_outside(bench: Bench, name: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from bench import stages
 from bench.bakers.probes import volume
 from bench.jobs.light import ATRIUM, Box
-from bench.session import BOTH, Bench, Job, Json, fastest
+from bench.session import BOTH, Bench, Job, Json, best_of
 from bench.table import Peer, Row
 
 SCENES: dict[str, tuple[str, Box]] = {
@@ -50,7 +50,7 @@ def threads(bench: Bench) -> Iterator[Row]:
     keys = {"anchors": [8, 12, 16], "volumes": [volume(*ATRIUM, 0.75)], **stages.SPONZA.set_up(bench)}
     for samples in map(bench.side, (16, 64)):
         bench.write_recipe(samples=samples, **keys)
-        alone, together = bench.bake("--threads", 1), fastest(bench.bake("--threads", cores) for _ in range(3))
+        alone, together = bench.bake("--threads", 1), best_of(3, lambda: bench.bake("--threads", cores))
         yield together.row(
             f"Sponza: 2,508 probes, {samples} samples, 3 anchors, on {cores} threads",
             note=f"{alone.seconds / together.seconds:.1f} times as fast as on 1",

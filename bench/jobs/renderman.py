@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rendered_files import CASES, difference_from
 
-from bench.session import Bench, Cost, Job, fastest
+from bench.session import Bench, Cost, Job, best_of
 from bench.table import Peer, Row
 
 PASSES = ["bake", "read cloud", "brickmap", "read brickmap"]
@@ -43,7 +43,7 @@ def run_case(case: str, bench: Bench) -> Iterator[Row]:
     home = bench.options.pixie
     pixie = run_pixie(bench.inside(bench.folder / "pixie"), home, case) if home else []
     for number, (name, words) in enumerate(zip(PASSES, prepare(bench, case), strict=True)):
-        cost = replace(fastest(bench.kiln(*words) for _ in range(2)), call_seconds=bench.call(*words))
+        cost = replace(best_of(2, partial(bench.kiln, *words)), call_seconds=bench.call(*words))
         peer, note = Peer("Pixie", note="not run: needs --pixie"), ""
         if pixie:
             peer = Peer(
