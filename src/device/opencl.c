@@ -155,7 +155,7 @@ static bool opencl_gather(backend *base, const k_job *job, const k_source *sourc
     size_t batch = MIN(MAX(room / (sizeof(float) * (floats + 2 * words) * samples), 1), MOST_RAYS_AT_ONCE);
     cl_kernel gather = make_kernel(self, "gather", job, err),
               total = gather ? make_kernel(self, "total", job, err) : NULL;
-    bool ok = total && upload_changes(self, err) && reserve(self, COUNTER, sizeof(uint32_t), err);
+    bool ok = total && upload_changes(self, err);
     for (size_t first = 0; ok && first < count; first += batch) {
         uint32_t taken = (uint32_t)MIN(batch, count - first), paths = taken * samples;
         const argument totalling[] = {BUFFER(PARTIAL), VALUE(samples), VALUE(paths), VALUE(floats), BUFFER(OUTPUTS)};
