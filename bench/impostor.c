@@ -2,9 +2,9 @@
  * Prints the mean absolute error after x / (1 + x) as JSON, and may write the pictures, the mesh's above. */
 #include "artifact/prop.h"
 #include "base/srgb.h"
-#include "device/tracer.h"
 #include "image/image.h"
 #include "scene/compose.h"
+#include "transport/tracer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

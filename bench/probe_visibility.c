@@ -1,6 +1,6 @@
 /* Times placing a baked volume's probes again, and measures against real rays how much of a sample's weight goes to
  * probes that cannot see the point:  bench_probe_visibility <scene folder> <assets folder> <artifact> */
-#include "bake/placement.h"
+#include "bake/probes/placement.h"
 #include "base/report.h"
 #include "runtime/probe_weights.h"
 #include "scene/compose.h"

@@ -6,8 +6,8 @@
  * working out each hit's normals. On a GPU it counts the kernel's time; on the CPU, Embree traces the same rays. */
 #include "base/report.h"
 #include "device/embree.h"
-#include "device/tracer_state.h"
 #include "kernel/start.h"
+#include "transport/tracer_state.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -10,7 +10,7 @@ from gltf_builder import Array
 from bench import error, peers
 from bench.peers.task import SEEDS, Light, Target, Traced
 from bench.session import Bench, Failed, Json, fastest
-from bench.stages import Stage
+from bench.setups import Setup
 from bench.table import Peer, Row
 
 ONE_ANCHOR = [(12,)]
@@ -53,8 +53,8 @@ class Baker(ABC):
     def elements(self, bench: Bench) -> Elements:
         """Called after the last bake."""
 
-    def lights(self, bench: Bench, stage: Stage, hours: Sequence[int]) -> list[Light]:
-        return [stage.light(bench, hour) for hour in hours]
+    def lights(self, bench: Bench, setup: Setup, hours: Sequence[int]) -> list[Light]:
+        return [setup.light(bench, hour) for hour in hours]
 
 
 def summed(light: Array) -> Array:
@@ -63,10 +63,10 @@ def summed(light: Array) -> Array:
 
 
 def versus(
-    bench: Bench, stage: Stage, baker: Baker, samples: Samples, anchor_sets: Sequence[Sequence[int]]
+    bench: Bench, setup: Setup, baker: Baker, samples: Samples, anchor_sets: Sequence[Sequence[int]]
 ) -> Iterator[Row]:
     """A row for each set of hours. The last set holds all of the others, and the peers trace it once."""
-    keys = stage.set_up(bench) | baker.tables(bench, samples.kiln)
+    keys = setup.set_up(bench) | baker.tables(bench, samples.kiln)
     bakes = []
     for hours in anchor_sets:
         costs, light = [], []
@@ -76,12 +76,12 @@ def versus(
             light.append(summed(baker.read(bench)).reshape(len(hours), -1))
         bakes.append((fastest(costs), np.array(light)))
     all_hours, description = anchor_sets[-1], baker.describe(bench)
-    lights, elements = baker.lights(bench, stage, all_hours), baker.elements(bench)
+    lights, elements = baker.lights(bench, setup, all_hours), baker.elements(bench)
 
     traced: list[tuple[Traced, float]] = []
     absent = []
     for name in peers.chosen(bench):
-        if name != "mitsuba" and not stage.for_cycles:
+        if name != "mitsuba" and not setup.for_cycles:
             absent.append(Peer(peers.PEERS[name], note="not run: importing the scene takes it minutes"))
             continue
         try:
@@ -102,7 +102,7 @@ def versus(
             ran.append(timed if seconds > 0 else replace(timed, seconds=None, ratio=None, note="too short to time"))
         anchors = f"{len(hours)} anchor{'s' * (len(hours) > 1)}"
         yield cost.row(
-            f"{stage.title}: {description}, {samples.kiln} samples, {anchors}",
+            f"{setup.title}: {description}, {samples.kiln} samples, {anchors}",
             error=errors.ours**0.5,
             note=f"noise {errors.variance**0.5:.1%}",
             peers=ran + absent,

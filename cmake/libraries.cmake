@@ -20,7 +20,8 @@ if(KILN_READ_ONLY)
 endif()
 
 add_library(kiln-bake STATIC)
-kiln_layers(kiln-bake bridge image import recipe scene device unwrap renderman bake export)
+kiln_layers(kiln-bake
+  bridge image import recipe scene device transport unwrap gltf_write renderman bake init export)
 target_link_libraries(kiln-bake PUBLIC kiln-read ${KILN_BAKE_DEPENDENCIES})
 target_include_directories(kiln-bake SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # A unique symbol cannot be made local, and would then clash with a user's own copy.

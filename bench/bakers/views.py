@@ -13,7 +13,7 @@ from bench.error import blocks
 from bench.glb import EditedGlb
 from bench.peers.task import Light, Target
 from bench.session import Bench, Json, write_toml
-from bench.stages import Stage
+from bench.setups import Setup
 from bench.versus import Baker, Elements
 
 EVEN_SKY = [0.25, 0.35, 0.5]
@@ -88,7 +88,7 @@ def plate_lights(manifest: Json) -> list[Light]:
 
 
 def write_scene_file(bench: Bench, camera: Json, sky: Json) -> str:
-    """Stages the folder's scene.glb."""
+    """Setups the folder's scene.glb."""
     model = EditedGlb(bench.folder / "scene.glb")
     model.spell_out_flat_normals()
     model.write(bench.folder / "scene.glb")
@@ -117,5 +117,5 @@ class PlateView(Baker):
     def elements(self, bench: Bench) -> Elements:
         return texels_of(plate_view(bench, read_manifest(bench.out / "plates/main")))
 
-    def lights(self, bench: Bench, stage: Stage, hours: Sequence[int]) -> list[Light]:
+    def lights(self, bench: Bench, setup: Setup, hours: Sequence[int]) -> list[Light]:
         return plate_lights(read_manifest(bench.out / "plates/main"))

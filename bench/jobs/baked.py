@@ -9,7 +9,7 @@ from pathlib import Path
 from bench import ROOT, models
 from bench.bakers.probes import volume
 from bench.bakers.views import Prop, reflection, write_scene_file
-from bench.jobs.bakes import FOUR_ANCHORS, shader_texture, stage_outside
+from bench.jobs.bakes import FOUR_ANCHORS, setup_outside, shader_texture
 from bench.session import Bench, Job
 from bench.table import Row, rounded
 
@@ -33,7 +33,7 @@ def example_room(bench: Bench) -> None:
 
 def sponza(bench: Bench) -> None:
     """Few samples, which change no artifact's size."""
-    stage_outside(bench, "sponza")
+    setup_outside(bench, "sponza")
     camera, size = {"at": [-9, 1.7, -0.3], "look_at": [6, 3, -0.3]}, [bench.side(1920), bench.side(1080)]
     few = {"min_samples": 2, "max_samples": 2, "overscan": 0}
     keys = {

@@ -14,14 +14,14 @@ from bench.bakers.probes import volume
 from bench.bakers.views import Prop, reflection, write_scene_file
 from bench.jobs.light import IN_THE_ROOM, ROOM_CAMERA
 from bench.session import BOTH, Bench, Job, Json, best_of
-from bench.stages import outside_scene
+from bench.setups import outside_scene
 from bench.table import Row
 
 FOUR_ANCHORS = [8, 12, 16, 19]
 SHADER = ROOT / "examples/room/sunlit.sl"
 
 
-def stage_outside(bench: Bench, name: str) -> None:
+def setup_outside(bench: Bench, name: str) -> None:
     outside_scene(name, bench).write(bench.folder / "scene.glb")
 
 
@@ -51,7 +51,7 @@ def smallest(bench: Bench) -> Iterator[Row]:
 
 
 def unchanged(bench: Bench) -> Iterator[Row]:
-    stage_outside(bench, "sponza")
+    setup_outside(bench, "sponza")
     bench.write_recipe(samples=4, volumes=[volume([0, 1, 0], [1, 2, 1], 1)])
     bench.bake()
     yield best_of(5, bench.bake_again).row("Sponza, textured: skipping a bake")
@@ -72,7 +72,7 @@ def textures(bench: Bench) -> Iterator[Row]:
 
 def own_materials(name: str, scene: str, describe: Callable[[Bench], tuple[str, Json]]) -> Job:
     def bake(bench: Bench) -> Row:
-        stage_outside(bench, scene)
+        setup_outside(bench, scene)
         title, keys = describe(bench)
         bench.write_recipe(**keys)
         return bench.bake().row(title)
@@ -109,7 +109,7 @@ def large_plate(bench: Bench) -> tuple[str, Json]:
 
 
 def pacing(bench: Bench) -> Iterator[Row]:
-    stage_outside(bench, "grey_white_room")
+    setup_outside(bench, "grey_white_room")
     title, keys = level(bench)
     bench.write_recipe(**keys)
     bench.bake()  # compiles the kernels

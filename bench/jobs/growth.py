@@ -11,7 +11,7 @@ from bench import ROOT, error, models
 from bench.bakers.probes import volume
 from bench.peers.task import SEEDS
 from bench.session import Bench, Job, fastest
-from bench.stages import DARK
+from bench.setups import DARK
 from bench.table import Row
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import stages
+from bench import setups
 from bench.bakers.lightmap import Lightmap
 from bench.bakers.probes import Probes
 from bench.bakers.views import Cube, PlateView, Prop
 from bench.session import BOTH, Bench, Job
-from bench.stages import Stage
+from bench.setups import Setup
 from bench.table import Row
 from bench.versus import ONE_ANCHOR, ONE_AND_FOUR, Baker, Samples, versus
 
@@ -52,24 +52,24 @@ def lightmap(bench: Bench) -> Work:
     return Lightmap(size), bench.pick(Samples(64, 16, 16), Samples(256, 64, 64))
 
 
-def job(name: str, stage: Stage, work: Callable[[Bench], Work], anchor_sets: Sequence[Sequence[int]]) -> Job:
+def job(name: str, setup: Setup, work: Callable[[Bench], Work], anchor_sets: Sequence[Sequence[int]]) -> Job:
     def run(bench: Bench) -> Iterator[Row]:
-        return versus(bench, stage, *work(bench), anchor_sets)
+        return versus(bench, setup, *work(bench), anchor_sets)
 
     return Job(name, run, BOTH)
 
 
 JOBS = [
-    job("probes", stages.SPONZA, partial(probes, ATRIUM, 0.75), ONE_AND_FOUR),
-    job("cubes", stages.ROOM, partial(cube, IN_THE_ROOM), ONE_AND_FOUR),
-    job("props", stages.TREE, prop, ONE_AND_FOUR),
-    job("plates", stages.ROOM, plate, ONE_AND_FOUR),
-    job("lightmaps", stages.SPONZA, lightmap, ONE_AND_FOUR),
-    job("gallery", stages.SPONZA, partial(probes, GALLERY, 0.75), ONE_ANCHOR),
-    job("hdr", stages.SPONZA_HDR, partial(probes, COURT, 0.75), ONE_ANCHOR),
-    job("staircase", stages.STAIRCASE, partial(probes, STAIRWELL, 0.5), ONE_ANCHOR),
-    job("foliage", stages.FOLIAGE, prop, ONE_ANCHOR),
-    job("untuned-room", stages.ROOM_HDR, partial(probes, LIVING_SPACE, 0.4), ONE_ANCHOR),
-    job("untuned-stairwell", stages.STAIRCASE, partial(cube, (0.5, 1.5, -3)), ONE_ANCHOR),
-    job("untuned-hills", stages.HILLS, partial(cube, (0, 1.5, 0)), ONE_ANCHOR),
+    job("probes", setups.SPONZA, partial(probes, ATRIUM, 0.75), ONE_AND_FOUR),
+    job("cubes", setups.ROOM, partial(cube, IN_THE_ROOM), ONE_AND_FOUR),
+    job("props", setups.TREE, prop, ONE_AND_FOUR),
+    job("plates", setups.ROOM, plate, ONE_AND_FOUR),
+    job("lightmaps", setups.SPONZA, lightmap, ONE_AND_FOUR),
+    job("gallery", setups.SPONZA, partial(probes, GALLERY, 0.75), ONE_ANCHOR),
+    job("hdr", setups.SPONZA_HDR, partial(probes, COURT, 0.75), ONE_ANCHOR),
+    job("staircase", setups.STAIRCASE, partial(probes, STAIRWELL, 0.5), ONE_ANCHOR),
+    job("foliage", setups.FOLIAGE, prop, ONE_ANCHOR),
+    job("untuned-room", setups.ROOM_HDR, partial(probes, LIVING_SPACE, 0.4), ONE_ANCHOR),
+    job("untuned-stairwell", setups.STAIRCASE, partial(cube, (0.5, 1.5, -3)), ONE_ANCHOR),
+    job("untuned-hills", setups.HILLS, partial(cube, (0, 1.5, 0)), ONE_ANCHOR),
 ]

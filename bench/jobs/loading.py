@@ -7,7 +7,7 @@ from gltf_builder import Scene, ground
 
 from bench import models, peers
 from bench.bakers.probes import volume
-from bench.jobs.bakes import stage_outside
+from bench.jobs.bakes import setup_outside
 from bench.session import Bench, Failed, Job
 from bench.table import Peer, Row
 
@@ -38,7 +38,7 @@ def load(bench: Bench) -> Iterator[Row]:
             scene.add(f"Tile{number}", tile, translation=(number, 0, 0))
         scene.write(bench.folder / "scene.glb")
         yield loaded(bench, f"{meshes * len(tile.triangles):,} triangles in {meshes:,} mesh{'es' * (meshes > 1)}")
-    stage_outside(bench, "sponza")
+    setup_outside(bench, "sponza")
     yield loaded(bench, "Sponza, textured", beside_blender=True)
 
 

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 
-from bench import stages
+from bench import setups
 from bench.bakers.probes import volume
 from bench.jobs.light import ATRIUM, Box
 from bench.session import BOTH, Bench, Job, Json, best_of
@@ -47,7 +47,7 @@ def threads(bench: Bench) -> Iterator[Row]:
         note=f"{every['kiln'] / one['kiln']:.1f} times as fast as on 1",
         peers=[Peer("Embree", note=f"{every['embree'] / one['embree']:.1f} times")],
     )
-    keys = {"anchors": [8, 12, 16], "volumes": [volume(*ATRIUM, 0.75)], **stages.SPONZA.set_up(bench)}
+    keys = {"anchors": [8, 12, 16], "volumes": [volume(*ATRIUM, 0.75)], **setups.SPONZA.set_up(bench)}
     for samples in map(bench.side, (16, 64)):
         bench.write_recipe(samples=samples, **keys)
         alone, together = bench.bake("--threads", 1), best_of(3, lambda: bench.bake("--threads", cores))

@@ -11,7 +11,7 @@ from gltf_builder import Array
 
 from bench.peers.mitsuba_scene import LitScene
 from bench.peers.task import Task, Traced
-from bench.stages import CLAY
+from bench.setups import CLAY
 
 SAMPLER = "multijitter"  # ldsampler gives all dimensions the same points, which is biased at few samples
 ROULETTE_DEPTH = 3

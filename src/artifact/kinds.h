@@ -52,4 +52,4 @@ bool artifact_verify(const artifact_kind *kind, const char *folder, uint64_t *ch
 typedef bool artifact_visitor(void *user, const artifact_kind *kind, const char *folder, kiln_error *fault);
 /* Visits every artifact in or under a folder, even after a fault. Fails with the first fault, or if it finds nothing.
  */
-bool artifact_survey(const char *folder, artifact_visitor *visit, void *user, kiln_error *err);
+bool artifact_scan(const char *folder, artifact_visitor *visit, void *user, kiln_error *err);

@@ -1,19 +1,19 @@
 #include "artifact/folder.h"
 #include "artifact/kinds.h"
 
-typedef struct survey {
+typedef struct scan {
     artifact_visitor *visit;
     void *user;
     uint32_t artifacts, faults;
     kiln_error *first_fault;
-} survey;
+} scan;
 
-static void note_fault(survey *s, const kiln_error *fault) {
+static void note_fault(scan *s, const kiln_error *fault) {
     if (s->faults++ == 0 && s->first_fault)
         *s->first_fault = *fault;
 }
 
-static void visit_artifact(survey *s, const artifact_kind *kind, const char *folder) {
+static void visit_artifact(scan *s, const artifact_kind *kind, const char *folder) {
     kiln_error fault = {0};
     if (!s->visit(s->user, kind, folder, &fault))
         note_fault(s, &fault);
@@ -28,7 +28,7 @@ static bool looks_like_an_artifact(const name_list *entries) {
     return false;
 }
 
-static void survey_folder(survey *s, const char *folder) {
+static void scan_folder(scan *s, const char *folder) {
     arena scratch = {0};
     kiln_error fault = {0};
     name_list entries;
@@ -41,7 +41,7 @@ static void survey_folder(survey *s, const char *folder) {
         const char *name = entries.names[i], *path = path_join(&scratch, folder, name, &fault);
         ok = path != NULL;
         if (ok && name[0] != '.' && path_is_folder(path) && !(kind && artifact_owns(kind, root, name)))
-            survey_folder(s, path);
+            scan_folder(s, path);
     }
     if (!ok)
         note_fault(s, &fault);
@@ -49,9 +49,9 @@ static void survey_folder(survey *s, const char *folder) {
     arena_release(&scratch);
 }
 
-bool artifact_survey(const char *folder, artifact_visitor *visit, void *user, kiln_error *err) {
-    survey s = {.visit = visit, .user = user, .first_fault = err};
-    survey_folder(&s, folder);
+bool artifact_scan(const char *folder, artifact_visitor *visit, void *user, kiln_error *err) {
+    scan s = {.visit = visit, .user = user, .first_fault = err};
+    scan_folder(&s, folder);
     return !s.faults && (s.artifacts || fail_in(err, folder, "no artifact in or under this folder"));
 }
 
@@ -72,5 +72,5 @@ static bool verify_found(void *context, const artifact_kind *kind, const char *f
 
 bool kiln_verify(const char *folder, void (*found)(void *user, const kiln_verified *artifact), void *user,
                  kiln_error *err) {
-    return artifact_survey(folder, verify_found, &(listener){found, user}, err);
+    return artifact_scan(folder, verify_found, &(listener){found, user}, err);
 }

@@ -3,7 +3,7 @@
 
 #include "artifact/folder.h"
 #include "bake/output.h"
-#include "bake/props.h"
+#include "bake/prop/props.h"
 #include "base/report.h"
 #include "scene/compose.h"
 #include "scene/pack.h"

@@ -72,7 +72,7 @@ static bool prepare(void *context, kiln_error *err) {
             sources[count++] = source_of(c, texel);
     }
     uint64_t paths = (uint64_t)c->texel_count * count / tried * work->job.sample_count;
-    return tracer_share_bounces(c->tracer, &work->job, sources, count, paths, err);
+    return tracer_build_cache(c->tracer, &work->job, sources, count, paths, err);
 }
 
 static bool trace_run(capture_work *work, const texel_run *run, kiln_error *err) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "artifact/store.h"
-#include "device/tracer.h"
+#include "transport/tracer.h"
 
 #include <kiln/bake.h>
 

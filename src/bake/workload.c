@@ -1,6 +1,6 @@
 #include "bake/workload.h"
 
-#include "bake/probe_rounds.h"
+#include "bake/probes/rounds.h"
 
 enum { PROBE_EXCESS = 3 }; /* further rounds, and shared bounces */
 

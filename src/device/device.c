@@ -1,7 +1,7 @@
 /* Choosing a device. A GPU's driver takes tenths of a second to start, so it does so beside the scene's build. */
+#include "device/device.h"
 #include "base/report.h"
 #include "device/opencl_device.h"
-#include "device/tracer_state.h"
 
 #include <glob.h>
 #include <pthread.h>

@@ -4,7 +4,7 @@
 #include "base/report.h"
 #include "base/sealed_file.h"
 #include "base/vec3.h"
-#include "device/tracer.h"
+#include "device/device.h"
 #include "device/user_cache.h"
 
 #include <stdio.h>

@@ -42,7 +42,7 @@ static bool open_found(void *bake, const artifact_kind *kind, const char *folder
 bool bake_folder_open(bake_folder *bake, const char *path, kiln_error *err) {
     *bake = (bake_folder){0};
     bake->path = arena_text(&bake->memory, path, err);
-    return bake->path && artifact_survey(path, open_found, bake, err);
+    return bake->path && artifact_scan(path, open_found, bake, err);
 }
 
 void bake_folder_close(bake_folder *bake) {

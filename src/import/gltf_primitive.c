@@ -68,7 +68,7 @@ static const void *gather(gltf *g, const void *from, size_t size, const uint32_t
     return to;
 }
 
-/* Many primitives may each use a little of one large vertex array. Later stages work by the vertex, so such a
+/* Many primitives may each use a little of one large vertex array. Later steps work by the vertex, so such a
  * primitive gets just its own. The time here follows its indices alone. */
 static void drop_unused_vertices(gltf *g, model_primitive *primitive) {
     mesh *geometry = &primitive->geometry;

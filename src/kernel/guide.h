@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "kernel/bounces.h"
+#include "kernel/radiance_cache.h"
 #include "kernel/sky.h"
 
 /* Where a guide's first sector starts, as a unit vector in a point's own frame. */

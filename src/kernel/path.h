@@ -2,8 +2,8 @@
  * k_next_ray, k_arrive, k_shade, k_aim and k_receive for each connection, perhaps k_end_on_record, and k_scatter. */
 #pragma once
 
-#include "kernel/bounces.h"
 #include "kernel/direct.h"
+#include "kernel/radiance_cache.h"
 #include "kernel/start.h"
 
 #define K_MOST_VERTICES 512u

@@ -2,7 +2,7 @@
 
 #include "image/denoise.h"
 #include "recipe/recipe.h"
-#include "recipe/stage/setting_tables.h"
+#include "recipe/scene_file/setting_tables.h"
 
 enum { FEWEST_SAMPLES = 2, MOST_SAMPLES = 65536, MOST_VIEWS = 1024 };
 static const uint64_t MOST_TEXELS = 1u << 31;
@@ -85,7 +85,8 @@ static const schema_field plates_fields[] = {
     {FIELD(clamp_indirect), CLAMP_INDIRECT_FIELD},
     {FIELD(filter_glossy), FILTER_GLOSSY_FIELD},
     {FIELD(denoise), .type = FIELD_BOOL},
-    {FIELD(view), .type = FIELD_TABLE, .table = &stage_view_schema, .list = true, .unique = "name", .most = MOST_VIEWS},
+    {FIELD(view), .type = FIELD_TABLE, .table = &scene_file_view_schema, .list = true, .unique = "name",
+     .most = MOST_VIEWS},
 };
 #undef FIELD
 const schema plates_schema = {SCHEMA_OF(plates_table, plates_fields), .check = check_plates_table};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "artifact/plate.h"
-#include "recipe/stage/camera_table.h"
+#include "recipe/scene_file/camera_table.h"
 
 typedef struct plates_table {
     const toml_value *source;
@@ -15,7 +15,7 @@ typedef struct plates_table {
     plate_sampling sampling;
     float clamp_indirect, filter_glossy; /* the scene's own hold where these are not given */
     bool denoise;
-    LIST_OF(stage_camera) view;
+    LIST_OF(scene_file_camera) view;
     /* Worked out, as are the anchors, the seed and the sample counts where the recipe or the run decides them. */
     uint32_t width, height;
     plate_layers wanted;

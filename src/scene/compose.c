@@ -1,29 +1,29 @@
 #include "scene/compose.h"
 
-#include "scene/cast.h"
+#include "scene/instances.h"
 #include "scene/sphere.h"
 
 enum { MOST_PARTS = 1 << 24 };
 
 /* The scene is walked twice: to count its parts, so that too many are refused at once, and then to place them. */
 typedef struct composer {
-    cast cast;
+    instances instances;
     const recipe *recipe;
     world *world;
     bool is_prop;
     bool counting;
     uint64_t counted;
-    uint32_t object_count, stance_count;
+    uint32_t object_count, transform_count;
     uint32_t *emitter_materials; /* per emitter: 1 + its place in the world, or 0 before its first part */
 } composer;
 
 /* One appearance of a node and its descendants. */
 typedef struct appearance {
-    cast_file *from;
+    instanced_file *from;
     uint32_t root;
     transform outer; /* acts after the nodes' world transforms */
     const pose_table *pose;
-    uint32_t copy, stance;
+    uint32_t copy, transform_id;
 } appearance;
 
 static uint32_t emitter_material(composer *c, uint32_t emitter, kiln_error *err) {
@@ -39,7 +39,7 @@ static uint32_t emitter_material(composer *c, uint32_t emitter, kiln_error *err)
     return c->emitter_materials[emitter] - 1;
 }
 
-static const mesh *geometry_of(composer *c, cast_file *from, const world_part *part, kiln_error *err) {
+static const mesh *geometry_of(composer *c, instanced_file *from, const world_part *part, kiln_error *err) {
     uint32_t index = from->file->nodes[part->node].group;
     const model_group *group = &from->file->groups[index];
     const mesh *whole = &group->primitives[part->primitive].geometry;
@@ -47,14 +47,14 @@ static const mesh *geometry_of(composer *c, cast_file *from, const world_part *p
         return whole;
     degenerate_memo **memos = &from->memos[index];
     if (!*memos)
-        *memos = ARENA_NEW(c->cast.store.scratch, degenerate_memo, group->primitive_count, err);
+        *memos = ARENA_NEW(c->instances.binder.scratch, degenerate_memo, group->primitive_count, err);
     return *memos ? without_degenerate(whole, &part->placement, *memos + part->primitive, &c->world->memory, err)
                   : NULL;
 }
 
 /* Adds the primitives of one placed node; `part` holds what they share. */
 static bool place_object(composer *c, const appearance *how, world_part part, kiln_error *err) {
-    cast_file *from = how->from;
+    instanced_file *from = how->from;
     const model_group *group = &from->file->groups[from->file->nodes[part.node].group];
     uint32_t emitter_group = c->is_prop ? 0 : from->roles[part.node].emitter_group;
     part.object = c->object_count++;
@@ -68,7 +68,7 @@ static bool place_object(composer *c, const appearance *how, world_part part, ki
         if (!part.geometry->triangle_count)
             continue;
         part.material = emitter_group ? emitter_material(c, emitter_group - 1, err)
-                                      : wardrobe_dress(&c->cast.store, &from->clothes, material, how->pose, err);
+                                      : binder_bind(&c->instances.binder, &from->bindings, material, how->pose, err);
         if (part.material == K_NONE)
             return false;
         c->world->parts[c->world->part_count++] = part;
@@ -110,23 +110,23 @@ static bool place_node(composer *c, const appearance *how, uint32_t index, kiln_
                            .source = file,
                            .node = index,
                            .copy = how->copy * copies + i,
-                           .entrance = c->world->entrance_count - 1};
+                           .root = c->world->root_count - 1};
         if (!place_object(c, how, part, err))
             return false;
     }
     return !has_lamp || place_lamp(c, file->lamps[node->lamp], &placement, err);
 }
 
-static bool note_entrance(world *w, const appearance *how, kiln_error *err) {
-    world_entrance *added = ARENA_APPEND(&w->memory, w->entrances, w->entrance_count, err);
+static bool note_root(world *w, const appearance *how, kiln_error *err) {
+    world_root *added = ARENA_APPEND(&w->memory, w->roots, w->root_count, err);
     if (added)
-        *added = (world_entrance){how->from->number, how->root, how->stance, how->pose != NULL, how->outer};
+        *added = (world_root){how->from->number, how->root, how->transform_id, how->pose != NULL, how->outer};
     return added != NULL;
 }
 
 static bool place_subtree(composer *c, const appearance *how, kiln_error *err) {
     const model_node *nodes = how->from->file->nodes;
-    if (!c->counting && !note_entrance(c->world, how, err))
+    if (!c->counting && !note_root(c->world, how, err))
         return false;
     for (uint32_t i = how->root; i < nodes[how->root].subtree_end;) {
         bool posed_elsewhere = how->from->roles[i].posed && !c->is_prop && !(how->pose && i == how->root);
@@ -150,16 +150,16 @@ static transform listing_shift(const file_table *listing, const model_node *root
                                         : transform_identity();
 }
 
-static bool place_file(composer *c, cast_file *from, const file_table *listing, kiln_error *err) {
+static bool place_file(composer *c, instanced_file *from, const file_table *listing, kiln_error *err) {
     const model_node *nodes = from->file->nodes;
     for (uint32_t root = 0; root < from->file->node_count; root = nodes[root].subtree_end) {
         appearance how = {from, root, listing_shift(listing, &nodes[root]), .copy = from->copies,
-                          .stance = c->stance_count + listing_moves(listing, &nodes[root])};
+                          .transform_id = c->transform_count + listing_moves(listing, &nodes[root])};
         if (!place_subtree(c, &how, err))
             return false;
     }
     from->copies += !c->counting;
-    c->stance_count += 2;
+    c->transform_count += 2;
     return true;
 }
 
@@ -169,9 +169,9 @@ static bool place_pose(composer *c, const pose_table *pose, posed_node posed, ki
         root = &nodes[root->parent];
     const double turn[4] = {0, sin(pose->yaw / 2), 0, cos(pose->yaw / 2)};
     transform shift = listing_shift(posed.from->first_listing, root);
-    transform stance = transform_from_parts(pose->translation, turn, pose->scale);
+    transform posing = transform_from_parts(pose->translation, turn, pose->scale);
     uint32_t *copies = &posed.from->roles[posed.node].copies;
-    appearance how = {posed.from, posed.node, transform_multiply(&stance, &shift), pose, *copies, c->stance_count++};
+    appearance how = {posed.from, posed.node, transform_multiply(&posing, &shift), pose, *copies, c->transform_count++};
     *copies += !c->counting;
     return place_subtree(c, &how, err);
 }
@@ -179,10 +179,10 @@ static bool place_pose(composer *c, const pose_table *pose, posed_node posed, ki
 static bool place_files_and_poses(composer *c, kiln_error *err) {
     const recipe *r = c->recipe;
     for (uint32_t i = 0; i <= r->file.count; i++)
-        if (!place_file(c, c->cast.listed[i], i ? &r->file.items[i - 1] : NULL, err))
+        if (!place_file(c, c->instances.listed[i], i ? &r->file.items[i - 1] : NULL, err))
             return false;
     for (uint32_t i = 0; i < r->pose.count; i++)
-        if (!place_pose(c, &r->pose.items[i], c->cast.poses[i], err))
+        if (!place_pose(c, &r->pose.items[i], c->instances.poses[i], err))
             return false;
     return true;
 }
@@ -214,15 +214,15 @@ static bool place_emitters(composer *c, kiln_error *err) {
 
 static bool end_counting(composer *c, kiln_error *err) {
     c->counting = false;
-    c->stance_count = SCENE_STANCE;
+    c->transform_count = SCENE_TRANSFORM;
     c->world->parts = ARENA_NEW(&c->world->memory, world_part, c->counted + c->recipe->emitter.count, err);
     return c->world->parts != NULL;
 }
 
 static bool begin(composer *c, const recipe *r, const kiln_callbacks *callbacks, arena *scratch, kiln_error *err) {
-    *c = (composer){.cast.callbacks = callbacks, .recipe = r, .world = world_create(err), .counting = true};
+    *c = (composer){.instances.callbacks = callbacks, .recipe = r, .world = world_create(err), .counting = true};
     c->emitter_materials = ARENA_NEW(scratch, uint32_t, r->emitter.count, err);
-    return c->world && c->emitter_materials && wardrobe_open(&c->cast.store, r, c->world, scratch, err) &&
+    return c->world && c->emitter_materials && binder_open(&c->instances.binder, r, c->world, scratch, err) &&
            (r->scene || fail_in(err, r->path, "the recipe names no scene"));
 }
 
@@ -237,18 +237,18 @@ static world *finish(composer *c, bool ok, arena *scratch, kiln_error *err) {
 world *compose_world(const recipe *r, const kiln_callbacks *callbacks, kiln_error *err) {
     arena scratch = {0};
     composer c;
-    bool ok = begin(&c, r, callbacks, &scratch, err) && cast_whole_recipe(&c.cast, err) &&
+    bool ok = begin(&c, r, callbacks, &scratch, err) && instances_load_recipe(&c.instances, err) &&
               place_files_and_poses(&c, err) && end_counting(&c, err) && place_files_and_poses(&c, err) &&
               place_emitters(&c, err) &&
               (c.world->part_count || fail_at(err, toml_where(r->source, "scene"), "there are no triangles to bake"));
     return finish(&c, ok, &scratch, err);
 }
 
-static bool place_prop(composer *c, cast_file *from, const char *node, location where, kiln_error *err) {
+static bool place_prop(composer *c, instanced_file *from, const char *node, location where, kiln_error *err) {
     if (!node)
         return place_file(c, from, NULL, err);
     uint32_t matches;
-    appearance how = {from, cast_require_node(from, node, where, &matches, err), transform_identity()};
+    appearance how = {from, instances_require_node(from, node, where, &matches, err), transform_identity()};
     if (matches > 1)
         return fail_at(err, where, "%u glTF nodes are named \"%s\"; a prop needs exactly one", matches, node);
     return matches && place_subtree(c, &how, err);
@@ -260,10 +260,11 @@ world *compose_prop(const recipe *r, const char *node, const char *file, locatio
     composer c;
     bool ok = begin(&c, r, callbacks, &scratch, err);
     c.is_prop = true;
-    cast_file *from =
-        ok ? cast_load(&c.cast, node ? r->scene : file, node ? toml_where(r->source, "scene") : where, err) : NULL;
+    instanced_file *from =
+        ok ? instances_load(&c.instances, node ? r->scene : file, node ? toml_where(r->source, "scene") : where, err)
+           : NULL;
     bool hides = r->shadow_only_nodes.count || r->shadow_only_materials.count;
-    ok = from && (!hides || cast_whole_recipe(&c.cast, err)) && place_prop(&c, from, node, where, err) &&
+    ok = from && (!hides || instances_load_recipe(&c.instances, err)) && place_prop(&c, from, node, where, err) &&
          end_counting(&c, err) && place_prop(&c, from, node, where, err) &&
          (c.world->part_count || fail_at(err, where, "the prop has no triangles"));
     return finish(&c, ok, &scratch, err);

@@ -7,7 +7,7 @@
 /* The whole scene, finished. Emitter i is emitter group i + 1. Free it with world_free(); NULL on failure. */
 world *compose_world(const recipe *r, const kiln_callbacks *callbacks, kiln_error *err);
 
-/* A prop alone, finished, in its glTF world transform and wearing the recipe's library and tints. Give either
+/* A prop alone, finished, in its glTF world transform and with the recipe's library and tints. Give either
  * `node`, which names exactly one node of the recipe's scene, or `file`, a path that is ready to open.
  * `where` is the place in the recipe that errors name. */
 world *compose_prop(const recipe *r, const char *node, const char *file, location where,

@@ -15,24 +15,24 @@ typedef struct world_part {
     const model *source;
     uint32_t node, primitive; /* in source->nodes, and in that node's group */
     uint32_t copy;            /* which GPU instance or pose of the node this is */
-    uint32_t entrance;        /* in a recipe's world.entrances */
+    uint32_t root;            /* in a recipe's world.roots */
 } world_part;
 
 /* A node of a model, with its descendants, as the recipe's scene, a [[file]] or a [[pose]] places it. */
-typedef struct world_entrance {
-    uint32_t model_number, root;
-    uint32_t stance; /* shared by the roots that one table moves alike */
-    bool is_pose;    /* then other entrances leave that node out */
-    transform outer; /* acts after the nodes' world transforms */
-} world_entrance;
+typedef struct world_root {
+    uint32_t model_number, node;
+    uint32_t transform_id; /* shared by the roots that one table moves alike */
+    bool is_pose;          /* then other roots leave that node out */
+    transform outer;       /* acts after the nodes' world transforms */
+} world_root;
 
-enum { SCENE_STANCE = 0 };
+enum { SCENE_TRANSFORM = 0 };
 
 typedef struct world {
     arena memory;
-    uint32_t part_count, material_count, texture_count, lamp_count, model_count, entrance_count;
+    uint32_t part_count, material_count, texture_count, lamp_count, model_count, root_count;
     world_part *parts;
-    world_entrance *entrances;
+    world_root *roots;
     k_material *materials; /* their textures index `textures` */
     texture *textures;
     k_lamp *lamps;  /* positions relative to `origin` once the world is finished */

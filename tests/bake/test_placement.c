@@ -1,5 +1,5 @@
 /* Placement and the sampler together. Probes are painted by where they stand, so a sample shows whose light it took. */
-#include "bake/placement.h"
+#include "bake/probes/placement.h"
 #include "base/cube.h"
 #include "support/shapes.h"
 #include "support/volumes.h"

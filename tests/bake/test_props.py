@@ -106,7 +106,7 @@ def test_a_file_keeps_its_texture_and_cut_out_and_its_own_anchors(kiln, tmp_path
     np.testing.assert_allclose(from_above[1, 16], [0, 0, 0.15, 1], rtol=0.002)
 
 
-def test_a_prop_wears_the_library_and_tints(kiln, tmp_path, prop, device):
+def test_a_prop_takes_the_library_and_tints(kiln, tmp_path, prop, device):
     write_ball(tmp_path / "scene.glb")
     (tmp_path / "library.toml").write_text("[materials.paint]\nbase = [0.8, 0.4, 0.2]\nspecular = 0\n")
     write_recipe(tmp_path, 'materials = "library.toml"\n[tint]\npaint = [0.5, 1, 1]\n' + even_sky(1) + table())

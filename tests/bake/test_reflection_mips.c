@@ -1,7 +1,7 @@
 #include "support/testing.h"
 
 #include "artifact/reflection.h"
-#include "bake/reflection_mips.h"
+#include "bake/reflection/mips.h"
 #include "base/cube.h"
 #include "base/half.h"
 

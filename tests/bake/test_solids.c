@@ -1,4 +1,4 @@
-#include "bake/placement_solids.h"
+#include "bake/probes/solids.h"
 #include "support/shapes.h"
 
 static kiln_error err;

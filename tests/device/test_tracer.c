@@ -1,9 +1,9 @@
 /* The tracer itself, on the CPU and on OpenCL. */
 #include "support/shapes.h"
 
-#include "device/bounce_light.h"
 #include "kernel/sampler.h"
 #include "scene/sphere.h"
+#include "transport/cache_light.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -155,7 +155,7 @@ static void sums_do_not_depend_on_batches_or_threads(void **state) {
         kiln_error err = {0};
         tracer *t = open_tracer(state, w);
         const k_source *sources = room_probes(w, COUNT);
-        assert_ok(tracer_share_bounces(t, &job, sources, COUNT, 1 << 18, &err), err);
+        assert_ok(tracer_build_cache(t, &job, sources, COUNT, 1 << 18, &err), err);
         whole = whole ? whole : gather(t, &job, sources, COUNT);
         for (uint32_t first = 0; first < COUNT; first += batch)
             assert_memory_equal(gather(t, &job, sources + first, batch), whole + first * floats,
@@ -178,7 +178,7 @@ static void plain_instructions_give_the_same_bytes(void **state) {
         tracer *t = open_tracer(state, w);
         t->rays->close(t->rays);
         assert_ok(t->rays = cpu_backend(&t->packed, INFINITY, plain, &err), err);
-        assert_ok(tracer_share_bounces(t, &job, room_probes(w, COUNT), COUNT, 1 << 18, &err), err);
+        assert_ok(tracer_build_cache(t, &job, room_probes(w, COUNT), COUNT, 1 << 18, &err), err);
         sums[plain] = gather(t, &job, room_probes(w, COUNT), COUNT);
         tracer_close(t);
     }
@@ -196,7 +196,7 @@ static void shared_bounces_agree_with_whole_paths(void **state) {
     size_t floats = k_sum_floats(job.kind, job.flags, 2);
     kiln_error err = {0};
     const float *whole = gather(t, &job, sources, COUNT);
-    assert_ok(tracer_share_bounces(t, &job, sources, COUNT, 1 << 19, &err), err);
+    assert_ok(tracer_build_cache(t, &job, sources, COUNT, 1 << 19, &err), err);
     const float *shared = gather(t, &job, sources, COUNT);
     assert_memory_not_equal(whole, shared, floats * sizeof(float));
     for (uint32_t red = 0; red < 2 * 18; red += 3) {
@@ -227,7 +227,7 @@ static void guides_lower_the_noise_and_keep_the_mean(void **state) {
         const k_job job = {kind, 0, 7, .sample_count = SAMPLES};
         size_t floats = k_sum_floats(kind, 0, 2);
         kiln_error err = {0};
-        assert_ok(tracer_share_bounces(t, &job, sources, COUNT, 1 << 20, &err), err);
+        assert_ok(tracer_build_cache(t, &job, sources, COUNT, 1 << 20, &err), err);
         assert_true(t->packed.view.facts.is_guided);
         double means[2] = {0}, squares[2] = {0};
         for (uint32_t guided = 0; guided < 2; guided++) {
@@ -256,7 +256,7 @@ static void shared_bounces_carry_no_light_through_a_sheet(void **state) {
     const k_job job = {K_SOURCE_PROBE, 0, 7, .sample_count = 1024};
     const k_source *sources = room_probes(w, COUNT);
     kiln_error err = {0};
-    assert_ok(tracer_share_bounces(t, &job, sources, COUNT, 1 << 18, &err), err);
+    assert_ok(tracer_build_cache(t, &job, sources, COUNT, 1 << 18, &err), err);
     const float *sums = gather(t, &job, sources, COUNT);
     for (size_t i = 0; i < COUNT; i++)
         for (size_t lobe = 0; lobe < 6; lobe++)

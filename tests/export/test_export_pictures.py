@@ -59,7 +59,7 @@ def test_a_prop_holds_a_glowing_balls_light_normals_and_distances(export, tmp_pa
     assert read_png(export.folder / prop["sheet_png"])[..., :3].max() > 100
 
 
-STAGE = """format = 1
+SCENE_FILE = """format = 1
 sky = { kind = "room", room = { floor = [0.25, 0.25, 0.25], wall = [0.25, 0.25, 0.25], ceiling = [0.25, 0.25, 0.25] } }
 camera = { at = [0, 0, 3], look_at = [0, 0, 0], fov = 40 }
 mesh.card.file = "scene.glb"
@@ -71,7 +71,7 @@ def test_a_plate_shows_a_glowing_card_where_the_camera_sees_it(export, tmp_path)
     scene = Scene()
     scene.add("Card", quad((-2, 2, 0), (4, 0, 0), (0, 4, 0)), scene.emissive(GLOW))
     scene.write(tmp_path / "scene.glb")
-    (tmp_path / "card.scene.toml").write_text(STAGE)
+    (tmp_path / "card.scene.toml").write_text(SCENE_FILE)
     write_recipe(tmp_path, '[plates]\nscene = "card.scene.toml"\nsize = [32, 16]\noverscan = 0\n', samples=1)
     plate = export("plates")
 

@@ -1,4 +1,4 @@
-/* libFuzzer target: a .gltf or .glb with the files beside it, loaded and then read as the later stages read it. */
+/* libFuzzer target: a .gltf or .glb with the files beside it, loaded and then read as the later steps read it. */
 #include "import/model.h"
 #include "support/fuzz_folder.h"
 

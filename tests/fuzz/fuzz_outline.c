@@ -1,6 +1,6 @@
 /* libFuzzer target: pairs of bytes as the corners of one closed outline, which is filled. At points on a grid, there
  * must be one triangle where it winds around the point, and none elsewhere. */
-#include "scene/stage/outline.h"
+#include "scene/scene_file/outline.h"
 
 #include <stdlib.h>
 

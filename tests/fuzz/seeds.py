@@ -60,11 +60,14 @@ def write_images(folder):
 
 def write_manuals_recipes(folder):
     """Those that are not whole are added to something that is."""
-    stage, head = (EVERY_KIND / "floor.scene.toml").read_text(), (EVERY_KIND / "bake.toml").read_text().split("\n\n")[0]
+    scene_file, head = (
+        (EVERY_KIND / "floor.scene.toml").read_text(),
+        (EVERY_KIND / "bake.toml").read_text().split("\n\n")[0],
+    )
     for page in (ROOT / "docs").glob("*.md"):
         for number, text in enumerate(re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)):
             if page.stem == "scene-files":
-                (folder / f"{number}.scene.toml").write_text(text if "format" in text else stage + text)
+                (folder / f"{number}.scene.toml").write_text(text if "format" in text else scene_file + text)
             else:
                 (folder / f"{page.stem}-{number}-bake.toml").write_text(text if "app =" in text else f"{head}\n{text}")
 

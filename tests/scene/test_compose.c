@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* JSON below is written with single quotes. Every mesh has the corners (0, 0, 0), (1, 0, 0) and (0, 1, 0). Mesh 0
- * wears oak.001, 1 a leaf with a cut-out, 2 nothing; 3 has a second triangle with no area. */
+ * takes oak.001, 1 a leaf with a cut-out, 2 nothing; 3 has a second triangle with no area. */
 static const char GLTF_FORMAT[] =
     "{'asset': {'version': '2.0'}, 'scenes': [{'nodes': [%s]}], 'nodes': [%s],"
     " 'buffers': [{'byteLength': 72, 'uri': 'data:application/octet-stream;base64,"

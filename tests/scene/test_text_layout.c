@@ -1,5 +1,5 @@
-#include "scene/stage/outline.h"
-#include "scene/stage/text_layout.h"
+#include "scene/scene_file/outline.h"
+#include "scene/scene_file/text_layout.h"
 #include "support/testing.h"
 
 #include <ft2build.h>

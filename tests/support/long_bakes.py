@@ -13,7 +13,7 @@ BAKE = ("bake", "--scene", "scene", "--out", "tmp/out", "--device", "cpu")
 PROBES = even_sky(1) + volume([-8, 2, -8], [7.5, 7.5, 7.5], 0.5)  # five units at four samples
 EVERY_KIND = Path(__file__).parent / "every_kind"
 FINISHED_UNITS = ".kiln-work/*/*.unit"
-STAGE = """format = 1
+SCENE_FILE = """format = 1
 [camera]
 at = [0, 1, 6]
 look_at = [0, 0, 0]
@@ -30,7 +30,7 @@ def write_yard(folder, tables, samples=4):
     scene.add("Floor", ground(2), scene.lambert(0.5))
     scene.add("Crate", box([-0.2, 0, -0.2], [0.2, 0.4, 0.2]), scene.lambert([0.8, 0.3, 0.1]))
     write_scene(folder / "scene", scene, tables, samples)
-    (folder / "scene/yard.scene.toml").write_text(STAGE)
+    (folder / "scene/yard.scene.toml").write_text(SCENE_FILE)
     return folder / "scene"
 
 

@@ -55,10 +55,10 @@ def test_the_same_command_goes_on_to_the_same_bytes(kiln, tmp_path, unbroken, ol
 def test_a_kill_while_assembling_leaves_the_old_artifact_or_the_new(kiln, tmp_path, unbroken, old, out):
     kiln(*BAKE, "--force", "--shard", "0/1")
     shutil.copytree(out, tmp_path / "before")
-    stages = (".out.lock", ".out.draft", ".out.draft/manifest.json", ".out.swap")
-    for stage in (out.parent / name for name in stages):
+    steps = (".out.lock", ".out.draft", ".out.draft/manifest.json", ".out.swap")
+    for step in (out.parent / name for name in steps):
         bake = start(kiln, tmp_path, *BAKE, "--force", "--threads", 1)
-        while bake.poll() is None and not stage.exists():
+        while bake.poll() is None and not step.exists():
             pass
         bake.kill()
         bake.communicate()

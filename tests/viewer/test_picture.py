@@ -28,7 +28,7 @@ overscan = 0
 min_samples = 32
 max_samples = 32
 """
-STAGE = f"""format = 1
+SCENE_FILE = f"""format = 1
 sun = {{ model = "authored", hour = 12, {SUN} }}
 {SKY}
 camera = {{ at = [2, 1.4, -1.75], look_at = [-0.9, 1.05, 0.75], fov = 50 }}
@@ -86,7 +86,7 @@ def blocks_of(radiance):
 def test_the_example_room_looks_like_its_path_trace(kiln, tmp_path):
     copy_room_with_a_hostile_name(tmp_path / "room.glb")
     (tmp_path / "bake.toml").write_text(RECIPE)
-    (tmp_path / "room.scene.toml").write_text(STAGE)
+    (tmp_path / "room.scene.toml").write_text(SCENE_FILE)
     out = tmp_path / "tmp/<b>&amp;"
     kiln("bake", "--scene", ".", "--out", out, "--device", "cpu")
     kiln("view", out, "--to", "page.html")

@@ -42,7 +42,7 @@ frequency = 0.1
 amplitude = 1
 params = [18, 90, 0.8, 0.7, 0.6, 1, 1, 1, 1.4, 0.7, 0, 0]
 """
-STAGE = """format = 1
+SCENE_FILE = """format = 1
 sun = { model = "daylight", hour = 12 }
 sky = { kind = "analytic" }
 camera = { at = [2, 1.5, 3], look_at = [0, 0.5, 0], fov = 50, shift = [0.1, -0.2] }
@@ -59,7 +59,7 @@ def write_yard(folder):
     scene.add("Ball", sphere(0.3, (0.3, 0.4, 0.3), 12), scene.lambert((0.2, 0.3, 0.9)))
     scene.write(folder / "yard.glb")
     (folder / "library.toml").write_text(LIBRARY)
-    (folder / "yard.scene.toml").write_text(STAGE)
+    (folder / "yard.scene.toml").write_text(SCENE_FILE)
 
 
 def without_distance_maps(volume, copy):

@@ -40,7 +40,7 @@ static void count_texel(void *context, const raster_texel *texel) {
     *state |= texel->interior ? INSIDE : TOUCHED;
 }
 
-bool detail_survey(detail_input *input, uint32_t padding, uv_verdict *verdict, kiln_error *err) {
+bool detail_judge_uvs(detail_input *input, uint32_t padding, uv_verdict *verdict, kiln_error *err) {
     const mesh *geometry = input->placed->geometry;
     const vec2 *uvs = geometry->uvs[input->part.uv_set];
     *verdict = !uvs ? UVS_MISSING : leaves_the_square(geometry, uvs) ? UVS_OUTSIDE : UVS_UNIQUE;

@@ -7,7 +7,7 @@
 typedef enum uv_verdict { UVS_UNIQUE, UVS_MISSING, UVS_OUTSIDE, UVS_REPEAT, UVS_TOO_SMALL } uv_verdict;
 
 /* Judges the part's UVs, and sets its crop if they are unique. */
-bool detail_survey(detail_input *input, uint32_t padding, uv_verdict *verdict, kiln_error *err);
+bool detail_judge_uvs(detail_input *input, uint32_t padding, uv_verdict *verdict, kiln_error *err);
 
 typedef struct surface_point {
     uint32_t triangle;

@@ -22,7 +22,7 @@ static bool keep_unique_parts(bake_run *run, detail_inputs *inputs, kiln_error *
 #pragma omp parallel for schedule(dynamic)
     for (uint32_t i = 0; i < inputs->count; i++) {
         kiln_error fault;
-        if (!detail_survey(&inputs->items[i], run->recipe->detail.padding, &verdicts[i], &fault))
+        if (!detail_judge_uvs(&inputs->items[i], run->recipe->detail.padding, &verdicts[i], &fault))
 #pragma omp critical
             ok = fail(err, fault.status, "%s", fault.message);
     }

@@ -1,7 +1,7 @@
 /* Casting a few rays for each of many items, as one batch for the device. */
 #pragma once
 
-#include "device/tracer.h"
+#include "transport/tracer.h"
 
 /* Each step runs for all items, on many threads, before the next. The last two skip items that want no rays. */
 typedef struct cast_round {

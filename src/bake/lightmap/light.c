@@ -2,7 +2,7 @@
 
 #include "recipe/recipe.h"
 
-enum { MOST_SURVEYED = 1 << 16, MOST_UNIT_BYTES = 1 << 27 };
+enum { MOST_SPREAD = 1 << 16, MOST_UNIT_BYTES = 1 << 27 };
 
 /* A unit's result is its samples' values, plane after plane, and then their shares of backs. */
 typedef struct gathering {
@@ -16,15 +16,15 @@ typedef struct gathering {
     float *sums[2];
 } gathering;
 
-static bool share_bounces(const gathering *g, kiln_error *err) {
-    uint32_t all = g->samples->count, count = MIN(all, MOST_SURVEYED);
+static bool build_cache(const gathering *g, kiln_error *err) {
+    uint32_t all = g->samples->count, count = MIN(all, MOST_SPREAD);
     arena scratch = {0};
     k_source *spread = ARENA_NEW(&scratch, k_source, count, err);
     /* Each is somewhere in its own stretch, so that they do not line up with the page's columns. */
     for (uint32_t i = 0; spread && i < count; i++)
         spread[i] = g->samples->sources[(size_t)((i + fmod(i * 0.618034, 1)) * all / count)];
-    bool ok = spread && tracer_share_bounces(g->run->scene_tracer, &g->job, spread, count,
-                                             (uint64_t)all * g->job.sample_count, err);
+    bool ok = spread && tracer_build_cache(g->run->scene_tracer, &g->job, spread, count,
+                                           (uint64_t)all * g->job.sample_count, err);
     arena_release(&scratch);
     return ok;
 }
@@ -32,7 +32,7 @@ static bool share_bounces(const gathering *g, kiln_error *err) {
 static bool prepare(void *context, kiln_error *err) {
     const gathering *g = context;
     return tracer_set_lighting(g->run->scene_tracer, g->lit, err) &&
-           (!g->run->recipe->share_bounces || share_bounces(g, err));
+           (!g->run->recipe->share_bounces || build_cache(g, err));
 }
 
 static vec3 rgb_at(const float *sums) { return v3(sums[0], sums[1], sums[2]); }

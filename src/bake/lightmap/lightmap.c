@@ -1,7 +1,6 @@
 /* The lightmap baker: lay out, place samples, gather, clean up, and write the pages with their model. */
 #include "bake/bakers.h"
 #include "bake/lightmap/denoise.h"
-#include "bake/lightmap/glb_scene.h"
 #include "bake/lightmap/mend.h"
 #include "bake/lightmap/receivers.h"
 #include "bake/lightmap/seams.h"
@@ -9,6 +8,7 @@
 #include "base/half.h"
 #include "base/memory_room.h"
 #include "base/report.h"
+#include "gltf_write/scene.h"
 #include "image/raster.h"
 #include "scene/compose.h"
 #include "unwrap/each.h"

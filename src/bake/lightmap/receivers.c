@@ -1,7 +1,7 @@
 #include "bake/lightmap/receivers.h"
 
-#include "import/model_source.h"
 #include "recipe/nearest.h"
+#include "scene/part_source.h"
 
 #include <stdlib.h>
 
@@ -83,7 +83,7 @@ bool find_receivers(const world *w, const lightmap_table *table, arena *memory, 
         return false;
     uint32_t object_count = 0, last_object = K_NONE;
     for (const world_part *part = w->parts; part < w->parts + w->part_count; part++) {
-        if (!part->source || nodes.marks[w->entrances[part->entrance].model_number][part->node] != NODE_NAMED)
+        if (!part->source || nodes.marks[w->roots[part->root].model_number][part->node] != NODE_NAMED)
             continue;
         object_count += part->object != last_object;
         last_object = part->object;
@@ -95,32 +95,6 @@ bool find_receivers(const world *w, const lightmap_table *table, arena *memory, 
         out->parts[out->count - 1].source = part;
     }
     return out->count || fail_at(err, table->source->where, "none of the chosen nodes has triangles in the bake");
-}
-
-json_t *primitive_json_of(const world_part *part) {
-    const json_t *mesh_json = json_array_get(json_object_get(part->source->document, "meshes"), mesh_index_of(part));
-    return json_array_get(json_object_get(mesh_json, "primitives"), primitive_of(part)->source_index);
-}
-
-float *read_attribute(const world_part *part, const json_t *accessor, bool is_morph, uint32_t spare, arena *memory,
-                      uint32_t *width, kiln_error *err) {
-    accessor_data data;
-    const float *all =
-        model_read_floats(part->source, is_morph ? NULL : primitive_json_of(part), index_in(accessor), &data, err);
-    const uint32_t *elements = primitive_of(part)->source_vertices;
-    uint32_t count = part->geometry->vertex_count;
-    float *own = all ? ARENA_NEW(memory, float, ((size_t)count + spare) * data.components, err) : NULL;
-    for (uint32_t v = 0; own && v < count; v++) {
-        size_t element = elements ? elements[v] : v;
-        if (element >= data.count) {
-            fail_in(err, part->source->path, "accessor %u of \"%s\" has fewer elements than its POSITION",
-                    index_in(accessor), part->name);
-            return NULL;
-        }
-        memcpy(own + (size_t)v * data.components, all + element * data.components, data.components * sizeof *own);
-    }
-    *width = own ? data.components : 0;
-    return own;
 }
 
 bool read_own_uvs(const receivers *r, arena *memory, kiln_error *err) {

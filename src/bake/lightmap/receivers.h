@@ -4,8 +4,6 @@
 #include "recipe/lightmap_table.h"
 #include "unwrap/layout.h"
 
-#include <jansson.h>
-
 typedef struct receivers {
     uint32_t count;
     layout_part *parts;
@@ -15,25 +13,3 @@ bool find_receivers(const world *w, const lightmap_table *table, arena *memory, 
 
 /* Fills each part's `own_uvs`. */
 bool read_own_uvs(const receivers *r, arena *memory, kiln_error *err);
-
-static inline const model_primitive *primitive_of(const world_part *part) {
-    return &part->source->groups[part->source->nodes[part->node].group].primitives[part->primitive];
-}
-
-/* The element of the document's "meshes" that a part is drawn from. */
-static inline uint32_t mesh_index_of(const world_part *part) {
-    return part->source->groups[part->source->nodes[part->node].group].source_index;
-}
-
-/* The part's primitive in the source's document. */
-json_t *primitive_json_of(const world_part *part);
-
-/* K_NONE, which no list reaches, for anything but a whole number. */
-static inline uint32_t index_in(const json_t *number) {
-    double value = json_is_number(number) ? json_number_value(number) : -1;
-    return value >= 0 && value < K_NONE && value == floor(value) ? (uint32_t)value : K_NONE;
-}
-
-/* A vertex attribute as floats in the order of the part's own vertices, with room for `spare` more. NULL on failure. */
-float *read_attribute(const world_part *part, const json_t *accessor, bool is_morph, uint32_t spare, arena *memory,
-                      uint32_t *width, kiln_error *err);

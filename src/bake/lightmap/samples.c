@@ -1,11 +1,11 @@
-/* Each sample feels its way along the surface, as far as the taps that use it can lie. It keeps its patch short of
- * whatever it meets. If it meets the back of something, and finds backs or a cramped hollow overhead, it is buried: it
- * moves out by the nearest way that ends on its own surface. So does one on a stub, the last texel or so of a surface
- * that is pushed through a wall, whatever lies behind that wall. */
+/* Each sample casts validity rays along the surface, as far as the taps that use it can lie. It keeps its patch short
+ * of whatever it meets. If it meets the back of something, and finds backs or a cramped hollow overhead, it is buried:
+ * it moves out by the nearest way that ends on its own surface. So does one on a stub, the last texel or so of a
+ * surface that is pushed through a wall, whatever lies behind that wall. */
 #include "bake/lightmap/samples.h"
 
-#include "bake/lightmap/feelers.h"
 #include "bake/lightmap/sides.h"
+#include "bake/lightmap/validity_rays.h"
 #include "base/report.h"
 #include "unwrap/plane.h"
 
@@ -27,7 +27,7 @@ typedef struct station {
 } station;
 
 typedef struct placing {
-    feeler_scene scene;
+    validity_scene scene;
     texel_band band;
     sample_set *samples;
     station *stations; /* per sample */
@@ -51,25 +51,26 @@ static bool stays_on_chart(const placing *p, uint32_t at, vec2 way) {
     return stays;
 }
 
-/* Whether a sample is behind the wall that a feeler met, on a surface that ends, or is closed off, within reach. */
-static bool is_on_stub(const placing *p, uint32_t at, int feeler) {
-    const uint8_t *touches = p->band.feelings[at].touches;
-    int opposite = opposite_feeler(feeler);
-    return touches[feeler] & TOUCHES_WALL &&
-           (touches[opposite] & TOUCHES_WALL || !stays_on_chart(p, at, v2_scale(FEELER_STEPS[opposite], FEELER_REACH)));
+/* Whether a sample is behind the wall that a validity ray met, on a surface that ends, or is closed off, within reach.
+ */
+static bool is_on_stub(const placing *p, uint32_t at, int way) {
+    const uint8_t *touches = p->band.contacts[at].touches;
+    int opposite = opposite_step(way);
+    return touches[way] & TOUCHES_WALL && (touches[opposite] & TOUCHES_WALL ||
+                                           !stays_on_chart(p, at, v2_scale(VALIDITY_STEPS[opposite], VALIDITY_REACH)));
 }
 
 /* Returns the nearest way out, if the sample turns out to be buried. */
 static way_out settle(const placing *p, uint32_t at) {
     const site *s = &p->band.sites[at];
-    const feeling *f = &p->band.feelings[at];
+    const texel_contacts *f = &p->band.contacts[at];
     float room = 1, nearest = INFINITY, size = site_texel_size(s);
     uint32_t sample = sample_at(p, at), flags = (f->headroom < COVER_HEIGHT * size ? SAMPLE_COVERED : 0) |
                                                 (f->headroom < ROOF_HEIGHT * size ? SAMPLE_ROOFED : 0);
     float rise = minf(minf(s->bulge, MOST_BULGE * size), f->headroom / 2);
     float narrowing = rise > 0 ? 1 - rise / f->headroom : 1; /* what it meets may lean over it */
     way_out out = {0};
-    for (int i = 0; i < FEELERS; i++) {
+    for (int i = 0; i < VALIDITY_STEP_COUNT; i++) {
         if (!f->touches[i])
             continue;
         room = minf(1.8f * narrowing * f->steps[i], room);
@@ -79,8 +80,8 @@ static way_out settle(const placing *p, uint32_t at) {
                 << i;
         if (!(f->touches[i] & TOUCHES_UNLIT_SIDE))
             continue;
-        vec2 way = v2_scale(FEELER_STEPS[i], f->steps[i] + EXIT_MARGIN);
-        float distance = f->steps[i] * v3_length(site_step(s, FEELER_STEPS[i]));
+        vec2 way = v2_scale(VALIDITY_STEPS[i], f->steps[i] + EXIT_MARGIN);
+        float distance = f->steps[i] * v3_length(site_step(s, VALIDITY_STEPS[i]));
         if (distance < nearest && stays_on_chart(p, at, way))
             nearest = distance, out = (way_out){way, is_on_stub(p, at, i)};
     }
@@ -98,7 +99,7 @@ static void move_out(const placing *p, uint32_t at) {
     p->samples->sources[sample] = source_at(s, sample, outside, v2(EXIT_MARGIN / 2, EXIT_MARGIN / 2));
     p->samples->flags[sample] = SAMPLE_MOVED;
     for (int side = 0; side < SIDE_COUNT; side++)
-        p->samples->flags[sample] |= (v2_dot(FEELER_STEPS[side], p->exits[at]) <= 0) << side;
+        p->samples->flags[sample] |= (v2_dot(VALIDITY_STEPS[side], p->exits[at]) <= 0) << side;
 }
 
 static uint32_t settle_or_suspect(void *context, uint32_t at) {
@@ -184,7 +185,7 @@ static bool number_samples(sample_set *s, const claim *claims, arena *memory, ar
 
 static bool place_all(placing *p, bake_run *run, const layout *l, arena *memory, arena *scratch, kiln_error *err) {
     sample_set *s = p->samples;
-    if (!run_tracer(run, err) || !feelers_start(run->scene, run->scene_tracer, l, scratch, &p->scene, &p->band, err) ||
+    if (!run_tracer(run, err) || !validity_start(run->scene, run->scene_tracer, l, scratch, &p->scene, &p->band, err) ||
         !number_samples(s, p->scene.claims, memory, scratch, err) ||
         !(p->stations = ARENA_NEW(scratch, station, s->count, err)) ||
         !(p->exits = ARENA_NEW(scratch, vec2, p->band.capacity, err)))
@@ -192,7 +193,7 @@ static bool place_all(placing *p, bake_run *run, const layout *l, arena *memory,
     uint32_t texel_count = s->page_count * s->size * s->size;
     for (uint32_t first = 0; first < texel_count; first += p->band.count) {
         if (!report_progress(run->callbacks, "lightmap texels", (double)first / texel_count, err) ||
-            !feel_band(&p->scene, first, &p->band, err) ||
+            !validity_cast_band(&p->scene, first, &p->band, err) ||
             !caster_run(&p->scene.rays, (cast_round){settle_or_suspect, aim_upward, move_if_buried}, p, p->band.count,
                         err))
             return false;

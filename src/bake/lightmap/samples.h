@@ -25,7 +25,7 @@ bool place_samples(bake_run *run, const layout *l, arena *memory, sample_set *sa
 
 static inline int opposite_side(int side) { return side ^ 2; }
 
-/* A sample that was moved is beside the neighbours that it moved toward, whatever they feel. */
+/* A sample that was moved is beside the neighbours that it moved toward, whatever their rays meet. */
 static inline bool wall_between(const sample_set *samples, uint32_t sample, int side) {
     uint32_t own = samples->flags[sample], others = samples->flags[samples->neighbours[sample][side]];
     bool felt_here = own >> side & 1, felt_there = others >> opposite_side(side) & 1;

@@ -1,18 +1,18 @@
 #include "bake/lightmap/sides.h"
 
 #include "bake/lightmap/casting.h"
-#include "bake/lightmap/receivers.h"
 #include "bake/lightmap/site.h"
+#include "scene/part_source.h"
 #include "unwrap/islands.h"
 
 enum { RAYS_PER_SIDE = 32, RAYS_PER_CHART = 2 * RAYS_PER_SIDE, CHARTS_AT_ONCE = 1 << 12, PATHS_PER_RAY = 2 };
 enum { EARLY_RAYS = 6 };
 
-typedef struct chart_survey {
+typedef struct chart_exposure {
     double area, passed;
     uint32_t aimed;
     bool turned;
-} chart_survey;
+} chart_exposure;
 
 /* Shares of the rays from one side. */
 typedef struct outlook {
@@ -76,17 +76,17 @@ static bool faces_away(outlook front, outlook back) {
     return front.sky + front.backs >= 0.85f && back.far_fronts >= 0.4f && back.far_walls >= 0.15f && back.sky <= 0.25f;
 }
 
-typedef struct surveyor {
+typedef struct side_test {
     const layout_part *part;
     dvec3 origin;
     welding charts;
-    chart_survey *surveys;
+    chart_exposure *exposures;
     k_cast *rays;
     k_cast_hit *hits;
     k_source *sources, *tried;
     uint32_t channel_count, *doubtful;
     float *sums;
-} surveyor;
+} side_test;
 
 static const k_job GLANCE = {K_SOURCE_SURFACE, .sample_count = PATHS_PER_RAY};
 
@@ -100,7 +100,7 @@ static const trial TRIALS[] = {{0, EARLY_RAYS, 0, 0},
                                {RAYS_PER_SIDE, RAYS_PER_SIDE, RAYS_PER_SIDE / 4, RAYS_PER_SIDE},
                                {EARLY_RAYS, RAYS_PER_SIDE - EARLY_RAYS, 0, 0}};
 
-static uint32_t count_lit(const surveyor *s, uint32_t first_source, uint32_t count) {
+static uint32_t count_lit(const side_test *s, uint32_t first_source, uint32_t count) {
     uint32_t floats = k_sum_floats(GLANCE.kind, GLANCE.flags, s->channel_count), lit = 0;
     for (uint32_t i = first_source; i < first_source + count; i++) {
         float light = 0;
@@ -112,7 +112,7 @@ static uint32_t count_lit(const surveyor *s, uint32_t first_source, uint32_t cou
 }
 
 /* Keeps the doubtful charts that pass. */
-static bool hold_trial(const surveyor *s, tracer *t, trial test, uint32_t *doubtful_count, kiln_error *err) {
+static bool hold_trial(const side_test *s, tracer *t, trial test, uint32_t *doubtful_count, kiln_error *err) {
     uint32_t count = *doubtful_count;
     for (uint32_t k = 0; k < count; k++)
         memcpy(s->tried + k * test.count, s->sources + s->doubtful[k] * RAYS_PER_CHART + test.first,
@@ -130,13 +130,13 @@ static bool hold_trial(const surveyor *s, tracer *t, trial test, uint32_t *doubt
 
 /* Indoors, where geometry does not tell the sides apart, a front that no light reaches gives way to a back that is lit.
  */
-static bool judge_charts(const surveyor *s, tracer *t, chart_survey *surveys, uint32_t count, kiln_error *err) {
+static bool judge_charts(const side_test *s, tracer *t, chart_exposure *exposures, uint32_t count, kiln_error *err) {
     uint32_t doubtful_count = 0;
     for (uint32_t i = 0, at = 0; i < count; i++, at += RAYS_PER_CHART) {
         outlook front = look_out(s->rays + at, s->hits + at),
                 back = look_out(s->rays + at + RAYS_PER_SIDE, s->hits + at + RAYS_PER_SIDE);
-        surveys[i].turned = faces_away(front, back);
-        if (surveys[i].turned || surveys[i].aimed < RAYS_PER_SIDE || front.sky > 0 || back.sky > 0.1f ||
+        exposures[i].turned = faces_away(front, back);
+        if (exposures[i].turned || exposures[i].aimed < RAYS_PER_SIDE || front.sky > 0 || back.sky > 0.1f ||
             back.backs > 0.9f)
             continue;
         s->doubtful[doubtful_count++] = i;
@@ -145,51 +145,51 @@ static bool judge_charts(const surveyor *s, tracer *t, chart_survey *surveys, ui
         if (!hold_trial(s, t, TRIALS[i], &doubtful_count, err))
             return false;
     for (uint32_t k = 0; k < doubtful_count; k++)
-        surveys[s->doubtful[k]].turned = true;
+        exposures[s->doubtful[k]].turned = true;
     return true;
 }
 
-static bool survey_charts(const surveyor *s, tracer *t, uint32_t first, uint32_t count, kiln_error *err) {
+static bool measure_charts(const side_test *s, tracer *t, uint32_t first, uint32_t count, kiln_error *err) {
     for (uint32_t i = 0; i < count * RAYS_PER_CHART; i++)
         s->rays[i] = (k_cast){.direction = {0, 1, 0}}; /* stays for a chart without area */
     for (uint32_t triangle = 0; triangle < s->part->placed.geometry->triangle_count; triangle++) {
         uint32_t slot = s->charts.number[triangle] - first;
         if (slot >= count)
             continue;
-        chart_survey *c = &s->surveys[first + slot];
+        chart_exposure *c = &s->exposures[first + slot];
         placed_triangle placed = place_triangle(&s->part->placed, triangle, s->origin);
         c->passed += placed.area;
         for (; c->aimed < RAYS_PER_SIDE && (c->aimed + 0.5) * c->area < c->passed * RAYS_PER_SIDE; c->aimed++)
             aim(&placed, c->aimed, s->rays + slot * RAYS_PER_CHART, s->sources + slot * RAYS_PER_CHART);
     }
     return tracer_cast(t, s->rays, count * RAYS_PER_CHART, s->hits, err) &&
-           judge_charts(s, t, s->surveys + first, count, err);
+           judge_charts(s, t, s->exposures + first, count, err);
 }
 
 static bool turn_part(bake_run *run, layout_part *part, uint32_t channel_count, arena *memory, arena *scratch,
                       kiln_error *err) {
-    surveyor s = {part, run->scene->origin, .channel_count = channel_count};
+    side_test s = {part, run->scene->origin, .channel_count = channel_count};
     uint32_t triangle_count = part->placed.geometry->triangle_count;
     bool *turned = ARENA_NEW(memory, bool, triangle_count, err);
     if (!turned || !find_charts(part, scratch, &s.charts, err))
         return false;
     size_t most_rays = (size_t)MIN(s.charts.count, CHARTS_AT_ONCE) * RAYS_PER_CHART;
-    s.surveys = ARENA_NEW(scratch, chart_survey, s.charts.count, err);
+    s.exposures = ARENA_NEW(scratch, chart_exposure, s.charts.count, err);
     s.rays = ARENA_NEW(scratch, k_cast, most_rays, err);
     s.hits = ARENA_NEW(scratch, k_cast_hit, most_rays, err);
     s.sources = ARENA_NEW(scratch, k_source, most_rays, err);
     s.tried = ARENA_NEW(scratch, k_source, most_rays / 2, err);
     s.doubtful = ARENA_NEW(scratch, uint32_t, most_rays / RAYS_PER_CHART, err);
     s.sums = ARENA_NEW(scratch, float, most_rays / 2 * k_sum_floats(GLANCE.kind, GLANCE.flags, channel_count), err);
-    if (!s.surveys || !s.rays || !s.hits || !s.sources || !s.tried || !s.doubtful || !s.sums)
+    if (!s.exposures || !s.rays || !s.hits || !s.sources || !s.tried || !s.doubtful || !s.sums)
         return false;
     for (uint32_t t = 0; t < triangle_count; t++)
-        s.surveys[s.charts.number[t]].area += place_triangle(&part->placed, t, s.origin).area;
+        s.exposures[s.charts.number[t]].area += place_triangle(&part->placed, t, s.origin).area;
     for (uint32_t first = 0; first < s.charts.count; first += CHARTS_AT_ONCE)
-        if (!survey_charts(&s, run->scene_tracer, first, MIN(s.charts.count - first, CHARTS_AT_ONCE), err))
+        if (!measure_charts(&s, run->scene_tracer, first, MIN(s.charts.count - first, CHARTS_AT_ONCE), err))
             return false;
     for (uint32_t t = 0; t < triangle_count; t++)
-        turned[t] = s.surveys[s.charts.number[t]].turned;
+        turned[t] = s.exposures[s.charts.number[t]].turned;
     part->turned = turned;
     return true;
 }

@@ -10,7 +10,8 @@
 #include "unwrap/plane.h"
 
 /* In texels. */
-static const float WIDEST_GAP = 0.1f, SPACING = 0.5f, FEELER_HEIGHT = 0.1f, FEELER_START = 0.1f, FEELER_REACH = 1.2f;
+static const float WIDEST_GAP = 0.1f, SPACING = 0.5f, VALIDITY_HEIGHT = 0.1f, VALIDITY_START = 0.1f,
+                   VALIDITY_REACH = 1.2f;
 static const float PARALLEL_COSINE = 0.9f, NEGLIGIBLE_WEIGHT = 1e-3f;
 enum { CANDIDATES_PER_TEXEL = 64, BORDERS_PER_TASK = 512 };
 
@@ -152,9 +153,9 @@ static bool set_side(const stitcher *s, const border *b, float share, uint32_t s
         p->joint.weights[side][i] = sample == K_NONE ? 0 : taps.weights[i];
     }
     /* The ray starts a little way over the seam, since a thin wall may stand exactly on it. */
-    vec3 above = v3_madd(point_on(b, share), b->face, FEELER_HEIGHT * b->texel_size + b->clearance);
-    p->rays[side] = (k_cast){v3_madd(above, b->inward, -FEELER_START * b->texel_size - b->clearance),
-                             FEELER_REACH * b->texel_size, b->inward};
+    vec3 above = v3_madd(point_on(b, share), b->face, VALIDITY_HEIGHT * b->texel_size + b->clearance);
+    p->rays[side] = (k_cast){v3_madd(above, b->inward, -VALIDITY_START * b->texel_size - b->clearance),
+                             VALIDITY_REACH * b->texel_size, b->inward};
     p->faces[side] = b->face;
     return true;
 }

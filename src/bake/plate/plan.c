@@ -2,7 +2,7 @@
 
 #include "bake/run.h"
 #include "base/report.h"
-#include "scene/stage/stage_lighting.h"
+#include "scene/scene_file/lighting.h"
 
 #include <stdlib.h>
 
@@ -13,9 +13,9 @@ static int by_id(const void *a, const void *b) {
 }
 
 static bool list_objects(plate_scene *scene, hasher *h, kiln_error *err) {
-    const stage_object *previous = NULL;
+    const scene_file_object *previous = NULL;
     for (uint32_t i = 0; i < scene->world->part_count; i++) {
-        const stage_object *object = stage_object_of(scene->stage, &scene->world->parts[i]);
+        const scene_file_object *object = scene_file_object_of(scene->scene_file, &scene->world->parts[i]);
         if (!object || object == previous)
             continue;
         previous = object;
@@ -40,7 +40,7 @@ static bool list_suns(plate_scene *scene, kiln_error *err) {
     const float_list *hours = &scene->table->anchors;
     scene->suns = ARENA_NEW(&scene->memory, kiln_plate_sun, hours->count, err);
     for (uint32_t i = 0; scene->suns && i < hours->count; i++) {
-        stage_sunlight sun = stage_sun_at(&scene->stage->settings.sun, hours->items[i]);
+        scene_file_sunlight sun = scene_file_sun_at(&scene->scene_file->settings.sun, hours->items[i]);
         scene->suns[i] = (kiln_plate_sun){{sun.direction.x, sun.direction.y, sun.direction.z},
                                           {sun.color.x, sun.color.y, sun.color.z},
                                           sun.intensity};
@@ -49,14 +49,14 @@ static bool list_suns(plate_scene *scene, kiln_error *err) {
 }
 
 static bool has_light(const plate_scene *scene) {
-    bool lit = scene->light.sky_map_count || scene->world->lamp_count || scene->stage->settings.sun.source;
+    bool lit = scene->light.sky_map_count || scene->world->lamp_count || scene->scene_file->settings.sun.source;
     for (const k_material *m = scene->world->materials; m && m < scene->world->materials + scene->world->material_count;
          m++)
         lit |= v3_largest(m->emission) > 0 || m->flags & K_UNLIT || m->textures[K_SLOT_CONTENT].texture != K_NONE;
     return lit;
 }
 
-static k_job job_of(const plates_table *table, const stage_trace *trace) {
+static k_job job_of(const plates_table *table, const scene_file_trace *trace) {
     return (k_job){
         .kind = K_SOURCE_PIXEL,
         .flags = (table->wanted.has[PLATE_SUN] || table->denoise ? K_JOB_SUN_LAYERS : 0) |
@@ -87,17 +87,18 @@ static digest finish_hash(const plate_scene *scene, hasher *h) {
 bool plate_scene_load(plate_scene *scene, const recipe *r, const kiln_callbacks *callbacks, kiln_error *err) {
     const plates_table *table = &r->plates;
     *scene = (plate_scene){.table = table, .shares_bounces = r->share_bounces};
-    scene->stage =
-        stage_load(&scene->memory, table->scene, toml_where(table->source, "scene"), r->assets, callbacks, err);
-    if (!scene->stage)
+    scene->scene_file =
+        scene_file_load(&scene->memory, table->scene, toml_where(table->source, "scene"), r->assets, callbacks, err);
+    if (!scene->scene_file)
         return false;
-    const stage_camera *camera = &scene->stage->settings.camera;
+    const scene_file_camera *camera = &scene->scene_file->settings.camera;
     if (camera->projection == PROJECTION_ORTHOGRAPHIC)
         return fail_at(err, toml_where(camera->source, "projection"), "a plate needs a perspective camera");
-    scene->job = job_of(table, &scene->stage->settings.trace);
+    scene->job = job_of(table, &scene->scene_file->settings.trace);
     hasher h = hasher_start();
-    if (!(scene->world = stage_world(scene->stage, callbacks, err)) || !list_objects(scene, &h, err) ||
-        !stage_lighting(scene->stage, table->anchors.items, table->anchors.count, &scene->memory, &scene->light, err) ||
+    if (!(scene->world = scene_file_world(scene->scene_file, callbacks, err)) || !list_objects(scene, &h, err) ||
+        !scene_file_lighting(scene->scene_file, table->anchors.items, table->anchors.count, &scene->memory,
+                             &scene->light, err) ||
         !list_suns(scene, err))
         return false;
     if (!has_light(scene))
@@ -121,7 +122,7 @@ static void store_scaled(float out[3], dvec3 v, double factor) {
 }
 
 /* The view's frame sits in the middle of a wider plate, whose texels span 1 / scale of its pixels. */
-static bool widen_camera(const stage_camera *view, const plates_table *table, kiln_plate_camera *camera,
+static bool widen_camera(const scene_file_camera *view, const plates_table *table, kiln_plate_camera *camera,
                          kiln_error *err) {
     camera_axes axes;
     if (!camera_find_axes(view, &axes, err))
@@ -154,8 +155,8 @@ static bool plan_rounds(const plate_sampling *s, arena *memory, plate_plan *plan
 
 bool plate_plan_view(const plate_scene *scene, uint32_t view, arena *memory, plate_plan *plan, kiln_error *err) {
     const plates_table *table = scene->table;
-    const stage_camera *own = &scene->stage->settings.camera;
-    const stage_camera camera = table->view.count ? camera_with_view(own, &table->view.items[view]) : *own;
+    const scene_file_camera *own = &scene->scene_file->settings.camera;
+    const scene_file_camera camera = table->view.count ? camera_with_view(own, &table->view.items[view]) : *own;
     *plan =
         (plate_plan){scene, table->view.count ? camera.name : "main", .width = table->width, .height = table->height};
     if (!widen_camera(&camera, table, &plan->camera, err) || !plan_rounds(&table->sampling, memory, plan, err))

@@ -4,13 +4,13 @@
 #include "artifact/plate.h"
 #include "kernel/job.h"
 #include "recipe/recipe.h"
-#include "scene/stage/stage_world.h"
+#include "scene/scene_file/world.h"
 
 /* What all the views of a recipe share. */
 typedef struct plate_scene {
     arena memory;
     const plates_table *table;
-    const stage *stage;
+    const scene_file *scene_file;
     world *world;
     lighting light;
     kiln_plate_sun *suns;

@@ -28,7 +28,7 @@ typedef struct view_bake {
 /* How many samples a texel will take is known only afterwards. */
 static uint64_t likely_samples(const plate_sampling *s) { return MIN(s->max_samples, 16 * s->min_samples); }
 
-static bool share_bounces(view_bake *v, kiln_error *err) {
+static bool build_cache(view_bake *v, kiln_error *err) {
     const plate_plan *plan = &v->plan;
     uint64_t texels = (uint64_t)plan->width * plan->height;
     uint32_t step = (uint32_t)ceil(sqrt((double)texels / SPREAD_SOURCES));
@@ -44,15 +44,15 @@ static bool share_bounces(view_bake *v, kiln_error *err) {
             source.dv = v3_scale(source.dv, (float)plan->height / (float)down);
             spread[row * across + column] = source;
         }
-    return tracer_share_bounces(v->all->tracer, &plan->scene->job, spread, (size_t)across * down,
-                                texels * likely_samples(&plan->scene->table->sampling), err);
+    return tracer_build_cache(v->all->tracer, &plan->scene->job, spread, (size_t)across * down,
+                              texels * likely_samples(&plan->scene->table->sampling), err);
 }
 
 static bool prepare(void *context, kiln_error *err) {
     view_bake *v = context;
     return (v->sampler = plate_sampler_create(&v->plan, v->unit_blocks, &v->memory, err)) &&
            tracer_set_lighting(v->all->tracer, &v->all->scene.light, err) &&
-           (!v->all->scene.shares_bounces || share_bounces(v, err));
+           (!v->all->scene.shares_bounces || build_cache(v, err));
 }
 
 static uint32_t blocks_in(const view_bake *v, uint32_t unit) {

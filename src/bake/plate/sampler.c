@@ -99,7 +99,8 @@ static void record_surfaces(const plate_sampler *s, const block_state *block, ui
                               block->area.top + (texel - texel % BLOCK_SIDE) / (double)BLOCK_SIDE + 0.5);
         double along = hits[i].distance / dvec3_length(ray);
         float depth = maxf((float)along, 2 * FLT_MIN); /* 0 would mean the sky */
-        const stage_object *object = stage_object_of(plan->scene->stage, &plan->scene->world->parts[hits[i].part]);
+        const scene_file_object *object =
+            scene_file_object_of(plan->scene->scene_file, &plan->scene->world->parts[hits[i].part]);
         planes[PLANE_DEPTH * BLOCK_TEXELS + texel] = float_bits(depth);
         planes[PLANE_NORMAL * BLOCK_TEXELS + texel] = hits[i].shading_normal;
         planes[PLANE_ID * BLOCK_TEXELS + texel] = object ? object->pick : 0;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bake/plate/plan.h"
-#include "device/tracer.h"
+#include "transport/tracer.h"
 
 /* What some blocks found, besides their texels. */
 typedef struct plate_tally {

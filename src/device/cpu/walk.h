@@ -9,7 +9,7 @@
 #include "kernel/queries.h"
 
 /* A loop over a batch, with all that it calls inlined. */
-#define STAGE __attribute__((noinline, flatten)) static
+#define WAVE_STEP __attribute__((noinline, flatten)) static
 
 typedef struct batch {
     const k_scene *scene;
@@ -253,7 +253,7 @@ static inline void walk(const k_scene *scene, const k_ray *rays, uint32_t count,
     }
 }
 
-STAGE void find_nearest(const k_scene *scene, const k_ray *rays, uint32_t count, k_hit *hits) {
+WAVE_STEP void find_nearest(const k_scene *scene, const k_ray *rays, uint32_t count, k_hit *hits) {
     const walker *walkers = ((const walk_space *)scene->hierarchy)->walkers;
     for (uint32_t first = 0; first < count; first += MOST_WALKERS) {
         uint32_t taken = MIN(count - first, MOST_WALKERS);
@@ -264,7 +264,7 @@ STAGE void find_nearest(const k_scene *scene, const k_ray *rays, uint32_t count,
 }
 
 /* Each ray's worst k_obstacle_kind. */
-STAGE void find_obstacles(const k_scene *scene, const k_ray *rays, uint32_t count, uint8_t *obstacles) {
+WAVE_STEP void find_obstacles(const k_scene *scene, const k_ray *rays, uint32_t count, uint8_t *obstacles) {
     const walker *walkers = ((const walk_space *)scene->hierarchy)->walkers;
     for (uint32_t first = 0; first < count; first += MOST_WALKERS) {
         uint32_t taken = MIN(count - first, MOST_WALKERS);

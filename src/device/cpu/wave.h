@@ -32,7 +32,7 @@ typedef struct wave {
 
 static inline k_sums sums_of(const wave *w, uint32_t path) { return (k_sums){w->space->sums[path], 1}; }
 
-STAGE void land_beams(wave *w, bool at_sources) {
+WAVE_STEP void land_beams(wave *w, bool at_sources) {
     wave_space *s = w->space;
     find_obstacles(w->scene, s->shadows, w->beams, s->obstacles);
     uint32_t lit[MOST_BEAMS], count = 0;
@@ -60,7 +60,7 @@ static inline void keep_beam_if(wave *w, bool shines, uint32_t owner, bool at_so
         land_beams(w, at_source);
 }
 
-STAGE void set_out(wave *w, const k_source *sources, uint32_t count, float *sums) {
+WAVE_STEP void set_out(wave *w, const k_source *sources, uint32_t count, float *sums) {
     wave_space *s = w->space;
     const k_job *job = w->job;
     uint32_t floats = k_sum_floats(job->kind, job->flags, K_CHANNELS(w->scene)), path = 0;
@@ -113,7 +113,7 @@ static inline void move_up(wave_space *s, uint32_t from, uint32_t to) {
     s->rays[to].seed = s->rays[from].seed;
 }
 
-STAGE void arrive(wave *w) {
+WAVE_STEP void arrive(wave *w) {
     wave_space *s = w->space;
     for (uint32_t i = 0; i < w->alive; i++)
         s->rays[i] = k_next_ray(&s->paths[s->alive[i]]);
@@ -128,7 +128,7 @@ STAGE void arrive(wave *w) {
     w->alive = kept;
 }
 
-STAGE void shade(wave *w) {
+WAVE_STEP void shade(wave *w) {
     enum { AHEAD = 8 };
     wave_space *s = w->space;
     uint32_t kept = 0;
@@ -147,7 +147,7 @@ STAGE void shade(wave *w) {
     w->alive = kept;
 }
 
-STAGE void aim_at_lights(wave *w) {
+WAVE_STEP void aim_at_lights(wave *w) {
     wave_space *s = w->space;
     for (uint32_t number = 0; number < k_connection_count(w->scene); number++)
         for (uint32_t i = 0; i < w->alive; i++) {
@@ -190,7 +190,7 @@ static inline void find_records(const k_scene *scene, seeker *seekers, uint32_t 
     }
 }
 
-STAGE void end_on_records(wave *w) {
+WAVE_STEP void end_on_records(wave *w) {
     wave_space *s = w->space;
     const k_scene *scene = w->scene;
     seeker seekers[WAVE_PATHS];
@@ -217,7 +217,7 @@ STAGE void end_on_records(wave *w) {
                             seekers[i].at);
 }
 
-STAGE void scatter(wave *w) {
+WAVE_STEP void scatter(wave *w) {
     wave_space *s = w->space;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < w->alive; i++) {
@@ -227,7 +227,7 @@ STAGE void scatter(wave *w) {
     w->alive = kept;
 }
 
-STAGE void gather_wave(const k_scene *scene, const k_job *job, const k_source *sources, uint32_t count) {
+WAVE_STEP void gather_wave(const k_scene *scene, const k_job *job, const k_source *sources, uint32_t count) {
     workspace *own = (workspace *)scene->hierarchy;
     wave w = {scene, job, own->wave};
     set_out(&w, sources, count, own->sums);
@@ -243,7 +243,7 @@ STAGE void gather_wave(const k_scene *scene, const k_job *job, const k_source *s
         k_close_path(scene, job, &own->wave->paths[path], own->wave->first_directions[path], sums_of(&w, path));
 }
 
-STAGE void cast_wave(const k_scene *scene, const k_cast *queries, uint32_t count, k_cast_hit *answers) {
+WAVE_STEP void cast_wave(const k_scene *scene, const k_cast *queries, uint32_t count, k_cast_hit *answers) {
     wave_space *s = ((workspace *)scene->hierarchy)->wave;
     for (uint32_t i = 0; i < count; i++)
         s->rays[i] = k_cast_ray(queries[i]);

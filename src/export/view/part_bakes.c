@@ -1,8 +1,8 @@
 #include "export/view/part_bakes.h"
 
 #include "bake/detail/parts.h"
-#include "bake/lightmap/receivers.h"
 #include "base/report.h"
+#include "scene/part_source.h"
 
 static const model *scene_model(const bake_folder *bake) {
     for (uint32_t i = 0; i < bake->scene->model_count; i++)

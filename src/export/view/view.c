@@ -1,11 +1,11 @@
 /* The public entry point: a bake folder in, and a page out. */
-#include "bake/init_fit.h"
 #include "base/report.h"
 #include "export/view/artifacts.h"
 #include "export/view/daylight.h"
 #include "export/view/part_bakes.h"
+#include "init/fit.h"
 #include "kernel/bsdf_ggx.h"
-#include "scene/stage/stage_world.h"
+#include "scene/scene_file/world.h"
 
 #include <kiln/view.h>
 
@@ -59,9 +59,9 @@ static json_t *plate_world_json(page *p, sources *from) {
     const recipe *r = from->bake.source;
     if (!from->bake.of[BAKED_PLATE].count || !r->plates.source)
         return json_null();
-    const stage *s =
-        stage_load(&p->memory, r->plates.scene, toml_where(r->plates.source, "scene"), r->assets, NULL, p->err);
-    from->plate_world = s ? stage_world(s, NULL, p->err) : NULL;
+    const scene_file *s =
+        scene_file_load(&p->memory, r->plates.scene, toml_where(r->plates.source, "scene"), r->assets, NULL, p->err);
+    from->plate_world = s ? scene_file_world(s, NULL, p->err) : NULL;
     return from->plate_world ? view_scene(p, from->plate_world, NULL) : NULL;
 }
 

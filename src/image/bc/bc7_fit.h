@@ -74,8 +74,8 @@ LANE_INLINE void find_axes(const fit_task *task, fit_shape shape, subset_sums *s
         }
         for (int k = 0; k < 6; k++)
             subset.products[k] = settled(second[k], s);
-        scatter spread = scatter_of(&subset, per_texel);
-        scatter_axis(&spread, axis);
+        scatter extent = scatter_of(&subset, per_texel);
+        scatter_axis(&extent, axis);
         for (int c = 0; c < 3; c++)
             found->by_channel[c][s] = axis[c];
     }

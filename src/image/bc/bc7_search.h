@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/arena.h"
+#include "image/bc/bc7_estimate.h"
 #include "image/bc/bc7_gather.h"
-#include "image/bc/bc7_survey.h"
 
 /* Errors here are a block's sums of squares. */
 typedef struct method_plan {
@@ -30,10 +30,10 @@ static const method_plan PLANS[METHOD_COUNT] = {[METHOD_0] = {2, 20, 1, 8, FINE_
                                                 [METHOD_5] = {2, 0, 4, 0, FINE_INSETS},
                                                 [METHOD_6] = {1, 0, 5, 12, FINEST_INSETS}};
 
-/* The methods that one survey ranks. */
+/* The methods that one estimate ranks. */
 typedef struct family {
     int subsets;
-    float least_error; /* of the blocks that are worth the survey */
+    float least_error; /* of the blocks that are worth the estimate */
     int count;
     uint8_t methods[3];
 } family;
@@ -88,16 +88,16 @@ static void try_method(search *s, block_list *list, uint32_t method, int guesses
 }
 
 static void try_family(search *s, const family *f) {
-    block_list surveyed, hopeful;
-    surveyed.count = 0;
+    block_list estimated, hopeful;
+    estimated.count = 0;
     for (uint32_t i = 0; i < s->count; i++)
-        list_add_if(&surveyed, s->errors[i] > f->least_error, i, 0);
-    list_finish(&surveyed);
+        list_add_if(&estimated, s->errors[i] > f->least_error, i, 0);
+    list_finish(&estimated);
     words variants[3][MOST_RANKS][BC7_RUN_BLOCKS / LANES];
-    for (uint32_t first = 0; first < surveyed.count; first += LANES) {
+    for (uint32_t first = 0; first < estimated.count; first += LANES) {
         batch b;
         ranking rankings[METHOD_COUNT];
-        load_batch(s->texels, surveyed.blocks + first, &b);
+        load_batch(s->texels, estimated.blocks + first, &b);
         rank_variants(&b, f->subsets, rankings);
         for (int k = 0; k < f->count; k++)
             for (int place = 0; place < MOST_RANKS; place++)
@@ -107,8 +107,8 @@ static void try_family(search *s, const family *f) {
         for (int k = 0; k < f->count; k++) {
             const method_plan *plan = &PLANS[f->methods[k]];
             hopeful.count = 0;
-            for (uint32_t i = 0; i < surveyed.count && place < plan->variants; i++)
-                list_add_if(&hopeful, s->errors[surveyed.blocks[i]] > plan->least_error, surveyed.blocks[i],
+            for (uint32_t i = 0; i < estimated.count && place < plan->variants; i++)
+                list_add_if(&hopeful, s->errors[estimated.blocks[i]] > plan->least_error, estimated.blocks[i],
                             variants[k][place][i / LANES][i % LANES]);
             try_method(s, &hopeful, f->methods[k], plan->guesses);
         }

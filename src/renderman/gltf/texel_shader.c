@@ -8,8 +8,8 @@ bool texel_shader_compile(texel_shader *t, const char *name, kiln_error *err) {
     t->run.user = &t->sources;
     const sl_program *program =
         session_start(&t->run, shading_natives, err) ? session_shader(&t->run, name, SL_SURFACE, err) : NULL;
-    matrix to_stage = world_to_stage(t->scene);
-    return program && (t->shader = instance_create(&t->run.memory, program, &to_stage, err));
+    matrix to_current = world_to_current(t->scene);
+    return program && (t->shader = instance_create(&t->run.memory, program, &to_current, err));
 }
 
 static bool note_file(texel_shader *t, const char *name, kiln_error *err) {
@@ -46,15 +46,15 @@ bool texel_shader_uses_light(const texel_shader *t) {
 bool texel_shader_prepare(texel_shader *t, kiln_error *err) {
     const sl_program *light = session_standard_shader(&t->run, "distantlight", err);
     matrix same = matrix_identity();
-    world_stage_desc desc = {t->scene, t->parts, t->part_count, t->uv_set, t->shader, &t->sun, t->bias};
+    world_scene_desc desc = {t->scene, t->parts, t->part_count, t->uv_set, t->shader, &t->sun, t->bias};
     if (!light || !(t->sun = instance_create(&t->run.memory, light, &same, err)) ||
-        !world_stage_build(&t->run, &desc, &t->staged, err))
+        !world_scene_build(&t->run, &desc, &t->built, err))
         return false;
     if (t->shader->program->needs & SL_NEEDS_CLOUD)
         session_warn(&t->run, (location){0}, "bake3d() does nothing here: the texture is the shader's Ci");
-    for (uint32_t i = t->part_count; !texel_shader_uses_light(t) && i < t->staged.primitive_count; i++)
-        ((attributes *)t->staged.primitives[i].look)->light_count = 0; /* no hit is lit, so no shadow ray is cast */
-    bool ok = shading_start(&t->shared, &t->run, &t->staged, err);
+    for (uint32_t i = t->part_count; !texel_shader_uses_light(t) && i < t->built.primitive_count; i++)
+        ((attributes *)t->built.primitives[i].look)->light_count = 0; /* no hit is lit, so no shadow ray is cast */
+    bool ok = shading_start(&t->shared, &t->run, &t->built, err);
     t->shared.allowed_files = t->files;
     return ok;
 }

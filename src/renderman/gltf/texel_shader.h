@@ -1,7 +1,7 @@
 /* Running a surface shader over the texture coordinates of some parts of a world. */
 #pragma once
 
-#include "renderman/gltf/world_stage.h"
+#include "renderman/gltf/world_scene.h"
 #include "renderman/shade/shading.h"
 
 typedef struct texel_shader {
@@ -18,7 +18,7 @@ typedef struct texel_shader {
     const sl_instance *sun;
     const char **files;
     uint32_t file_count;
-    stage staged;
+    render_scene built;
     shading shared;
 } texel_shader;
 

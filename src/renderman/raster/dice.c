@@ -140,8 +140,8 @@ static void list_grids(dicing *diced) {
     }
 }
 
-bool dice_stage(arena *memory, shading_worker *worker, dicing *diced) {
-    const stage *scene = worker->shared->scene;
+bool dice_scene(arena *memory, shading_worker *worker, dicing *diced) {
+    const render_scene *scene = worker->shared->scene;
     dicer d = {memory, worker, &scene->view, .out = diced};
     *diced = (dicing){0};
     for (uint32_t i = 0; i < scene->primitive_count; i++) {

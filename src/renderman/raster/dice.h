@@ -25,6 +25,6 @@ typedef struct dicing {
 } dicing;
 
 /* Leaves out what is clearly outside the view, unless it is to be baked there. */
-bool dice_stage(arena *memory, shading_worker *worker, dicing *diced);
+bool dice_scene(arena *memory, shading_worker *worker, dicing *diced);
 /* Makes the level that grid, which does not bake until the caller says so. */
 void dice_set_level(const dicing *diced, uint32_t index, shading_level *level);

@@ -165,7 +165,7 @@ static bool shade_frame(frame *f, kiln_error *err) {
     return shading_succeeded(&f->shared, err);
 }
 
-bool frame_render(session *run, const stage *scene, const film_options *options, kiln_error *err) {
+bool frame_render(session *run, const render_scene *scene, const film_options *options, kiln_error *err) {
     frame f = {0};
     bool ok = film_start(&f.memory, options, scene->view.width, scene->view.height, &f.image, err) &&
               shading_start(&f.shared, run, scene, err) && shade_frame(&f, err) && shading_write_clouds(&f.shared, err);

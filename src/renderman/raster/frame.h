@@ -2,7 +2,7 @@
 #pragma once
 
 #include "renderman/raster/film.h"
-#include "renderman/scene/stage.h"
+#include "renderman/scene/render_scene.h"
 
-/* Shades the stage on OpenMP's threads, then writes its clouds and its images. */
-bool frame_render(session *run, const stage *scene, const film_options *options, kiln_error *err);
+/* Shades the scene on OpenMP's threads, then writes its clouds and its images. */
+bool frame_render(session *run, const render_scene *scene, const film_options *options, kiln_error *err);

@@ -13,7 +13,7 @@ bool grids_start(arena *memory, shading_worker *worker, const film *f, grid_set 
                       .area = film_samples_for(f, f->pixels),
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .shaded = PTHREAD_COND_INITIALIZER};
-    return dice_stage(memory, worker, &set->diced) &&
+    return dice_scene(memory, worker, &set->diced) &&
            (set->records = ARENA_NEW(memory, grid_record, set->diced.grid_count, &worker->error));
 }
 

@@ -59,7 +59,7 @@ static bool world_begin(rib_reader *rib, rib_request *r) {
 }
 
 static bool world_end(rib_reader *rib, rib_request *r) {
-    stage *scene = &rib->scene;
+    render_scene *scene = &rib->scene;
     const rib_options *options = &rib->options;
     if (!end(rib, r, BLOCK_WORLD))
         return false;
@@ -70,7 +70,7 @@ static bool world_end(rib_reader *rib, rib_request *r) {
     bool ok = frame_render(&rib->run, scene, &options->film, r->err);
     free_surfaces(&rib->world_surfaces);
     arena_release(&rib->world_memory);
-    *scene = (stage){.spaces = scene->spaces, .space_count = rib->lasting_space_count};
+    *scene = (render_scene){.spaces = scene->spaces, .space_count = rib->lasting_space_count};
     rib->world = rib->archive_count = rib->placed_count = 0;
     return ok;
 }

@@ -218,8 +218,7 @@ static bool set_option(rib_reader *rib, rib_request *r, const char *group, const
     if (depth < 0)
         return ignore_parameter(rib, r, group, p);
     r->next--;
-    return take_integer(r, p->name, 0, STAGE_DEEPEST_RAYS,
-                        depth ? &rib->options.max_diffuse_depth : &rib->options.max_depth);
+    return take_integer(r, p->name, 0, DEEPEST_RAYS, depth ? &rib->options.max_diffuse_depth : &rib->options.max_depth);
 }
 
 static bool option(rib_reader *rib, rib_request *r) {

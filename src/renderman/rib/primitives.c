@@ -1,4 +1,4 @@
-/* What all geometry shares: its points and variables, and its place on the stage or in an object. */
+/* What all geometry shares: its points and variables, and its place on the scene or in an object. */
 #include "renderman/rib/reader.h"
 
 static const char *const class_names[] = {"constant", "uniform", "varying", "vertex", "facevarying"};

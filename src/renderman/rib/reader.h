@@ -87,7 +87,7 @@ typedef struct rib_reader {
 
     uint32_t world, world_count; /* `world` is 0 outside one */
     arena world_memory;
-    stage scene;
+    render_scene scene;
     uint32_t lasting_space_count, placed_count;
     surface_list world_surfaces, lasting_surfaces;
     rib_object *object; /* that is being defined */
@@ -137,7 +137,7 @@ shape *new_shape(rib_reader *rib, rib_request *r);
 bool find_points(rib_reader *rib, rib_request *r, shape *s, uint32_t vertex_count);
 /* How many points the request's "P" or "Pw" has. */
 bool count_points(rib_reader *rib, rib_request *r, uint32_t *count);
-/* Takes the primitive variables, and puts the shape on the stage or in the object. */
+/* Takes the primitive variables, and puts the shape on the scene or in the object. */
 bool add_shape(rib_reader *rib, rib_request *r, shape *s);
 void free_surfaces(surface_list *list);
 

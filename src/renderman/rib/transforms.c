@@ -79,7 +79,7 @@ static bool coord_sys_transform(rib_reader *rib, rib_request *r) {
     if (same_text(name, "world") && rib->world)
         return identity(rib, r);
     matrix to_camera = matrix_identity();
-    if (!same_text(name, "camera") && !stage_named_space(&rib->scene, name, &to_camera))
+    if (!same_text(name, "camera") && !render_scene_space(&rib->scene, name, &to_camera))
         return request_fail(r, "there is no coordinate system called \"%s\"", name);
     rib->transform = rib->world ? matrix_then(to_camera, rib->scene.view.to_world) : to_camera;
     return true;

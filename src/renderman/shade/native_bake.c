@@ -30,7 +30,7 @@ static kiln_channel_type channel_type(sl_type type) {
 }
 
 static bool read_channel_list(const sl_call *call, cloud_layout *layout) {
-    const stage *scene = shading_of(call)->scene;
+    const render_scene *scene = shading_of(call)->scene;
     const char *list = sl_text(call, sl_argument(call, 1));
     layout->channel_count = layout->value_count = 0;
     for (size_t length; list && *(list += strspn(list, ", \t")); list += length) {

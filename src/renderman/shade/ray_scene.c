@@ -51,7 +51,7 @@ static bool add_piece(scene_builder *b, ray_piece piece, uint32_t rows, uint32_t
 }
 
 static bool plan_patch(scene_builder *b, uint32_t index, uint32_t patch) {
-    const stage *scene = b->level->worker->shared->scene;
+    const render_scene *scene = b->level->worker->shared->scene;
     const primitive *of = &scene->primitives[index];
     patch_probe probe;
     float divisions[2], pixels[2];
@@ -126,12 +126,12 @@ static bool plan_primitive(scene_builder *b, uint32_t index) {
 }
 
 static bool build_scene(shading_worker *worker, ray_scenes *all, ray_kind kind) {
-    const stage *staged = worker->shared->scene;
+    const render_scene *built = worker->shared->scene;
     ray_scene *scene = &all->own[kind];
     scene_builder b = {worker_level(worker, 0), &all->memory, &worker->error, scene};
     scene->is_opaque = true;
-    for (uint32_t i = 0; b.level && i < staged->primitive_count; i++)
-        if (staged->primitives[i].look->rays_see[kind] && !plan_primitive(&b, i))
+    for (uint32_t i = 0; b.level && i < built->primitive_count; i++)
+        if (built->primitives[i].look->rays_see[kind] && !plan_primitive(&b, i))
             return false;
     if (!b.level || b.triangle_count == 0)
         return b.level;
@@ -142,8 +142,8 @@ static bool build_scene(shading_worker *worker, ray_scenes *all, ray_kind kind) 
     for (uint32_t i = 0; i < scene->piece_count; i++) {
         const ray_piece *piece = &scene->pieces[i];
         if (!piece->columns)
-            fill_mesh(&b, piece, &staged->primitives[piece->primitive]);
-        else if (!fill_grid(&b, piece, b.rows[i], &staged->primitives[piece->primitive]))
+            fill_mesh(&b, piece, &built->primitives[piece->primitive]);
+        else if (!fill_grid(&b, piece, b.rows[i], &built->primitives[piece->primitive]))
             return false;
     }
     if ((scene->embree = embree_scene(all->embree, b.triangle_count))) {
@@ -155,7 +155,7 @@ static bool build_scene(shading_worker *worker, ray_scenes *all, ray_kind kind) 
     return embree_check(all->embree, b.err);
 }
 
-static bool see_the_same(const stage *scene, ray_kind a, ray_kind b) {
+static bool see_the_same(const render_scene *scene, ray_kind a, ray_kind b) {
     for (uint32_t i = 0; i < scene->primitive_count; i++)
         if (scene->primitives[i].look->rays_see[a] != scene->primitives[i].look->rays_see[b])
             return false;

@@ -16,7 +16,7 @@ const sl_native shading_natives[] = {
     {0},
 };
 
-bool shading_start(shading *s, session *run, const stage *scene, kiln_error *err) {
+bool shading_start(shading *s, session *run, const render_scene *scene, kiln_error *err) {
     *s = (shading){run, scene, .lock = PTHREAD_MUTEX_INITIALIZER};
     return ray_scenes_build(s, err);
 }
@@ -53,7 +53,7 @@ void worker_release(shading_worker *worker) {
 
 static bool find_space(const sl_machine *machine, const char *name, bool to_current, matrix *found) {
     const shading_level *level = machine->user;
-    const stage *scene = level->worker->shared->scene;
+    const render_scene *scene = level->worker->shared->scene;
     bool is_to_camera = true;
     if (same_text(name, "camera")) {
         *found = matrix_identity();
@@ -67,7 +67,7 @@ static bool find_space(const sl_machine *machine, const char *name, bool to_curr
         *found = matrix_from_transform(&level->primitive->to_camera);
     } else if (view_projection(&scene->view, name, found)) {
         is_to_camera = false;
-    } else if (!stage_named_space(scene, name, found)) {
+    } else if (!render_scene_space(scene, name, found)) {
         return false;
     }
     if (is_to_camera != to_current)

@@ -1,8 +1,8 @@
-/* Shading batches of points on a stage, from several threads. */
+/* Shading batches of points on a scene, from several threads. */
 #pragma once
 
 #include "renderman/cloud/cloud.h"
-#include "renderman/scene/stage.h"
+#include "renderman/scene/render_scene.h"
 #include "renderman/sl/native.h"
 
 #include <stdatomic.h>
@@ -23,7 +23,7 @@ typedef struct resource {
 /* What the threads of one frame share. */
 typedef struct shading {
     session *run;
-    const stage *scene;
+    const render_scene *scene;
     struct ray_scenes *rays;
     const char *const *allowed_files; /* when set, the only names that shaders may read; it ends with NULL */
 
@@ -48,7 +48,7 @@ typedef struct shading_worker {
     subdivision_cursor *subdivision;
     uint32_t cursor_count;
     open_cursor *cursors;
-    struct shading_level *levels[STAGE_DEEPEST_RAYS + 1];
+    struct shading_level *levels[DEEPEST_RAYS + 1];
 } shading_worker;
 
 /* Neighbouring points of a batch that lie on one patch. */
@@ -81,8 +81,8 @@ typedef struct shading_level {
 static inline shading_level *level_of(const sl_call *call) { return call->machine->user; }
 static inline shading *shading_of(const sl_call *call) { return level_of(call)->worker->shared; }
 
-/* Builds the scenes for the rays that the stage's shaders may cast. Release it even after a failure. */
-bool shading_start(shading *s, session *run, const stage *scene, kiln_error *err);
+/* Builds the scenes for the rays that the scene's shaders may cast. Release it even after a failure. */
+bool shading_start(shading *s, session *run, const render_scene *scene, kiln_error *err);
 /* Writes the clouds that were baked; the workers must have been released. */
 bool shading_write_clouds(shading *s, kiln_error *err);
 void shading_release(shading *s);

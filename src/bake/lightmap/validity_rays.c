@@ -1,0 +1,155 @@
+/* Within a triangle the sites lie in lines, so one long ray serves all that it passes. Those beyond what it meets
+ * start again in the next round, and in the last round each casts its own. */
+#include "bake/lightmap/validity_rays.h"
+
+#include "bake/lightmap/samples.h"
+#include "unwrap/walls.h"
+
+enum { BAND_TEXELS = 1 << 17, TEXELS_PER_TASK = 1024, ROUNDS = 3 };
+/* In place of a touch: that ray is to be cast in the next round. */
+enum { PENDING = 0x80 };
+
+typedef struct round_state {
+    const validity_scene *scene;
+    const texel_band *band;
+    int round;
+    int32_t strides[VALIDITY_STEP_COUNT];
+} round_state;
+
+/* Rays meet the source's triangles. One that was divided is turned with any of its pieces, since a piece that is hidden
+ * on both sides is never turned. */
+static bool list_turned(validity_scene *scene, const world *w, arena *memory, kiln_error *err) {
+    if (!(scene->turned = ARENA_NEW(memory, const bool *, w->part_count, err)))
+        return false;
+    for (const layout_part *part = scene->l->parts; part < scene->l->parts + scene->l->part_count; part++) {
+        scene->turned[part->source - w->parts] = part->turned;
+        if (!part->turned || !part->cut.whole_triangles)
+            continue;
+        bool *wholes = ARENA_NEW(memory, bool, part->source->geometry->triangle_count, err);
+        if (!wholes)
+            return false;
+        for (uint32_t t = 0; t < part->cut.geometry.triangle_count; t++)
+            wholes[part->cut.whole_triangles[t]] |= part->turned[t];
+        scene->turned[part->source - w->parts] = wholes;
+    }
+    return true;
+}
+
+bool validity_start(const world *w, tracer *t, const layout *l, arena *memory, validity_scene *scene, texel_band *band,
+                    kiln_error *err) {
+    uint32_t size = l->plan.size, most = MIN(BAND_TEXELS / size, size * l->plan.page_count) * size;
+    *scene = (validity_scene){l, claim_texels(l, memory, err), w};
+    *band = (texel_band){most};
+    return scene->claims && list_turned(scene, w, memory, err) &&
+           caster_start(t, most, VALIDITY_STEP_COUNT + 1, memory, &scene->rays, err) &&
+           (band->sites = ARENA_NEW(memory, site, most, err)) &&
+           (band->contacts = ARENA_NEW(memory, texel_contacts, most, err)) &&
+           (band->onward = ARENA_NEW(memory, uint8_t, most, err)) &&
+           (band->aimed = ARENA_NEW(memory, uint8_t, most, err));
+}
+
+/* Sites on the pages' edges are never centred, so no line runs off a row's end. */
+static uint8_t find_onward(const round_state *r, uint32_t at) {
+    const texel_band *band = r->band;
+    const claim *claims = r->scene->claims + band->first;
+    uint8_t onward = 0;
+    for (int i = 0; band->sites[at].is_centred && i < VALIDITY_STEP_COUNT; i++) {
+        uint32_t next = at + (uint32_t)r->strides[i];
+        onward |= (next < band->count && claims[next].triangle == claims[at].triangle && band->sites[next].is_centred)
+                  << i;
+    }
+    return onward;
+}
+
+static uint32_t count_validity_rays(void *context, uint32_t at) {
+    const round_state *r = context;
+    const texel_band *band = r->band;
+    if (r->scene->claims[band->first + at].part == K_NONE)
+        return 0;
+    uint8_t *touches = band->contacts[at].touches;
+    uint32_t aimed = 0, count = r->round == 0;
+    if (r->round == 0)
+        band->onward[at] = find_onward(r, at);
+    for (int i = 0; i < VALIDITY_STEP_COUNT; i++) {
+        bool leads = r->round == 0 ? !(band->onward[at] >> opposite_step(i) & 1) : touches[i] == PENDING;
+        touches[i] = r->round == 0 || leads ? 0 : touches[i];
+        aimed |= (uint32_t)leads << i, count += leads;
+    }
+    band->aimed[at] = (uint8_t)aimed;
+    return count;
+}
+
+static bool line_goes_on(const round_state *r, uint32_t at, int way) {
+    return r->round + 1 < ROUNDS && r->band->onward[at] >> way & 1;
+}
+
+static void aim_validity_rays(void *context, uint32_t at, k_cast *rays) {
+    const round_state *r = context;
+    const site *s = &r->band->sites[at];
+    if (r->round == 0) {
+        float size = site_texel_size(s);
+        *rays++ = (k_cast){s->point, maxf(2 * minf(s->bulge, MOST_BULGE * size), ROOF_HEIGHT * size), s->face};
+    }
+    for (uint32_t left = r->band->aimed[at]; left; left &= left - 1) {
+        int way = __builtin_ctz(left);
+        uint32_t passed = 0;
+        for (uint32_t on = at; line_goes_on(r, on, way); on += (uint32_t)r->strides[way])
+            passed++;
+        vec3 step = site_step(s, VALIDITY_STEPS[way]);
+        float length = v3_length(step);
+        *rays++ = (k_cast){s->point, ((float)passed + VALIDITY_REACH) * length,
+                           length > 0 ? v3_scale(step, 1 / length) : s->face};
+    }
+}
+
+static bool meets_sheet(const round_state *r, uint32_t at, const k_cast_hit *hit) {
+    const validity_scene *scene = r->scene;
+    const world_part *met = &scene->w->parts[hit->part];
+    if (met->object == scene->l->parts[scene->claims[r->band->first + at].part].source->object)
+        return false;
+    placed_triangle t = place_triangle(&(placed_mesh){met->geometry, met->placement}, hit->triangle, (dvec3){0});
+    return triangle_width(&t) >= LEAST_WALL_WIDTH * site_texel_size(&r->band->sites[at]);
+}
+
+static void tell_line(const round_state *r, uint32_t at, int way, const k_cast_hit *hit) {
+    const site *s = &r->band->sites[at];
+    uint8_t touch = TOUCHES | (meets_wall(hit, s->face) ? TOUCHES_WALL : 0) |
+                    (way < SIDE_COUNT && meets_sheet(r, at, hit) ? TOUCHES_SHEET : 0) |
+                    (meets_unlit_side(r->scene, hit) ? TOUCHES_UNLIT_SIDE : 0);
+    float whole_way = hit->distance / v3_length(site_step(s, VALIDITY_STEPS[way]));
+    for (uint32_t passed = 0;; at += (uint32_t)r->strides[way], passed++) {
+        float steps = whole_way - (float)passed;
+        texel_contacts *f = &r->band->contacts[at];
+        if (steps <= VALIDITY_REACH)
+            f->touches[way] = steps < 0 ? PENDING : touch, f->steps[way] = steps;
+        if (!line_goes_on(r, at, way) || (steps < 0 && r->round + 2 < ROUNDS))
+            return;
+    }
+}
+
+static void read_validity_rays(void *context, uint32_t at, const k_cast_hit *hits) {
+    const round_state *r = context;
+    if (r->round == 0)
+        r->band->contacts[at].headroom = hits++->distance;
+    for (uint32_t left = r->band->aimed[at]; left; left &= left - 1, hits++)
+        if (hits->part != K_NONE)
+            tell_line(r, at, __builtin_ctz(left), hits);
+}
+
+bool validity_cast_band(const validity_scene *scene, uint32_t first, texel_band *band, kiln_error *err) {
+    uint32_t size = scene->l->plan.size;
+    band->first = first;
+    band->count = MIN(band->capacity, scene->l->plan.page_count * size * size - band->first);
+#pragma omp parallel for schedule(dynamic)
+    for (uint32_t at = 0; at < band->count; at += TEXELS_PER_TASK)
+        find_sites(scene->l, scene->claims, band->first + at, MIN(TEXELS_PER_TASK, band->count - at), scene->w->origin,
+                   band->sites + at);
+    round_state r = {scene, band};
+    for (int i = 0; i < VALIDITY_STEP_COUNT; i++)
+        r.strides[i] = (int32_t)VALIDITY_STEPS[i].x + (int32_t)VALIDITY_STEPS[i].y * (int32_t)size;
+    for (; r.round < ROUNDS; r.round++)
+        if (!caster_run(&scene->rays, (cast_round){count_validity_rays, aim_validity_rays, read_validity_rays}, &r,
+                        band->count, err))
+            return false;
+    return true;
+}

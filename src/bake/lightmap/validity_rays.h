@@ -1,0 +1,55 @@
+/* What each texel of a band of rows meets along its surface, in eight directions, and straight above it. */
+#pragma once
+
+#include "bake/lightmap/casting.h"
+#include "bake/lightmap/site.h"
+
+enum { VALIDITY_STEP_COUNT = 8 };
+/* The first four are the sides. */
+static const vec2 VALIDITY_STEPS[VALIDITY_STEP_COUNT] = {{1, 0}, {0, 1},  {-1, 0},  {0, -1},
+                                                         {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
+/* In steps, or in texels. */
+static const float VALIDITY_REACH = 1.5f, ROOF_HEIGHT = 2, MOST_BULGE = 2;
+
+static inline int opposite_step(int way) { return way ^ 2; }
+
+enum touch {
+    TOUCHES = 1,
+    TOUCHES_WALL = 2,  /* a steep surface */
+    TOUCHES_SHEET = 4, /* a broad triangle of another object, at any slant; asked only of the sides */
+    TOUCHES_UNLIT_SIDE = 8
+};
+
+typedef struct texel_contacts {
+    uint8_t touches[VALIDITY_STEP_COUNT];
+    float steps[VALIDITY_STEP_COUNT]; /* to what is touched */
+    float headroom;                   /* metres, or INFINITY */
+} texel_contacts;
+
+typedef struct texel_band {
+    uint32_t capacity;
+    uint32_t first, count; /* whole rows, counted through all pages */
+    /* Per texel of the band; only those with a claim mean anything. */
+    site *sites;
+    texel_contacts *contacts;
+    uint8_t *onward; /* the directions in which the next texel's site is one step on, on the same triangle */
+    uint8_t *aimed;
+} texel_band;
+
+typedef struct validity_scene {
+    const layout *l;
+    const claim *claims;
+    const world *w;
+    const bool **turned; /* per part of the world, by its own triangles; may be NULL */
+    caster rays;
+} validity_scene;
+
+bool validity_start(const world *w, tracer *t, const layout *l, arena *memory, validity_scene *scene, texel_band *band,
+                    kiln_error *err);
+/* Fills `band` with as many rows as it holds, from the one that begins at the texel `first`. */
+bool validity_cast_band(const validity_scene *scene, uint32_t first, texel_band *band, kiln_error *err);
+
+static inline bool meets_unlit_side(const validity_scene *scene, const k_cast_hit *hit) {
+    return hit->part != K_NONE &&
+           hit->backface != (scene->turned[hit->part] && scene->turned[hit->part][hit->triangle]);
+}

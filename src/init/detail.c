@@ -1,0 +1,184 @@
+#include "init/fit.h"
+#include "scene/mesh_set.h"
+
+#include <stdlib.h>
+
+/* Metres. A piece smaller than this is a room or a floor, whatever it holds. */
+static const float SMALLEST_DOME = 30, SMALLEST_GROUND = 8;
+static const detail_box NOTHING = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+
+enum { SIZE_CLASSES = 256, MOST_PARTS_OPENED = 8, MOST_PROBES = 10000 };
+
+static detail_box joined(detail_box a, detail_box b) {
+    return (detail_box){v3_min(a.low, b.low), v3_max(a.high, b.high)};
+}
+static detail_box with_point(detail_box box, vec3 p) { return joined(box, (detail_box){p, p}); }
+static bool is_empty(detail_box box) { return box.low.x > box.high.x; }
+static float longest_side(detail_box box) { return v3_largest(v3_sub(box.high, box.low)); }
+static bool is_flat(detail_box box) { return -v3_largest(v3_sub(box.low, box.high)) < 0.05f * longest_side(box); }
+
+/* Pieces, gathered by the power of two of their size. */
+typedef struct size_classes {
+    detail_box all[SIZE_CLASSES];
+    float smallest[SIZE_CLASSES];
+} size_classes;
+
+static void clear_classes(size_classes *classes) {
+    for (int i = 0; i < SIZE_CLASSES; i++) {
+        classes->all[i] = NOTHING;
+        classes->smallest[i] = INFINITY;
+    }
+}
+
+static void add_piece(size_classes *classes, detail_box piece) {
+    float size = longest_side(piece);
+    uint32_t class = float_bits(size) >> 23 & 0xff;
+    classes->all[class] = joined(classes->all[class], piece);
+    classes->smallest[class] = minf(classes->smallest[class], size);
+}
+
+/* From the largest pieces down, drops those that each dwarf all the smaller ones together. */
+static detail_box without_backdrop(const size_classes *classes) {
+    detail_box up_to[SIZE_CLASSES], larger = NOTHING;
+    for (int i = 0; i < SIZE_CLASSES; i++)
+        up_to[i] = joined(i ? up_to[i - 1] : NOTHING, classes->all[i]);
+    detail_box kept = up_to[SIZE_CLASSES - 1];
+    for (int i = SIZE_CLASSES - 1; i > 0 && longest_side(up_to[i - 1]) > 0; i--) {
+        if (is_empty(classes->all[i]))
+            continue;
+        larger = joined(larger, classes->all[i]);
+        float size = classes->smallest[i], rest = longest_side(up_to[i - 1]);
+        if (size > maxf(SMALLEST_DOME, 4 * rest) || (is_flat(larger) && size > maxf(SMALLEST_GROUND, 2 * rest))) {
+            kept = up_to[i - 1];
+            larger = NOTHING;
+        }
+    }
+    return kept;
+}
+
+/* One mesh may hold both a ground and what stands on it. */
+static detail_box detail_of_part(const world *w, const world_part *part) {
+    size_classes classes;
+    clear_classes(&classes);
+    const mesh *geometry = part->geometry;
+    for (size_t i = 0; i < geometry->triangle_count; i++) {
+        detail_box triangle = NOTHING;
+        for (size_t k = 0; k < 3; k++) {
+            vec3 corner = geometry->positions[geometry->indices[3 * i + k]];
+            triangle = with_point(triangle, world_relative(w, transform_point(&part->placement, corner)));
+        }
+        add_piece(&classes, triangle);
+    }
+    return without_backdrop(&classes);
+}
+
+typedef struct piece {
+    detail_box box;
+    float weight, order;
+    uint32_t part;
+} piece;
+
+static bool measure_parts(const world *w, arena *scratch, piece *pieces, kiln_error *err) {
+    mesh_set meshes;
+    detail_box *locals =
+        mesh_set_of(w, scratch, &meshes, err) ? ARENA_NEW(scratch, detail_box, meshes.count, err) : NULL;
+    if (!locals)
+        return false;
+    for (uint32_t i = 0; i < meshes.count; i++) {
+        locals[i] = NOTHING;
+        for (size_t k = 0; k < 3 * (size_t)meshes.meshes[i]->triangle_count; k++)
+            locals[i] = with_point(locals[i], meshes.meshes[i]->positions[meshes.meshes[i]->indices[k]]);
+    }
+    for (uint32_t i = 0; i < w->part_count; i++) {
+        const vec3 ends[2] = {locals[meshes.of_part[i]].low, locals[meshes.of_part[i]].high};
+        pieces[i] = (piece){NOTHING, sqrtf((float)w->parts[i].geometry->triangle_count), .part = i};
+        for (int k = 0; k < 8; k++) {
+            dvec3 corner =
+                transform_point(&w->parts[i].placement, v3(ends[k & 1].x, ends[k >> 1 & 1].y, ends[k >> 2].z));
+            pieces[i].box = with_point(pieces[i].box, world_relative(w, corner));
+        }
+    }
+    return true;
+}
+
+static int by_order(const void *a, const void *b) {
+    const piece *first = a, *second = b;
+    if (first->order != second->order)
+        return first->order < second->order ? -1 : 1;
+    return (first->part > second->part) - (first->part < second->part);
+}
+
+/* How far toward `outward` the pieces' centres go, leaving out the farthest twentieth by weight. */
+static float reach_of_most(piece *pieces, uint32_t count, vec3 outward) {
+    double spare = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        pieces[i].order = v3_dot(v3_mix(pieces[i].box.low, pieces[i].box.high, 0.5f), outward);
+        spare += pieces[i].weight / 20;
+    }
+    qsort(pieces, count, sizeof *pieces, by_order);
+    while (count > 1 && (spare -= pieces[count - 1].weight) > 0)
+        count--;
+    return pieces[count - 1].order;
+}
+
+static detail_box without_strays_or_backdrop(piece *pieces, uint32_t count) {
+    float reach[6];
+    for (int i = 0; i < 6; i++)
+        reach[i] = reach_of_most(pieces, count, v3_scale(v3(i / 2 == 0, i / 2 == 1, i / 2 == 2), i % 2 ? -1 : 1));
+    detail_box core = {v3(-reach[1], -reach[3], -reach[5]), v3(reach[0], reach[2], reach[4])};
+    size_classes classes;
+    clear_classes(&classes);
+    for (const piece *p = pieces; p < pieces + count; p++) {
+        float gap = v3_largest(v3_max(v3_sub(p->box.low, core.high), v3_sub(core.low, p->box.high)));
+        if (gap <= maxf(SMALLEST_DOME, longest_side(core)))
+            add_piece(&classes, p->box);
+    }
+    return without_backdrop(&classes);
+}
+
+bool init_find_detail(const world *w, detail_box *detail, kiln_error *err) {
+    arena scratch = {0};
+    piece *pieces = ARENA_NEW(&scratch, piece, w->part_count, err);
+    bool ok = pieces && measure_parts(w, &scratch, pieces, err);
+    if (ok) {
+        for (uint32_t i = 0; i < w->part_count; i++)
+            pieces[i].order = -longest_side(pieces[i].box);
+        qsort(pieces, w->part_count, sizeof *pieces, by_order);
+        for (uint32_t i = 0; i < MIN(w->part_count, MOST_PARTS_OPENED); i++)
+            pieces[i].box = detail_of_part(w, &w->parts[pieces[i].part]);
+        detail_box box = without_strays_or_backdrop(pieces, w->part_count);
+        /* Where the scene goes on, keep some of the ground that the detail shades. */
+        vec3 margin = v3_scale(v3(1, 0, 1), 0.25f * longest_side(box));
+        detail->low = v3_max(v3_sub(box.low, margin), world_relative(w, w->min));
+        detail->high = v3_min(v3_add(box.high, margin), world_relative(w, w->max));
+    }
+    arena_release(&scratch);
+    return ok;
+}
+
+/* Probes stand at odd multiples of half the spacing, so that floors and walls at round numbers fall between them. */
+static bool try_spacing(const world *w, detail_box detail, double spacing, fitted_grid *grid) {
+    const double origin[3] = {w->origin.x, w->origin.y, w->origin.z};
+    double probes = 1;
+    bool exact = true;
+    grid->spacing = spacing;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        double first = floor((origin[axis] + v3_axis(detail.low, axis)) / spacing - 0.6);
+        double last = ceil((origin[axis] + v3_axis(detail.high, axis)) / spacing - 0.4);
+        grid->min[axis] = (first + 0.5) * spacing;
+        grid->max[axis] = (last + 0.5) * spacing;
+        grid->dims[axis] = (uint32_t)fmin(last - first + 1, MOST_PROBES);
+        probes *= last - first + 1;
+        exact = exact && (float)grid->min[axis] == grid->min[axis] && (float)grid->max[axis] == grid->max[axis];
+    }
+    return exact && probes <= MOST_PROBES;
+}
+
+fitted_grid init_fit_grid(const world *w, detail_box detail) {
+    /* Half a metre, or less to give a small thing 8 cells; then 0.75, 1, 1.5, 2 and so on until the grid fits. */
+    double finest = exp2f(floorf(log2f(clampf(longest_side(detail) / 8, 0x1p-12f, 0.5f))));
+    fitted_grid grid;
+    for (int step = 0; !try_spacing(w, detail, ldexp(step % 2 ? 1.5 * finest : finest, step / 2), &grid);)
+        step++;
+    return grid;
+}

@@ -1,0 +1,154 @@
+#include "transport/cache_light.h"
+
+#include "base/report.h"
+#include "base/sealed_file.h"
+#include "base/vec3_array.h"
+
+enum { FIRST_PASS_SAMPLES = 2, PILOT_SAMPLES = 4, CPU_PATHS_AT_ONCE = 1 << 20, GPU_PATHS_AT_ONCE = 1 << 25 };
+static const double SECONDS_BETWEEN_SAVES = 5;
+/* Light that took longer is saved at its end too, for a resumed bake and for shards that start later. */
+static const double UNSAVED_SECONDS = 1;
+
+/* All that is needed to go on after an interruption, in one piece. */
+typedef struct progress {
+    uint32_t samples_done, records_done; /* the passes finished, and how far the next has got */
+    vec3 light[];                        /* every record's sums, and then the means that the last pass left */
+} progress;
+
+typedef struct lighter {
+    tracer *t;
+    k_job job;
+    const k_source *sources;
+    uint32_t count, channels;
+    progress *state;
+    size_t state_bytes;
+    arena scratch;
+} lighter;
+
+static const char *save_path(lighter *l) {
+    const char *folder = device_work_folder(l->t->hardware);
+    kiln_bake_summary hardware = {0};
+    device_summarise(l->t->hardware, &hardware);
+    hasher h = hasher_start();
+    hash_text(&h, kernel_source);
+    hash_text(&h, hardware.device);
+    HASH_VALUE(&h, l->t->source->hash);
+    HASH_VALUE(&h, l->t->light_key);
+    HASH_VALUE(&h, l->job);
+    hash_array(&h, l->sources, l->count, sizeof *l->sources);
+    return folder ? arena_format(&l->scratch, NULL, "%s/%.32s.bounces", folder, hasher_finish(&h).hex) : NULL;
+}
+
+static void restore(lighter *l, const char *path) {
+    arena scratch = {0};
+    byte_span saved;
+    if (path && sealed_read(&scratch, path, &saved) && saved.size == l->state_bytes)
+        memcpy(l->state, saved.data, saved.size);
+    arena_release(&scratch);
+}
+
+static void publish(lighter *l) {
+    size_t values = (size_t)l->count * l->channels;
+    PACKED_SET(&l->t->packed, bounce_radiance, l->state->light + values, values);
+    l->t->packed.view.facts.shares_bounces = l->state->samples_done > 0;
+}
+
+static bool take_step(lighter *l, kiln_error *err) {
+    progress *state = l->state;
+    k_job pass = l->job;
+    pass.first_sample = state->samples_done;
+    pass.sample_count = MAX(state->samples_done, FIRST_PASS_SAMPLES);
+    uint32_t at_once = (device_is_gpu(l->t->hardware) ? GPU_PATHS_AT_ONCE : CPU_PATHS_AT_ONCE) / pass.sample_count;
+    size_t taken = MIN(l->count - state->records_done, at_once),
+           floats = k_sum_floats(pass.kind, pass.flags, l->channels);
+    arena scratch = {0};
+    float *sums = ARENA_NEW(&scratch, float, taken *floats, err);
+    bool ok = sums && tracer_gather(l->t, &pass, l->sources + state->records_done, taken, sums, err);
+    vec3 *total = state->light + (size_t)state->records_done * l->channels;
+#pragma omp parallel for
+    for (size_t i = 0; i < (ok ? taken : 0); i++)
+        for (size_t c = 0; c < l->channels; c++)
+            total[i * l->channels + c] = v3_add(total[i * l->channels + c], v3_from(sums + i * floats + 3 * c));
+    arena_release(&scratch);
+    state->records_done += (uint32_t)taken;
+    if (state->records_done == l->count) {
+        *state = (progress){state->samples_done + pass.sample_count, 0};
+        size_t values = (size_t)l->count * l->channels;
+#pragma omp parallel for
+        for (size_t i = 0; i < values; i++)
+            state->light[values + i] = v3_scale(state->light[i], 1 / (PI_F * (float)state->samples_done));
+        publish(l);
+    }
+    return ok;
+}
+
+static bool is_finished(const lighter *l) { return l->state->samples_done >= l->job.sample_count; }
+
+static bool run_passes(lighter *l, kiln_error *err) {
+    const char *path = save_path(l);
+    restore(l, path);
+    publish(l);
+    double started = clock_seconds(), last_saved = started;
+    while (!is_finished(l)) {
+        if (!take_step(l, err))
+            return false;
+        double samples = l->state->samples_done * (1 + (double)l->state->records_done / l->count);
+        bool goes_on =
+            report_progress(device_callbacks(l->t->hardware), "bounced light", samples / l->job.sample_count, err);
+        bool is_due = !goes_on || is_finished(l) ? clock_seconds() - started > UNSAVED_SECONDS
+                                                 : clock_seconds() - last_saved > SECONDS_BETWEEN_SAVES;
+        if (path && is_due) {
+            if (!sealed_write(path, l->state, l->state_bytes, err))
+                return false;
+            last_saved = clock_seconds();
+        }
+        if (!goes_on)
+            return false;
+    }
+    return true;
+}
+
+static k_source *sources_at(arena *memory, const landing *places, uint32_t count, kiln_error *err) {
+    k_source *sources = ARENA_NEW(memory, k_source, count, err);
+    if (!sources)
+        return NULL;
+#pragma omp parallel for
+    for (uint32_t i = 0; i < count; i++)
+        sources[i] = landing_source(&places[i], i);
+    return sources;
+}
+
+bool bounce_light_unevenness(tracer *t, k_job job, const landing *places, uint32_t count, double *unevenness,
+                             kiln_error *err) {
+    uint32_t channels = t->packed.view.facts.channel_count;
+    size_t floats = k_sum_floats(job.kind, job.flags, channels), half = count * floats;
+    arena scratch = {0};
+    const k_source *sources = sources_at(&scratch, places, count, err);
+    float *sums = ARENA_NEW(&scratch, float, 2 * half, err);
+    job.sample_count = PILOT_SAMPLES;
+    bool ok = sources && sums && tracer_gather(t, &job, sources, count, sums, err);
+    job.first_sample = job.sample_count;
+    ok = ok && tracer_gather(t, &job, sources, count, sums + half, err);
+    *unevenness = 0;
+    for (size_t c = 0; ok && c < channels; c++) {
+        double total = 0, lit = 0;
+        for (const float *rgb = sums + 3 * c; rgb < sums + half; rgb += floats) {
+            double first = v3_sum(v3_from(rgb)), second = v3_sum(v3_from(rgb + half));
+            total += first + second > 0 ? pow((first - second) / (first + second), 2) : 0;
+            lit += first + second > 0;
+        }
+        *unevenness = fmax(*unevenness, lit > 0 ? total / lit : 0);
+    }
+    arena_release(&scratch);
+    return ok;
+}
+
+bool bounce_light_records(tracer *t, k_job job, const landing *records, uint32_t count, kiln_error *err) {
+    lighter l = {t, job, .count = count, .channels = t->packed.view.facts.channel_count};
+    l.state_bytes = sizeof(progress) + 2 * sizeof(vec3) * count * l.channels;
+    l.state = arena_alloc(&t->bounce_memory, l.state_bytes, 1, err);
+    l.sources = sources_at(&l.scratch, records, count, err);
+    bool ok = l.state && l.sources && run_passes(&l, err);
+    arena_release(&l.scratch);
+    return ok;
+}

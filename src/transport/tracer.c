@@ -1,0 +1,70 @@
+#include "transport/tracer_state.h"
+
+tracer *tracer_open(device *d, const world *w, kiln_error *err) {
+    arena memory = {0};
+    tracer *t = ARENA_NEW(&memory, tracer, 1, err);
+    if (!t)
+        return NULL;
+    t->hardware = d;
+    t->source = w;
+    t->packed.memory = memory;
+    t->rays = pack_world(w, &t->packed, err) ? device_backend(d, &t->packed, err) : NULL;
+    if (t->rays)
+        return t;
+    tracer_close(t);
+    return NULL;
+}
+
+void tracer_close(tracer *t) {
+    if (!t)
+        return;
+    if (t->rays)
+        t->rays->close(t->rays);
+    arena_release(&t->bounce_memory);
+    arena_release(&t->lighting_memory);
+    arena_release(&t->packed.memory);
+}
+
+void tracer_forget_bounces(tracer *t) {
+    t->packed.view.facts.shares_bounces = t->packed.view.facts.is_guided = false;
+#define FORGET(type, name) PACKED_SET(&t->packed, name, NULL, 0);
+    K_BOUNCE_ARRAYS(FORGET)
+#undef FORGET
+    arena_release(&t->bounce_memory);
+}
+
+bool tracer_set_lighting(tracer *t, const lighting *light, kiln_error *err) {
+    tracer_forget_bounces(t);
+    arena_release(&t->lighting_memory);
+    hasher h = hasher_start();
+    lighting_hash(&h, light);
+    t->light_key = hasher_finish(&h);
+    return pack_lighting(t->source, light, &t->lighting_memory, &t->packed, err);
+}
+
+bool tracer_gather(tracer *t, const k_job *job, const k_source *sources, size_t count, float *sums, kiln_error *err) {
+    if (!count)
+        return true;
+    size_t floats = count * k_sum_floats(job->kind, job->flags, t->packed.view.facts.channel_count);
+    if (job->sample_count && job->sample_count <= MOST_SAMPLES_PER_CALL)
+        return t->rays->gather(t->rays, job, sources, count, sums, err);
+    arena scratch = {0};
+    double *totals = ARENA_NEW(&scratch, double, floats, err);
+    bool ok = totals != NULL;
+    k_job slice = *job;
+    for (uint32_t left = job->sample_count; ok && left;
+         left -= slice.sample_count, slice.first_sample += slice.sample_count) {
+        slice.sample_count = MIN(left, MOST_SAMPLES_PER_CALL);
+        ok = t->rays->gather(t->rays, &slice, sources, count, sums, err);
+        for (size_t i = 0; ok && i < floats; i++)
+            totals[i] += sums[i];
+    }
+    for (size_t i = 0; ok && i < floats; i++)
+        sums[i] = (float)totals[i];
+    arena_release(&scratch);
+    return ok;
+}
+
+bool tracer_cast(tracer *t, const k_cast *rays, size_t count, k_cast_hit *hits, kiln_error *err) {
+    return !count || t->rays->cast(t->rays, rays, count, hits, err);
+}

@@ -1,0 +1,16 @@
+/* What the files of this layer share about a tracer. */
+#pragma once
+
+#include "device/backend.h"
+#include "transport/tracer.h"
+
+struct tracer {
+    device *hardware;
+    const world *source;
+    digest light_key;
+    packed_scene packed;
+    arena lighting_memory, bounce_memory;
+    backend *rays;
+};
+
+void tracer_forget_bounces(tracer *t);
