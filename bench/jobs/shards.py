@@ -20,7 +20,7 @@ def shards(bench: Bench) -> Iterator[Row]:
     shutil.rmtree(bench.out.parent)
     each = []
     for shard in range(COUNT):
-        for light in bench.folder.glob("tmp/**/*.bounces"):  # shards that start together cannot reuse each other's
+        for light in bench.folder.glob("tmp/**/*.radiance"):  # shards that start together cannot reuse each other's
             light.unlink()
         each.append(bench.bake_again("--threads", 1, "--shard", f"{shard}/{COUNT}").processor_seconds)
     whole, assembly = alone.processor_seconds, bench.bake_again("--threads", 1).processor_seconds

@@ -14,7 +14,7 @@ typedef struct device device;
  * `likely_paths` decides how much is worth spending on getting ready. */
 device *device_open(const char *choice, double likely_paths, const kiln_callbacks *callbacks, kiln_error *err);
 void device_close(device *d);
-/* Lets long work on shared bounces save its progress in `folder`, which is borrowed, and resume from it. */
+/* Lets long work on the radiance cache save its progress in `folder`, which is borrowed, and resume from it. */
 void device_keep_work_in(device *d, const char *folder);
 bool device_is_gpu(const device *d);
 /* Fills in the device's name and the GPU's times. */

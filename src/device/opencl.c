@@ -15,9 +15,9 @@ enum { HIERARCHY = ARRAY_COUNT, LEAVES, SCENE_BUFFERS };
 enum { INPUTS = SCENE_BUFFERS, PARTIAL, OUTPUTS, EVEN_PATHS, ODD_PATHS, COUNTER, BUFFER_COUNT };
 
 enum { THREADS_PER_UNIT = 2048 }; /* enough to fill a compute unit */
-/* Paths are taken a few steps at a time, and the survivors packed together. The last few, caught in glass or in a white
- * hollow, can take milliseconds; they are spread apart, since neighbouring threads wait for each other. */
-enum { PACED_LEGS = 12, MOST_STEPS = 32, WIDEST_SPACING = 64 };
+/* A wavefront pass takes paths a few steps, and packs the survivors together. The last few, caught in glass or in a
+ * white hollow, can take milliseconds; they are spread apart, since neighbouring threads wait for each other. */
+enum { PACED_PASSES = 12, MOST_STEPS = 32, WIDEST_SPACING = 64 };
 
 typedef struct buffer {
     cl_mem handle;
@@ -30,7 +30,8 @@ typedef struct opencl {
     const packed_scene *packed;
     buffer buffers[BUFFER_COUNT];
     uint32_t revisions[ARRAY_COUNT];
-    uint32_t gather_sizes[3][2][PACED_LEGS], total_size, cast_size; /* of dispatches; by kind, sharing and leg */
+    uint32_t gather_sizes[3][2][PACED_PASSES]; /* of dispatches; by kind, use of the cache and pass */
+    uint32_t total_size, cast_size;
 } opencl;
 
 static bool reserve(opencl *self, int which, size_t bytes, kiln_error *err) {
@@ -122,11 +123,11 @@ static bool set_arguments(const opencl *self, cl_kernel kernel, bool takes_scene
 
 /* Leaves each path's sums in PARTIAL. */
 static bool follow_paths(opencl *self, cl_kernel gather, const k_job *job, uint32_t paths, kiln_error *err) {
-    uint32_t *sizes = self->gather_sizes[job->kind][self->packed->view.facts.shares_bounces];
+    uint32_t *sizes = self->gather_sizes[job->kind][self->packed->view.facts.has_cache];
     uint32_t few = THREADS_PER_UNIT * self->device->compute_units;
-    for (uint32_t leg = 0, left = paths; left; leg++) {
-        bool is_late = left <= few || leg + 1 >= PACED_LEGS;
-        uint32_t resumes = leg > 0, steps = is_late ? MOST_STEPS : 1 + leg / 4;
+    for (uint32_t pass = 0, left = paths; left; pass++) {
+        bool is_late = left <= few || pass + 1 >= PACED_PASSES;
+        uint32_t resumes = pass > 0, steps = is_late ? MOST_STEPS : 1 + pass / 4;
         uint32_t spacing = resumes ? MIN(MAX(few / 4 / left, 1), WIDEST_SPACING) : 1, threads = left * spacing;
         const argument own[] = {VALUE(*job),
                                 BUFFER(INPUTS),
@@ -135,11 +136,12 @@ static bool follow_paths(opencl *self, cl_kernel gather, const k_job *job, uint3
                                 VALUE(resumes),
                                 VALUE(steps),
                                 VALUE(spacing),
-                                BUFFER(leg % 2 ? EVEN_PATHS : ODD_PATHS),
-                                BUFFER(leg % 2 ? ODD_PATHS : EVEN_PATHS),
+                                BUFFER(pass % 2 ? EVEN_PATHS : ODD_PATHS),
+                                BUFFER(pass % 2 ? ODD_PATHS : EVEN_PATHS),
                                 BUFFER(COUNTER)};
         if (!clear_counter(self, err) || !set_arguments(self, gather, true, own, COUNT_OF(own), err) ||
-            !opencl_run(self->device, gather, threads, threads, &sizes[is_late && leg ? PACED_LEGS - 1 : leg], err) ||
+            !opencl_run(self->device, gather, threads, threads, &sizes[is_late && pass ? PACED_PASSES - 1 : pass],
+                        err) ||
             !download(self, COUNTER, &left, sizeof left, err))
             return false;
     }
@@ -150,7 +152,7 @@ static bool opencl_gather(backend *base, const k_job *job, const k_source *sourc
                           kiln_error *err) {
     opencl *self = (opencl *)base;
     uint32_t channels = self->packed->view.facts.channel_count, samples = job->sample_count;
-    uint32_t floats = k_sum_floats(job->kind, job->flags, channels), words = k_parked_words(channels);
+    uint32_t floats = k_sum_floats(job->kind, job->flags, channels), words = k_stored_path_words(channels);
     size_t room = MIN(MOST_BATCH_BYTES, self->device->info.memory_bytes / 16);
     size_t batch = MIN(MAX(room / (sizeof(float) * (floats + 2 * words) * samples), 1), MOST_RAYS_AT_ONCE);
     cl_kernel gather = make_kernel(self, "gather", job, err),

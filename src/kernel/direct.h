@@ -60,19 +60,19 @@ K_INLINE void k_connect_triangle(const k_scene *scene, uint32_t triangle, vec3 f
     link->row = scene->materials[part->material].emitter_group;
 }
 
-K_INLINE void k_connect_globe(const k_scene *scene, K_GLOBAL const k_light_node *globe, vec3 from, vec2 u,
-                              k_connection *link) {
-    float spread = k_globe_spread(globe, from);
+K_INLINE void k_connect_sphere(const k_scene *scene, K_GLOBAL const k_light_node *sphere, vec3 from, vec2 u,
+                               k_connection *link) {
+    float spread = k_sphere_spread(sphere, from);
     if (!(spread > 0.0f))
         return;
-    vec3 toward = v3_sub(globe->centre, from);
+    vec3 toward = v3_sub(sphere->centre, from);
     link->aim = link->direction = k_sample_cone(v3_unit(toward), spread, u);
     float along = v3_dot(toward, link->direction);
     vec3 aside = v3_madd(toward, link->direction, -along);
-    K_GLOBAL const k_material *m = &scene->materials[scene->parts[globe->index].material];
+    K_GLOBAL const k_material *m = &scene->materials[scene->parts[sphere->index].material];
     link->density = 1.0f / (2.0f * PI_F * spread);
     link->light = v3_scale(m->emission, 2.0f * PI_F * spread);
-    link->reach = 0.99999f * along - sqrtf(maxf(squared(globe->radius) - v3_dot(aside, aside), 0.0f));
+    link->reach = 0.99999f * along - sqrtf(maxf(squared(sphere->radius) - v3_dot(aside, aside), 0.0f));
     link->row = m->emitter_group;
 }
 
@@ -117,8 +117,8 @@ K_INLINE k_connection k_connect(const k_scene *scene, uint32_t number, k_receive
         K_GLOBAL const k_light_node *leaf = k_choose_light(scene, at, &u.x, &chance);
         if (leaf->link == K_LIGHT_LAMP)
             k_connect_lamp(&scene->lamps[leaf->index], at.position, u, &link);
-        else if (leaf->link == K_LIGHT_GLOBE)
-            k_connect_globe(scene, leaf, at.position, u, &link);
+        else if (leaf->link == K_LIGHT_SPHERE)
+            k_connect_sphere(scene, leaf, at.position, u, &link);
         else
             k_connect_triangle(scene, leaf->index, at.position, u, k_random_bits(sampler, dimensions + K_DIM_LIGHT),
                                &link);

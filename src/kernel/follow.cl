@@ -23,12 +23,12 @@ K_INLINE bool k_advance(const k_scene *scene, const k_job *job, k_path *path, k_
             k_receive(scene, job, path, &s, &link, k_trace_shadow(scene, &shadow), sums);
         }
     }
-    if (k_may_end_on_record(scene, path, &s)) {
-        uint32_t record = k_find_group(scene->bounce_nodes, s.point.position, s.point.normal);
+    if (k_may_end_in_cache(scene, path, &s)) {
+        uint32_t entry = k_find_group(scene->cache_nodes, s.point.position, s.point.normal);
         k_ray contact;
-        if (k_bounce_suits(scene, record, &s.point, hit.distance, path->blurred, ray.seed, &contact) &&
+        if (k_cache_entry_suits(scene, entry, &s.point, hit.distance, path->blurred, ray.seed, &contact) &&
             k_obstacle(scene, &contact) == K_CLEAR)
-            k_end_on_record(scene, job, path, &s, record);
+            k_end_in_cache(scene, job, path, &s, entry);
     }
     return k_scatter(scene, job, path, &s);
 }

@@ -39,7 +39,7 @@ K_INLINE void k_sum_radiance(const k_scene *scene, const k_job *job, k_path *pat
 
 /* The first connection that is made from a probe or a surface itself; k_connection_count() when there is none. */
 K_INLINE uint32_t k_first_source_connection(const k_scene *scene, const k_job *job) {
-    if (K_KIND(job) == K_SOURCE_PIXEL || job->flags & K_JOB_BOUNCE_RECORDS)
+    if (K_KIND(job) == K_SOURCE_PIXEL || job->flags & K_JOB_CACHE_ENTRIES)
         return k_connection_count(scene);
     return K_KIND(job) == K_SOURCE_SURFACE && job->flags & K_JOB_DIRECT_SUN ? 0 : k_distant_light_count(scene);
 }

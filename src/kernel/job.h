@@ -26,7 +26,7 @@ enum k_job_flag {
     K_JOB_NO_BACKDROP = 1 << 3,    /* pixels: a ray that meets nothing adds nothing */
     K_JOB_OPAQUE_SHADOWS = 1 << 4, /* glass stops shadow rays */
     K_JOB_UNGUIDED = 1 << 5,       /* surfaces: rays spread evenly, which K_SURFACE_OPEN needs */
-    K_JOB_BOUNCE_RECORDS = 1 << 6  /* surfaces: only what a diffuse bounce from here would bring back, with no jitter */
+    K_JOB_CACHE_ENTRIES = 1 << 6   /* surfaces: only what a diffuse bounce from here would bring back, with no jitter */
 };
 
 /* The least roughness that probes and surfaces meet, and a good filter_glossy for pixels. A sharper reflection of the

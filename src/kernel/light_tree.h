@@ -59,10 +59,10 @@ K_INLINE K_GLOBAL const k_light_node *k_follow_trail(const k_scene *scene, k_rec
     return node;
 }
 
-/* 1 - cos of the half angle that a globe fills; 0 from inside it, where bounces alone find it. */
-K_INLINE float k_globe_spread(K_GLOBAL const k_light_node *globe, vec3 from) {
-    vec3 toward = v3_sub(globe->centre, from);
-    float distance_squared = v3_dot(toward, toward), sine_squared = squared(globe->detail) / distance_squared;
-    return distance_squared > squared(1.01f * globe->radius) ? sine_squared / (1.0f + sqrtf(1.0f - sine_squared))
-                                                             : 0.0f;
+/* 1 - cos of the half angle that a sphere light fills; 0 from inside it, where bounces alone find it. */
+K_INLINE float k_sphere_spread(K_GLOBAL const k_light_node *sphere, vec3 from) {
+    vec3 toward = v3_sub(sphere->centre, from);
+    float distance_squared = v3_dot(toward, toward), sine_squared = squared(sphere->detail) / distance_squared;
+    return distance_squared > squared(1.01f * sphere->radius) ? sine_squared / (1.0f + sqrtf(1.0f - sine_squared))
+                                                              : 0.0f;
 }

@@ -11,10 +11,10 @@
     { K_ARRAYS(K_ARGUMENT) hierarchy, leaves, facts }
 
 #ifdef K_GATHERS
-typedef union k_stored_path {
-    k_parked parked;
-    uint words[sizeof(k_parked) / sizeof(uint)];
-} k_stored_path;
+typedef union k_path_words {
+    k_stored_path fields;
+    uint words[sizeof(k_stored_path) / sizeof(uint)];
+} k_path_words;
 
 /* An item is one path: a new one, or with `resumes` one from `waiting`. If it outlasts its `steps` it joins `survivors`
  * in any order, so that the threads which go on are all busy. Its sums and its words go `stride` apart, so that
@@ -27,9 +27,9 @@ __kernel void gather(uint first, uint end, K_SCENE_PARAMETERS, k_job job, __glob
     if (thread >= end || thread % spacing)
         return;
     k_scene scene = K_SCENE;
-    k_stored_path stored;
-    k_parked *own = &stored.parked;
-    const uint words = k_parked_words(K_CHANNELS(&scene));
+    k_path_words stored;
+    k_stored_path *own = &stored.fields;
+    const uint words = k_stored_path_words(K_CHANNELS(&scene));
     if (resumes) {
         K_EACH(i, words)
             stored.words[i] = waiting[i * stride + item];

@@ -1,5 +1,5 @@
 /* The steps of a path, which carries the light of every channel at once. A device traces the rays between them:
- * k_next_ray, k_arrive, k_shade, k_aim and k_receive for each connection, perhaps k_end_on_record, and k_scatter. */
+ * k_next_ray, k_arrive, k_shade, k_aim and k_receive for each connection, perhaps k_end_in_cache, and k_scatter. */
 #pragma once
 
 #include "kernel/direct.h"
@@ -45,7 +45,7 @@ K_INLINE void k_collect_sky(const k_scene *scene, const k_job *job, k_path *path
 /* `scatters` is how often the light has scattered on its way to the source. */
 K_INLINE void k_collect_emission(const k_scene *scene, const k_job *job, k_path *path, uint32_t group, vec3 light,
                                  uint32_t scatters) {
-    bool straight = scatters == 0 && !(job->flags & K_JOB_BOUNCE_RECORDS);
+    bool straight = scatters == 0 && !(job->flags & K_JOB_CACHE_ENTRIES);
     K_EACH(c, K_CHANNELS(scene))
         if (!(straight && scene->channels[c].bounced_only))
             k_collect(job, path, c, v3_scale(light, scene->emitter_scales[group * K_CHANNELS(scene) + c]),
@@ -86,13 +86,13 @@ K_INLINE void k_escape(const k_scene *scene, const k_job *job, k_path *path) {
 /* The density with which k_connect() would have aimed at this point of a sampled emitter. */
 K_INLINE float k_emitter_density(const k_scene *scene, k_receiver from, k_hit hit, const k_point *p) {
     K_GLOBAL const k_part *part = &scene->parts[p->part];
-    bool globe = part->traits & K_PART_GLOBE;
+    bool is_sphere = part->traits & K_PART_SPHERE_LIGHT;
     float chance;
     K_GLOBAL const k_light_node *leaf = k_follow_trail(
-        scene, from, scene->light_trails[part->first_light + (globe ? 0 : hit.triangle - part->first_triangle)],
+        scene, from, scene->light_trails[part->first_light + (is_sphere ? 0 : hit.triangle - part->first_triangle)],
         &chance);
-    if (globe) {
-        float spread = k_globe_spread(leaf, from.position);
+    if (is_sphere) {
+        float spread = k_sphere_spread(leaf, from.position);
         return spread > 0.0f ? chance / (2.0f * PI_F * spread) : 0.0f;
     }
     vec3 toward = v3_sub(p->position, from.position);
@@ -125,7 +125,7 @@ K_INLINE bool k_is_glossy(const k_scene *scene, const k_shading *s) {
     return K_LOBES(scene) && s->bsdf.gloss_weight > 0.0f;
 }
 
-/* Each lobe is weighed against the lights by its own density, so a shared bounce can replace the diffuse one. */
+/* Each lobe is weighed against the lights by its own density, so the radiance cache can replace the diffuse one. */
 K_INLINE vec3 k_response(const k_scene *scene, const k_shading *s, const k_connection *link) {
     float cosine = v3_dot(link->direction, s->frame.normal), density = cosine * (1.0f / PI_F);
     vec3 response =
@@ -165,15 +165,15 @@ K_INLINE void k_receive(const k_scene *scene, const k_job *job, k_path *path, co
     }
 }
 
-K_INLINE bool k_may_end_on_record(const k_scene *scene, const k_path *path, const k_shading *s) {
-    return scene->facts.shares_bounces && path->blurred && v3_largest(s->bsdf.diffuse) > 0.0f;
+K_INLINE bool k_may_end_in_cache(const k_scene *scene, const k_path *path, const k_shading *s) {
+    return scene->facts.has_cache && path->blurred && v3_largest(s->bsdf.diffuse) > 0.0f;
 }
 
-/* The record takes the place of the diffuse lobe; the others go on. */
-K_INLINE void k_end_on_record(const k_scene *scene, const k_job *job, k_path *path, k_shading *s, uint32_t record) {
+/* The entry takes the place of the diffuse lobe; the others go on. */
+K_INLINE void k_end_in_cache(const k_scene *scene, const k_job *job, k_path *path, k_shading *s, uint32_t entry) {
     vec3 weight = v3_mul(path->throughput, s->bsdf.diffuse);
     K_EACH(c, K_CHANNELS(scene))
-        k_collect(job, path, c, v3_mul(weight, scene->bounce_radiance[record * K_CHANNELS(scene) + c]), true);
+        k_collect(job, path, c, v3_mul(weight, scene->cache_radiance[entry * K_CHANNELS(scene) + c]), true);
     s->bsdf.diffuse = v3_all(0.0f);
 }
 

@@ -27,14 +27,13 @@ enum k_part_trait {
     K_PART_PAINTED = 1 << 0,  /* reads textures or vertex colours, or has layers */
     K_PART_FILTERED = 1 << 1, /* some rays pass through it: see k_meets() */
     K_PART_EMITS = 1 << 2,
-    K_PART_GLOBE = 1 << 3,   /* a round emitter, aimed at as one light */
-    K_PART_MIRRORED = 1 << 4 /* an instance whose transform turns its winding round */
+    K_PART_SPHERE_LIGHT = 1 << 3, /* a round emitter, aimed at as one light */
+    K_PART_MIRRORED = 1 << 4      /* an instance whose transform turns its winding round */
 };
 
 typedef struct K_ALIGNED k_part {
     uint32_t material, traits, first_triangle;
-    uint32_t
-        first_light; /* its triangles' place, or the globe's, in `light_trails`; K_NONE when they are not sampled */
+    uint32_t first_light; /* the place of its lights in `light_trails`; K_NONE when they are not sampled */
 } k_part;
 
 typedef struct K_ALIGNED k_instance {
@@ -49,13 +48,13 @@ typedef struct K_ALIGNED k_texture {
     uint8_t wrap_u, wrap_v, nearest, padding;
 } k_texture;
 
-enum k_light_link { K_LIGHT_BRANCH, K_LIGHT_TRIANGLE, K_LIGHT_GLOBE, K_LIGHT_LAMP };
+enum k_light_link { K_LIGHT_BRANCH, K_LIGHT_TRIANGLE, K_LIGHT_SPHERE, K_LIGHT_LAMP };
 
 typedef struct K_ALIGNED k_light_node {
     vec3 centre;
     float radius, power;
-    uint32_t link, index; /* a triangle, a globe's part, a lamp, or the first of two neighbouring nodes */
-    float detail; /* a branch: its first child's share of the power; a globe: the radius of a sphere of its area */
+    uint32_t link, index; /* a triangle, a sphere's part, a lamp, or the first of two neighbouring nodes */
+    float detail;         /* a branch: its first child's share of the power; a sphere: the radius that gives its area */
 } k_light_node;
 
 typedef struct K_ALIGNED k_channel {
@@ -68,18 +67,18 @@ typedef struct K_ALIGNED k_channel {
 } k_channel;
 
 /* Three levels of a k-d tree over position (axes 0 to 2) and normal (3 to 5), in one cache line. */
-#define K_BOUNCE_LEAF 0x80000000u
-typedef struct K_ALIGNED k_bounce_node {
+#define K_CACHE_LEAF 0x80000000u
+typedef struct K_ALIGNED k_cache_node {
     float splits[8];   /* from 1; the sides of n are 2n, which is lower, and 2n + 1. The low 3 bits are the axis */
-    uint32_t links[8]; /* for sides 8 to 15: a node, or K_BOUNCE_LEAF + a record */
-} k_bounce_node;
+    uint32_t links[8]; /* for sides 8 to 15: a node, or K_CACHE_LEAF + an entry */
+} k_cache_node;
 
-typedef struct K_ALIGNED k_bounce_record {
+typedef struct K_ALIGNED k_cache_entry {
     vec3 position;
     float lookout; /* nothing lies between the position and this far along the normal */
     vec3 normal;
     float padding;
-} k_bounce_record;
+} k_cache_entry;
 
 /* Running sums from 0 to 1, over the sectors of the disc that k_sample_cosine() draws from, and over each one's rings.
  */
@@ -108,13 +107,13 @@ typedef struct k_guide {
     X(float, emitter_scales)                                                                                           \
     X(vec3, sky_texels)                                                                                                \
     X(float, sky_sums) /* running sums: sky_height + 1 over the rows, then sky_width + 1 along each row */
-#define K_BOUNCE_ARRAYS(X)                                                                                             \
-    X(k_bounce_node, bounce_nodes)                                                                                     \
-    X(k_bounce_record, bounce_records)                                                                                 \
-    X(vec3, bounce_radiance) /* [record * channels + channel] */                                                       \
-    X(k_bounce_node, guide_nodes)                                                                                      \
+#define K_CACHE_ARRAYS(X)                                                                                              \
+    X(k_cache_node, cache_nodes)                                                                                       \
+    X(k_cache_entry, cache_entries)                                                                                    \
+    X(vec3, cache_radiance) /* [entry * channels + channel] */                                                         \
+    X(k_cache_node, guide_nodes)                                                                                       \
     X(k_guide, guides)
-#define K_ARRAYS(X) K_GEOMETRY_ARRAYS(X) K_LIGHTING_ARRAYS(X) K_BOUNCE_ARRAYS(X)
+#define K_ARRAYS(X) K_GEOMETRY_ARRAYS(X) K_LIGHTING_ARRAYS(X) K_CACHE_ARRAYS(X)
 
 /* What a scene uses. A GPU's kernel is compiled for the set, so that a scene pays for nothing else. */
 enum k_feature {
@@ -133,7 +132,7 @@ enum k_feature {
 typedef struct k_facts {
     uint32_t features, lobes, channel_count, directional_count;
     uint32_t sky_width, sky_height;
-    uint32_t shares_bounces, is_guided;
+    uint32_t has_cache, is_guided;
     vec3 origin; /* the world's, for procedural layers */
 } k_facts;
 

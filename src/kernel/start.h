@@ -19,15 +19,15 @@ typedef struct k_path {
     vec3 radiance[K_CHANNEL_CAPACITY];
 } k_path;
 
-/* A path that an OpenCL device sets aside between steps. Only the channels in use are stored. */
-typedef struct k_parked {
+/* A path that an OpenCL device keeps between wavefront passes. Only the channels in use are stored. */
+typedef struct k_stored_path {
     uint32_t item;
     vec3 first_direction;
     k_path path;
-} k_parked;
+} k_stored_path;
 
-K_INLINE uint32_t k_parked_words(uint32_t channels) {
-    return (uint32_t)((sizeof(k_parked) - (K_CHANNEL_CAPACITY - channels) * sizeof(vec3)) / sizeof(uint32_t));
+K_INLINE uint32_t k_stored_path_words(uint32_t channels) {
+    return (uint32_t)((sizeof(k_stored_path) - (K_CHANNEL_CAPACITY - channels) * sizeof(vec3)) / sizeof(uint32_t));
 }
 
 /* A bent normal can send a direction under the face. Mirroring it back keeps the surface's energy. */
@@ -55,7 +55,7 @@ K_INLINE void k_start_path(const k_scene *scene, const k_job *job, K_GLOBAL cons
         path->direction = v3_unit(v3_madd(v3_madd(source->axis, source->du, u.x - 0.5f), source->dv, u.y - 0.5f));
         path->density = 0.0f;
     } else {
-        if (!(job->flags & K_JOB_BOUNCE_RECORDS)) {
+        if (!(job->flags & K_JOB_CACHE_ENTRIES)) {
             vec2 shift = k_sample_square(path->sampler, K_DIM_CHOICES);
             path->origin = v3_madd(v3_madd(path->origin, source->du, shift.x - 0.5f), source->dv, shift.y - 0.5f);
         }

@@ -3,7 +3,7 @@
 
 #include "kernel/look.h"
 
-enum { LEAST_GLOBE_FACETS = 300 };
+enum { LEAST_SPHERE_FACETS = 300 };
 
 typedef struct light_item {
     vec3 min, max;
@@ -52,10 +52,10 @@ static light_item triangle_item(const k_scene *scene, const k_part *part, uint32
 
 /* Whether a part is an even, opaque emitter so nearly a sphere that it can be aimed at as one. Aiming at its facets
  * instead would cost many more steps of the tree, and half of them face away. */
-static bool find_globe(const k_scene *scene, uint32_t index, uint32_t triangles, light_item *item) {
+static bool find_sphere_light(const k_scene *scene, uint32_t index, uint32_t triangles, light_item *item) {
     const k_part *part = &scene->parts[index];
     const k_material *m = &scene->materials[part->material];
-    if (triangles < LEAST_GLOBE_FACETS || m->alpha_mode != K_ALPHA_OPAQUE || m->clip_count || m->transmission > 0 ||
+    if (triangles < LEAST_SPHERE_FACETS || m->alpha_mode != K_ALPHA_OPAQUE || m->clip_count || m->transmission > 0 ||
         m->textures[K_SLOT_EMISSION].texture != K_NONE || m->textures[K_SLOT_CONTENT].texture != K_NONE)
         return false;
     const k_triangle *facets = scene->triangles + part->first_triangle;
@@ -83,7 +83,7 @@ static bool find_globe(const k_scene *scene, uint32_t index, uint32_t triangles,
     *item = (light_item){v3_sub(centre, v3_all(outer)),
                          v3_add(centre, v3_all(outer)),
                          0.25f * (float)area * v3_sum(m->emission),
-                         K_LIGHT_GLOBE,
+                         K_LIGHT_SPHERE,
                          index,
                          part->first_light,
                          inner};
@@ -114,7 +114,7 @@ static void build_node(tree_builder *tree, uint32_t at, light_item *items, uint3
     k_light_node *node = &tree->nodes[at];
     *node = (k_light_node){v3_mix(min, max, 0.5f), 0.5f * v3_length(size), (float)power, items[0].link, items[0].index};
     if (count == 1) {
-        if (items[0].link == K_LIGHT_GLOBE) {
+        if (items[0].link == K_LIGHT_SPHERE) {
             node->radius = 0.5f * v3_largest(size);
             node->detail = items[0].inner_radius;
         }
@@ -167,8 +167,8 @@ bool pack_light_tree(const world *w, packed_scene *packed, k_part *parts, kiln_e
     bool ok = tree.items && tree.nodes && tree.trails;
     for (uint32_t i = 0; ok && i < w->part_count; i++) {
         uint32_t triangles = parts[i].first_light == K_NONE ? 0 : w->parts[i].geometry->triangle_count;
-        if (find_globe(&packed->view, i, triangles, &tree.items[count])) {
-            parts[i].traits |= K_PART_GLOBE;
+        if (find_sphere_light(&packed->view, i, triangles, &tree.items[count])) {
+            parts[i].traits |= K_PART_SPHERE_LIGHT;
             count++;
             continue;
         }

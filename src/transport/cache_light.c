@@ -11,8 +11,8 @@ static const double UNSAVED_SECONDS = 1;
 
 /* All that is needed to go on after an interruption, in one piece. */
 typedef struct progress {
-    uint32_t samples_done, records_done; /* the passes finished, and how far the next has got */
-    vec3 light[];                        /* every record's sums, and then the means that the last pass left */
+    uint32_t samples_done, entries_done; /* the passes finished, and how far the next has got */
+    vec3 light[];                        /* every entry's sums, and then the means that the last pass left */
 } progress;
 
 typedef struct lighter {
@@ -36,7 +36,7 @@ static const char *save_path(lighter *l) {
     HASH_VALUE(&h, l->t->light_key);
     HASH_VALUE(&h, l->job);
     hash_array(&h, l->sources, l->count, sizeof *l->sources);
-    return folder ? arena_format(&l->scratch, NULL, "%s/%.32s.bounces", folder, hasher_finish(&h).hex) : NULL;
+    return folder ? arena_format(&l->scratch, NULL, "%s/%.32s.radiance", folder, hasher_finish(&h).hex) : NULL;
 }
 
 static void restore(lighter *l, const char *path) {
@@ -49,8 +49,8 @@ static void restore(lighter *l, const char *path) {
 
 static void publish(lighter *l) {
     size_t values = (size_t)l->count * l->channels;
-    PACKED_SET(&l->t->packed, bounce_radiance, l->state->light + values, values);
-    l->t->packed.view.facts.shares_bounces = l->state->samples_done > 0;
+    PACKED_SET(&l->t->packed, cache_radiance, l->state->light + values, values);
+    l->t->packed.view.facts.has_cache = l->state->samples_done > 0;
 }
 
 static bool take_step(lighter *l, kiln_error *err) {
@@ -59,19 +59,19 @@ static bool take_step(lighter *l, kiln_error *err) {
     pass.first_sample = state->samples_done;
     pass.sample_count = MAX(state->samples_done, FIRST_PASS_SAMPLES);
     uint32_t at_once = (device_is_gpu(l->t->hardware) ? GPU_PATHS_AT_ONCE : CPU_PATHS_AT_ONCE) / pass.sample_count;
-    size_t taken = MIN(l->count - state->records_done, at_once),
+    size_t taken = MIN(l->count - state->entries_done, at_once),
            floats = k_sum_floats(pass.kind, pass.flags, l->channels);
     arena scratch = {0};
     float *sums = ARENA_NEW(&scratch, float, taken *floats, err);
-    bool ok = sums && tracer_gather(l->t, &pass, l->sources + state->records_done, taken, sums, err);
-    vec3 *total = state->light + (size_t)state->records_done * l->channels;
+    bool ok = sums && tracer_gather(l->t, &pass, l->sources + state->entries_done, taken, sums, err);
+    vec3 *total = state->light + (size_t)state->entries_done * l->channels;
 #pragma omp parallel for
     for (size_t i = 0; i < (ok ? taken : 0); i++)
         for (size_t c = 0; c < l->channels; c++)
             total[i * l->channels + c] = v3_add(total[i * l->channels + c], v3_from(sums + i * floats + 3 * c));
     arena_release(&scratch);
-    state->records_done += (uint32_t)taken;
-    if (state->records_done == l->count) {
+    state->entries_done += (uint32_t)taken;
+    if (state->entries_done == l->count) {
         *state = (progress){state->samples_done + pass.sample_count, 0};
         size_t values = (size_t)l->count * l->channels;
 #pragma omp parallel for
@@ -92,7 +92,7 @@ static bool run_passes(lighter *l, kiln_error *err) {
     while (!is_finished(l)) {
         if (!take_step(l, err))
             return false;
-        double samples = l->state->samples_done * (1 + (double)l->state->records_done / l->count);
+        double samples = l->state->samples_done * (1 + (double)l->state->entries_done / l->count);
         bool goes_on =
             report_progress(device_callbacks(l->t->hardware), "bounced light", samples / l->job.sample_count, err);
         bool is_due = !goes_on || is_finished(l) ? clock_seconds() - started > UNSAVED_SECONDS
@@ -118,8 +118,8 @@ static k_source *sources_at(arena *memory, const landing *places, uint32_t count
     return sources;
 }
 
-bool bounce_light_unevenness(tracer *t, k_job job, const landing *places, uint32_t count, double *unevenness,
-                             kiln_error *err) {
+bool cache_light_unevenness(tracer *t, k_job job, const landing *places, uint32_t count, double *unevenness,
+                            kiln_error *err) {
     uint32_t channels = t->packed.view.facts.channel_count;
     size_t floats = k_sum_floats(job.kind, job.flags, channels), half = count * floats;
     arena scratch = {0};
@@ -143,11 +143,11 @@ bool bounce_light_unevenness(tracer *t, k_job job, const landing *places, uint32
     return ok;
 }
 
-bool bounce_light_records(tracer *t, k_job job, const landing *records, uint32_t count, kiln_error *err) {
+bool cache_light_entries(tracer *t, k_job job, const landing *entries, uint32_t count, kiln_error *err) {
     lighter l = {t, job, .count = count, .channels = t->packed.view.facts.channel_count};
     l.state_bytes = sizeof(progress) + 2 * sizeof(vec3) * count * l.channels;
-    l.state = arena_alloc(&t->bounce_memory, l.state_bytes, 1, err);
-    l.sources = sources_at(&l.scratch, records, count, err);
+    l.state = arena_alloc(&t->cache_memory, l.state_bytes, 1, err);
+    l.sources = sources_at(&l.scratch, entries, count, err);
     bool ok = l.state && l.sources && run_passes(&l, err);
     arena_release(&l.scratch);
     return ok;

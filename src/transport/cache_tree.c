@@ -9,14 +9,14 @@ enum { DEEPEST = 64, LEAST_TASK = 1 << 13 };
 /* Its low side is the next one. */
 typedef struct fork_draft {
     float split;
-    uint32_t link; /* the high side, or K_BOUNCE_LEAF + the chosen landing */
+    uint32_t link; /* the high side, or K_CACHE_LEAF + the chosen landing */
 } fork_draft;
 
 /* A subtree over n landings has fewer than 2n nodes, so each can be built into a range of its own by any thread. */
 typedef struct builder {
     landing *landings;
     fork_draft *sparse;
-    uint32_t per_record;
+    uint32_t per_entry;
 } builder;
 
 typedef struct spread {
@@ -68,11 +68,11 @@ static void build(const builder *b, uint32_t at, uint32_t first, uint32_t count,
         split = mixf(s.min[axis], s.max[axis], 0.36f); /* off centre, where the normals of walls and floors are not */
     }
     split = bits_float((float_bits(split) & ~7u) | axis);
-    uint32_t low = count > b->per_record && depth < DEEPEST ? partition(group, count, axis, split) : 0;
+    uint32_t low = count > b->per_entry && depth < DEEPEST ? partition(group, count, axis, split) : 0;
     if (low == 0 || low == count) {
         uint32_t chosen = k_scatter_bits(first) % count; /* the most central one would shun the dark corners */
         group[chosen].spacing = size > 0 ? size : 0.5f * parent_size;
-        b->sparse[at] = (fork_draft){0, K_BOUNCE_LEAF | (first + chosen)};
+        b->sparse[at] = (fork_draft){0, K_CACHE_LEAF | (first + chosen)};
         return;
     }
     b->sparse[at] = (fork_draft){split, at + 2 * low};
@@ -83,22 +83,22 @@ static void build(const builder *b, uint32_t at, uint32_t first, uint32_t count,
 
 /* The nodes that the forks from `at` down will fill, given how many levels are left in the node above. */
 static uint32_t count_nodes(const builder *b, uint32_t at, int levels) {
-    if (b->sparse[at].link & K_BOUNCE_LEAF)
+    if (b->sparse[at].link & K_CACHE_LEAF)
         return 0;
     int below = levels ? levels - 1 : 2;
     return !levels + count_nodes(b, at + 1, below) + count_nodes(b, b->sparse[at].link, below);
 }
 
-/* Puts fork `at` at `side` of a node. Records are gathered in place: no landing moves to a later slot than its own. */
-static void pack_fork(const builder *b, uint32_t at, k_bounce_node *node, uint32_t side, bounce_tree *tree) {
+/* Puts fork `at` at `side` of a node. Entries are gathered in place: no landing moves to a later slot than its own. */
+static void pack_fork(const builder *b, uint32_t at, k_cache_node *node, uint32_t side, cache_tree *tree) {
     fork_draft fork = b->sparse[at];
-    if (fork.link & K_BOUNCE_LEAF) {
+    if (fork.link & K_CACHE_LEAF) {
         uint32_t ends = 1;
         for (; side < 8; side *= 2)
             ends *= 2;
         for (uint32_t i = 0; i < ends; i++)
-            node->links[side - 8 + i] = K_BOUNCE_LEAF | tree->record_count;
-        b->landings[tree->record_count++] = b->landings[fork.link - K_BOUNCE_LEAF];
+            node->links[side - 8 + i] = K_CACHE_LEAF | tree->entry_count;
+        b->landings[tree->entry_count++] = b->landings[fork.link - K_CACHE_LEAF];
         return;
     }
     if (side >= 8) {
@@ -111,11 +111,11 @@ static void pack_fork(const builder *b, uint32_t at, k_bounce_node *node, uint32
     pack_fork(b, fork.link, node, 2 * side + 1, tree);
 }
 
-bool bounce_tree_build(arena *memory, landing *landings, uint32_t count, uint32_t per_record, bounce_tree *tree,
-                       kiln_error *err) {
+bool cache_tree_build(arena *memory, landing *landings, uint32_t count, uint32_t per_entry, cache_tree *tree,
+                      kiln_error *err) {
     arena scratch = {0};
-    builder b = {landings, ARENA_NEW(&scratch, fork_draft, 2 * (size_t)count, err), per_record};
-    *tree = (bounce_tree){.node_count = 1};
+    builder b = {landings, ARENA_NEW(&scratch, fork_draft, 2 * (size_t)count, err), per_entry};
+    *tree = (cache_tree){.node_count = 1};
     if (b.sparse) {
 #pragma omp parallel if (count > LEAST_TASK)
 #pragma omp single

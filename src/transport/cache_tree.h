@@ -1,4 +1,4 @@
-/* Grouping the places where paths land into records of about equal use, and the tree that finds them. */
+/* Grouping the places where paths land into entries of about equal use, and the tree that finds them. */
 #pragma once
 
 #include "base/arena.h"
@@ -7,7 +7,7 @@
 typedef struct landing {
     float at[6]; /* the position, just off the surface, and then the shading normal */
     uint32_t face_normal;
-    float spacing; /* of a chosen landing: roughly the distance to the next record */
+    float spacing; /* of a chosen landing: roughly the distance to the next entry */
 } landing;
 
 static inline vec3 landing_position(const landing *l) { return v3(l->at[0], l->at[1], l->at[2]); }
@@ -18,11 +18,11 @@ static inline k_source landing_source(const landing *l, uint32_t id) {
     return (k_source){landing_position(l), id, landing_normal(l), face.tangent, face.bitangent};
 }
 
-typedef struct bounce_tree {
-    k_bounce_node *nodes;
-    uint32_t node_count, record_count;
-} bounce_tree;
+typedef struct cache_tree {
+    k_cache_node *nodes;
+    uint32_t node_count, entry_count;
+} cache_tree;
 
-/* Leaves one chosen landing per record at the front of `landings`. `count` must not be 0. */
-bool bounce_tree_build(arena *memory, landing *landings, uint32_t count, uint32_t per_record, bounce_tree *tree,
-                       kiln_error *err);
+/* Leaves one chosen landing per entry at the front of `landings`. `count` must not be 0. */
+bool cache_tree_build(arena *memory, landing *landings, uint32_t count, uint32_t per_entry, cache_tree *tree,
+                      kiln_error *err);

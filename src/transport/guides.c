@@ -27,14 +27,13 @@ uint32_t guide_places_wanted(const k_job *job, uint64_t total_paths, uint32_t ch
 }
 
 static bool form_groups(learner *l, const landing *places, arena *scratch, kiln_error *err) {
-    bounce_tree tree;
+    cache_tree tree;
     landing *leaders = arena_copy(scratch, places, l->count * sizeof *places, err);
     uint32_t *groups = ARENA_NEW(scratch, uint32_t, l->count, err);
-    if (!leaders || !groups ||
-        !bounce_tree_build(&l->t->bounce_memory, leaders, l->count, PLACES_PER_GUIDE, &tree, err))
+    if (!leaders || !groups || !cache_tree_build(&l->t->cache_memory, leaders, l->count, PLACES_PER_GUIDE, &tree, err))
         return false;
-    l->guide_count = tree.record_count;
-    l->guides = ARENA_NEW(&l->t->bounce_memory, k_guide, l->guide_count, err);
+    l->guide_count = tree.entry_count;
+    l->guides = ARENA_NEW(&l->t->cache_memory, k_guide, l->guide_count, err);
     l->firsts = ARENA_NEW(scratch, uint32_t, l->guide_count + 2, err);
     l->sources = ARENA_NEW(scratch, k_source, l->count, err);
     if (!l->guides || !l->firsts || !l->sources)

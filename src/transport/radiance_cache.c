@@ -1,38 +1,38 @@
-/* Sharing the light after the first bounce between all the paths of a bake.
+/* The radiance cache: the light after the first bounce, worked out once for all the paths of a bake.
  *
- * Scouting rays show where the bake's paths land. Those places are grouped into records of about equal use, so the
- * records are dense where they matter, at any scale. */
+ * Scouting rays show where the bake's paths land. Those places are grouped into entries of about equal use, so the
+ * entries are dense where they matter, at any scale. */
 #include "kernel/start.h"
 #include "transport/cache_light.h"
 #include "transport/guides.h"
 
-static const uint64_t LEAST_PATHS = 1 << 18; /* below this there is too little to share */
+static const uint64_t LEAST_PATHS = 1 << 18; /* below this there is too little to reuse */
 static const double SURVIVAL = 0.5;          /* of a scout at each bounce */
 static const double INDOOR_UNEVENNESS = 0.5;
-enum { MANY_RECORDS = 1 << 17, MOST_RECORDS = 1 << 19 };
-enum { PILOT_LANDINGS = 1 << 10, SCOUTING_BOUNCES = 8, LANDINGS_PER_RECORD = 3 };
+enum { MANY_ENTRIES = 1 << 17, MOST_ENTRIES = 1 << 19 };
+enum { PILOT_LANDINGS = 1 << 10, SCOUTING_BOUNCES = 8, LANDINGS_PER_ENTRY = 3 };
 
 typedef struct budget {
-    uint32_t landings, samples; /* in all, and per record */
+    uint32_t landings, samples; /* in all, and per entry */
 } budget;
 
-/* A probe averages far more paths than a texel does, so the records' own error shows sooner in it; and the shorter its
- * rounds, the further past `total_paths` it goes. In even light a record needs few samples: probes then save their
- * time, and texels spend it on more records, so that more paths end on one. */
+/* A probe averages far more paths than a texel does, so the entries' own error shows sooner in it; and the shorter its
+ * rounds, the further past `total_paths` it goes. In even light an entry needs few samples: probes then save their
+ * time, and texels spend it on more entries, so that more paths end on one. */
 static budget plan_budget(const k_job *job, uint64_t total_paths, double unevenness) {
     bool of_probes = job->kind == K_SOURCE_PROBE;
     double need = pow(unevenness / INDOOR_UNEVENNESS, 2);
     double share = of_probes ? fmin(fmax(30 / sqrt(job->sample_count), 0.4), 1.5) * fmin(fmax(need, 0.4), 1) : 0.15;
     double paths = (double)total_paths * share;
     double usual = fmin(fmax(sqrt(paths) / 36, 32), 2048);
-    double enough = of_probes ? usual : fmax(usual * fmax(need, 0.25), paths / MANY_RECORDS);
+    double enough = of_probes ? usual : fmax(usual * fmax(need, 0.25), paths / MANY_ENTRIES);
     double samples = exp2(round(log2(fmin(usual, enough))));
-    double records = fmin(paths / samples, MOST_RECORDS);
-    return (budget){(uint32_t)(records * LANDINGS_PER_RECORD * 0.7), (uint32_t)samples};
+    double entries = fmin(paths / samples, MOST_ENTRIES);
+    return (budget){(uint32_t)(entries * LANDINGS_PER_ENTRY * 0.7), (uint32_t)samples};
 }
 
 enum scout_state {
-    SCOUT_BLURRED = 1 << 0, /* a path would by now be free to end on a record */
+    SCOUT_BLURRED = 1 << 0, /* a path would by now be free to end on an entry */
     SCOUT_LANDED = 1 << 1,  /* at its ray's new origin */
     SCOUT_GOES_ON = 1 << 2
 };
@@ -110,19 +110,19 @@ static bool scout(scouting *s, kiln_error *err) {
     return true;
 }
 
-/* Each record gets a lookout in the open above it, from which the points that it stands in for must be seen. */
-static bool raise_records(scouting *s, const bounce_tree *tree, kiln_error *err) {
-    k_bounce_record *records = ARENA_NEW(&s->t->bounce_memory, k_bounce_record, tree->record_count, err);
-    for (uint32_t i = 0; i < tree->record_count; i++)
+/* Each entry gets a lookout in the open above it, from which the points that it stands in for must be seen. */
+static bool raise_entries(scouting *s, const cache_tree *tree, kiln_error *err) {
+    k_cache_entry *entries = ARENA_NEW(&s->t->cache_memory, k_cache_entry, tree->entry_count, err);
+    for (uint32_t i = 0; i < tree->entry_count; i++)
         s->rays[i] =
             (k_cast){landing_position(&s->landings[i]), s->landings[i].spacing, landing_normal(&s->landings[i])};
-    if (!records || !tracer_cast(s->t, s->rays, tree->record_count, s->hits, err))
+    if (!entries || !tracer_cast(s->t, s->rays, tree->entry_count, s->hits, err))
         return false;
-    for (uint32_t i = 0; i < tree->record_count; i++)
-        records[i] = (k_bounce_record){s->rays[i].origin, 0.5f * minf(s->hits[i].distance, s->rays[i].reach),
-                                       s->rays[i].direction};
-    PACKED_SET(&s->t->packed, bounce_nodes, tree->nodes, tree->node_count);
-    PACKED_SET(&s->t->packed, bounce_records, records, tree->record_count);
+    for (uint32_t i = 0; i < tree->entry_count; i++)
+        entries[i] = (k_cache_entry){s->rays[i].origin, 0.5f * minf(s->hits[i].distance, s->rays[i].reach),
+                                     s->rays[i].direction};
+    PACKED_SET(&s->t->packed, cache_nodes, tree->nodes, tree->node_count);
+    PACKED_SET(&s->t->packed, cache_entries, entries, tree->entry_count);
     return true;
 }
 
@@ -164,30 +164,30 @@ static bool send_scouts(scouting *s, const k_job *job, const k_source *sources, 
 
 bool tracer_build_cache(tracer *t, const k_job *job, const k_source *sources, size_t count, uint64_t total_paths,
                         kiln_error *err) {
-    tracer_forget_bounces(t);
+    tracer_forget_cache(t);
     if (!count || total_paths < LEAST_PATHS)
         return true;
     k_job gathering = {.kind = K_SOURCE_SURFACE,
-                       .flags = K_JOB_BOUNCE_RECORDS | (job->flags & K_JOB_OPAQUE_SHADOWS),
+                       .flags = K_JOB_CACHE_ENTRIES | (job->flags & K_JOB_OPAQUE_SHADOWS),
                        .seed = k_hash_pair(job->seed, 2),
                        .filter_glossy = job->filter_glossy};
     arena scratch = {0};
     scouting s = {t};
     double unevenness = 0;
     bool ok = send_scouts(&s, job, sources, count, PILOT_LANDINGS, PILOT_LANDINGS, &scratch, err) &&
-              bounce_light_unevenness(t, gathering, s.landings, s.landing_count, &unevenness, err);
+              cache_light_unevenness(t, gathering, s.landings, s.landing_count, &unevenness, err);
     budget plan = plan_budget(job, total_paths, unevenness);
     gathering.sample_count = plan.samples;
     uint32_t places = guide_places_wanted(job, total_paths, t->packed.view.facts.channel_count);
     ok = ok && send_scouts(&s, job, sources, count, plan.landings, MAX(plan.landings, places), &scratch, err);
     if (ok && s.landing_count) {
-        bounce_tree tree;
-        ok = bounce_tree_build(&t->bounce_memory, s.landings, s.landing_count, LANDINGS_PER_RECORD, &tree, err) &&
-             raise_records(&s, &tree, err) && bounce_light_records(t, gathering, s.landings, tree.record_count, err) &&
+        cache_tree tree;
+        ok = cache_tree_build(&t->cache_memory, s.landings, s.landing_count, LANDINGS_PER_ENTRY, &tree, err) &&
+             raise_entries(&s, &tree, err) && cache_light_entries(t, gathering, s.landings, tree.entry_count, err) &&
              learn_guides(&s, job, &gathering, sources, count, places, err);
     }
     arena_release(&scratch);
     if (!ok)
-        tracer_forget_bounces(t);
+        tracer_forget_cache(t);
     return ok;
 }

@@ -20,21 +20,21 @@ void tracer_close(tracer *t) {
         return;
     if (t->rays)
         t->rays->close(t->rays);
-    arena_release(&t->bounce_memory);
+    arena_release(&t->cache_memory);
     arena_release(&t->lighting_memory);
     arena_release(&t->packed.memory);
 }
 
-void tracer_forget_bounces(tracer *t) {
-    t->packed.view.facts.shares_bounces = t->packed.view.facts.is_guided = false;
+void tracer_forget_cache(tracer *t) {
+    t->packed.view.facts.has_cache = t->packed.view.facts.is_guided = false;
 #define FORGET(type, name) PACKED_SET(&t->packed, name, NULL, 0);
-    K_BOUNCE_ARRAYS(FORGET)
+    K_CACHE_ARRAYS(FORGET)
 #undef FORGET
-    arena_release(&t->bounce_memory);
+    arena_release(&t->cache_memory);
 }
 
 bool tracer_set_lighting(tracer *t, const lighting *light, kiln_error *err) {
-    tracer_forget_bounces(t);
+    tracer_forget_cache(t);
     arena_release(&t->lighting_memory);
     hasher h = hasher_start();
     lighting_hash(&h, light);

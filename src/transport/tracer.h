@@ -11,7 +11,7 @@ typedef struct tracer tracer;
 tracer *tracer_open(device *d, const world *w, kiln_error *err);
 void tracer_close(tracer *t);
 
-/* Sets the light for the gathers that follow, and forgets shared bounces. Copies what it needs. */
+/* Sets the light for the gathers that follow, and forgets the radiance cache and the guides. Copies what it needs. */
 bool tracer_set_lighting(tracer *t, const lighting *light, kiln_error *err);
 
 /* Optional, and worth many times the speed: works out the light after the first bounce once, for all the paths of

@@ -9,8 +9,8 @@ struct tracer {
     const world *source;
     digest light_key;
     packed_scene packed;
-    arena lighting_memory, bounce_memory;
+    arena lighting_memory, cache_memory;
     backend *rays;
 };
 
-void tracer_forget_bounces(tracer *t);
+void tracer_forget_cache(tracer *t);

@@ -62,7 +62,7 @@ def test_a_closed_glowing_box_gives_five_pi(bake):
     assert_allclose(lobes, 5 * pi, rtol=0.01)
 
 
-def test_shared_bounces_keep_the_closed_boxs_level(bake):
+def test_the_radiance_cache_keeps_the_closed_boxs_level(bake):
     """One probe is noisy at so few samples, but each layer of 81 must average out."""
     probes = bake(glowing_box(), even_sky(0) + volume(-1.5, 1.5, 0.375), samples=8)
     assert probes.enabled.all()
@@ -146,7 +146,7 @@ def rotate(points, axis, degrees):
 
 @pytest.mark.parametrize(("half", "degrees"), [(1.0, 0), (0.95, 25)])
 def test_a_sealed_room_stays_dark(bake, half, degrees):
-    """Under the default sun and sky, on a grid large enough to share bounces."""
+    """Under the default sun and sky, on a grid large enough for a radiance cache."""
     inner, outer, axis = np.full(3, half), np.full(3, half + 0.1), (1, 3, 2)
     scene = Scene()
     walls = merge([box(-outer, outer), box(-inner, inner, inward=True)])

@@ -187,7 +187,7 @@ static void plain_instructions_give_the_same_bytes(void **state) {
     world_free(w);
 }
 
-static void shared_bounces_agree_with_whole_paths(void **state) {
+static void the_radiance_cache_agrees_with_whole_paths(void **state) {
     enum { COUNT = 64 };
     world *w = open_room();
     tracer *t = open_tracer(state, w);
@@ -197,13 +197,13 @@ static void shared_bounces_agree_with_whole_paths(void **state) {
     kiln_error err = {0};
     const float *whole = gather(t, &job, sources, COUNT);
     assert_ok(tracer_build_cache(t, &job, sources, COUNT, 1 << 19, &err), err);
-    const float *shared = gather(t, &job, sources, COUNT);
-    assert_memory_not_equal(whole, shared, floats * sizeof(float));
+    const float *cached = gather(t, &job, sources, COUNT);
+    assert_memory_not_equal(whole, cached, floats * sizeof(float));
     for (uint32_t red = 0; red < 2 * 18; red += 3) {
         double expected = 0, found = 0;
         for (size_t i = 0; i < COUNT; i++) {
             expected += whole[i * floats + red];
-            found += shared[i * floats + red];
+            found += cached[i * floats + red];
         }
         assert_within(found, expected, 0.015);
     }
@@ -247,7 +247,7 @@ static void guides_lower_the_noise_and_keep_the_mean(void **state) {
 }
 
 /* One floor runs under a wall with no thickness, from sunlight into a sealed room. */
-static void shared_bounces_carry_no_light_through_a_sheet(void **state) {
+static void the_radiance_cache_carries_no_light_through_a_sheet(void **state) {
     enum { COUNT = 64 };
     world *w = shapes_world();
     shapes_add(w, 0, box_faces(v3(-4, -1, -4), v3(4, 0, 4), 1 << 2, false), SHAPE_PLAIN, NULL);
@@ -278,8 +278,8 @@ static double unevenness_in_shaft(void **state, float depth) {
         places[i] = (landing){{middle.x, middle.y, middle.z, 0, 1, 0}, octahedral_pack(v3(0, 1, 0))};
     kiln_error err = {0};
     double unevenness = NAN;
-    k_job job = {K_SOURCE_SURFACE, K_JOB_BOUNCE_RECORDS};
-    assert_ok(bounce_light_unevenness(t, job, places, COUNT, &unevenness, &err), err);
+    k_job job = {K_SOURCE_SURFACE, K_JOB_CACHE_ENTRIES};
+    assert_ok(cache_light_unevenness(t, job, places, COUNT, &unevenness, &err), err);
     tracer_close(t);
     world_free(w);
     return unevenness;
@@ -359,9 +359,9 @@ int main(void) {
         ON_BOTH(no_ray_slips_out_of_a_vast_room_from_close_by),
         ON_BOTH(instances_are_hit_where_they_stand),
         ON_BOTH(sums_do_not_depend_on_batches_or_threads),
-        ON_BOTH(shared_bounces_agree_with_whole_paths),
+        ON_BOTH(the_radiance_cache_agrees_with_whole_paths),
         ON_BOTH(guides_lower_the_noise_and_keep_the_mean),
-        ON_BOTH(shared_bounces_carry_no_light_through_a_sheet),
+        ON_BOTH(the_radiance_cache_carries_no_light_through_a_sheet),
         ON_BOTH(light_is_even_in_the_open_and_uneven_down_a_shaft),
         ON_BOTH(a_sun_of_one_texel_keeps_its_light_and_adds_little_noise),
         cmocka_unit_test_prestate(plain_instructions_give_the_same_bytes, &devices[0]),

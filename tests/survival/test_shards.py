@@ -50,7 +50,7 @@ def test_shards_share_the_work_and_give_the_bytes_of_one_process(kiln, tmp_path,
     assert not (out / ".kiln-work").exists()
 
 
-def test_shards_that_share_bounces_on_either_device_give_the_same_bytes(kiln, tmp_path, out, device):
+def test_shards_with_a_radiance_cache_on_either_device_give_the_same_bytes(kiln, tmp_path, out, device):
     scene = Scene()
     scene.add("Floor", ground(4), scene.lambert(0.7))
     scene.add("Wall", box([-2, 0, -1.2], [2, 2, -1]), scene.lambert(0.7))

@@ -5,7 +5,7 @@
 #include "kernel/cast.h"
 #include "kernel/gather.h"
 
-enum { MOST_BEAMS = 256 };
+enum { MOST_SHADOW_RAYS = 256 };
 
 typedef struct wave_space {
     k_path paths[WAVE_PATHS];
@@ -17,27 +17,27 @@ typedef struct wave_space {
     k_hit hits[WAVE_PATHS];
     k_shading shadings[WAVE_PATHS];
     /* Light that waits for its shadow ray. */
-    k_ray shadows[MOST_BEAMS];
-    k_connection beams[MOST_BEAMS];
-    uint32_t owners[MOST_BEAMS]; /* places in `alive` */
-    uint8_t obstacles[MOST_BEAMS];
+    k_ray shadows[MOST_SHADOW_RAYS];
+    k_connection connections[MOST_SHADOW_RAYS];
+    uint32_t owners[MOST_SHADOW_RAYS]; /* places in `alive` */
+    uint8_t obstacles[MOST_SHADOW_RAYS];
 } wave_space;
 
 typedef struct wave {
     const k_scene *scene;
     const k_job *job;
     wave_space *space;
-    uint32_t alive, beams;
+    uint32_t alive, queued; /* paths, and shadow rays */
 } wave;
 
 static inline k_sums sums_of(const wave *w, uint32_t path) { return (k_sums){w->space->sums[path], 1}; }
 
-WAVE_STEP void land_beams(wave *w, bool at_sources) {
+WAVE_STEP void trace_shadow_rays(wave *w, bool at_sources) {
     wave_space *s = w->space;
-    find_obstacles(w->scene, s->shadows, w->beams, s->obstacles);
-    uint32_t lit[MOST_BEAMS], count = 0;
+    find_obstacles(w->scene, s->shadows, w->queued, s->obstacles);
+    uint32_t lit[MOST_SHADOW_RAYS], count = 0;
     bool blocked_counts = k_keeps_sun_layers(w->job, &s->paths[s->alive[0]]); /* all have taken as many steps */
-    for (uint32_t i = 0; i < w->beams; i++) {
+    for (uint32_t i = 0; i < w->queued; i++) {
         lit[count] = i;
         count += (s->obstacles[i] != K_BLOCKED) | blocked_counts;
     }
@@ -45,19 +45,20 @@ WAVE_STEP void land_beams(wave *w, bool at_sources) {
         vec3 transmittance = k_transmittance(w->scene, &s->shadows[*i], s->obstacles[*i]);
         uint32_t owner = s->owners[*i], path = s->alive[owner];
         if (at_sources)
-            k_receive_at_source(w->scene, w->job, &s->paths[path], &s->beams[*i], transmittance, sums_of(w, path));
+            k_receive_at_source(w->scene, w->job, &s->paths[path], &s->connections[*i], transmittance,
+                                sums_of(w, path));
         else
-            k_receive(w->scene, w->job, &s->paths[path], &s->shadings[owner], &s->beams[*i], transmittance,
+            k_receive(w->scene, w->job, &s->paths[path], &s->shadings[owner], &s->connections[*i], transmittance,
                       sums_of(w, path));
     }
-    w->beams = 0;
+    w->queued = 0;
 }
 
-static inline void keep_beam_if(wave *w, bool shines, uint32_t owner, bool at_source) {
-    w->space->owners[w->beams] = owner;
-    w->beams += shines;
-    if (w->beams == MOST_BEAMS)
-        land_beams(w, at_source);
+static inline void queue_shadow_ray_if(wave *w, bool shines, uint32_t owner, bool at_source) {
+    w->space->owners[w->queued] = owner;
+    w->queued += shines;
+    if (w->queued == MOST_SHADOW_RAYS)
+        trace_shadow_rays(w, at_source);
 }
 
 WAVE_STEP void set_out(wave *w, const k_source *sources, uint32_t count, float *sums) {
@@ -77,10 +78,11 @@ WAVE_STEP void set_out(wave *w, const k_source *sources, uint32_t count, float *
     w->alive = path;
     for (uint32_t number = k_first_source_connection(w->scene, job); number < k_connection_count(w->scene); number++)
         for (uint32_t i = 0; i < path; i++)
-            keep_beam_if(
-                w, k_aim_from_source(w->scene, job, &s->paths[i], number, &s->beams[w->beams], &s->shadows[w->beams]),
-                i, true);
-    land_beams(w, true);
+            queue_shadow_ray_if(w,
+                                k_aim_from_source(w->scene, job, &s->paths[i], number, &s->connections[w->queued],
+                                                  &s->shadows[w->queued]),
+                                i, true);
+    trace_shadow_rays(w, true);
 }
 
 /* The hits lie anywhere in memory, so all are asked for before any is read. */
@@ -151,12 +153,13 @@ WAVE_STEP void aim_at_lights(wave *w) {
     wave_space *s = w->space;
     for (uint32_t number = 0; number < k_connection_count(w->scene); number++)
         for (uint32_t i = 0; i < w->alive; i++) {
-            k_connection *link = &s->beams[w->beams];
+            k_connection *link = &s->connections[w->queued];
             bool shines = k_aim(w->scene, &s->paths[s->alive[i]], &s->shadings[i], number, link);
-            s->shadows[w->beams] = k_shadow_ray(w->job, s->shadings[i].at.position, link, s->rays[i].seed + number + 1);
-            keep_beam_if(w, shines, i, false);
+            s->shadows[w->queued] =
+                k_shadow_ray(w->job, s->shadings[i].at.position, link, s->rays[i].seed + number + 1);
+            queue_shadow_ray_if(w, shines, i, false);
         }
-    land_beams(w, false);
+    trace_shadow_rays(w, false);
 }
 
 typedef struct seeker {
@@ -164,7 +167,7 @@ typedef struct seeker {
     uint32_t at, owner;
 } seeker;
 
-static inline uint32_t descend(const k_bounce_node *node, const seeker *s) {
+static inline uint32_t descend(const k_cache_node *node, const seeker *s) {
     words8 splits = words_at((const uint32_t *)node->splits);
     floats8 values = (floats8)words_pick(words_at((const uint32_t *)s), splits);
     uint32_t high = ~lanes_mask(floats_less(values, (floats8)splits)), side = 1;
@@ -173,8 +176,8 @@ static inline uint32_t descend(const k_bounce_node *node, const seeker *s) {
     return node->links[side - 8];
 }
 
-/* Leaves each seeker at its record. They descend in turns, as walkers do. */
-static inline void find_records(const k_scene *scene, seeker *seekers, uint32_t count) {
+/* Leaves each seeker at its entry. They descend in turns, as walkers do. */
+static inline void find_entries(const k_scene *scene, seeker *seekers, uint32_t count) {
     seeker *list[WAVE_PATHS];
     for (uint32_t i = 0; i < count; i++)
         list[i] = &seekers[i];
@@ -182,15 +185,15 @@ static inline void find_records(const k_scene *scene, seeker *seekers, uint32_t 
         kept = 0;
         for (uint32_t i = 0; i < left; i++) {
             seeker *s = list[kept] = list[i];
-            uint32_t link = descend(&scene->bounce_nodes[s->at], s), goes_on = link < K_BOUNCE_LEAF;
-            s->at = link & ~K_BOUNCE_LEAF;
-            __builtin_prefetch(&scene->bounce_nodes[link & -goes_on]);
+            uint32_t link = descend(&scene->cache_nodes[s->at], s), goes_on = link < K_CACHE_LEAF;
+            s->at = link & ~K_CACHE_LEAF;
+            __builtin_prefetch(&scene->cache_nodes[link & -goes_on]);
             kept += goes_on;
         }
     }
 }
 
-WAVE_STEP void end_on_records(wave *w) {
+WAVE_STEP void end_in_cache(wave *w) {
     wave_space *s = w->space;
     const k_scene *scene = w->scene;
     seeker seekers[WAVE_PATHS];
@@ -198,23 +201,23 @@ WAVE_STEP void end_on_records(wave *w) {
     for (uint32_t i = 0; i < w->alive; i++) {
         vec3 p = s->shadings[i].point.position, n = s->shadings[i].point.normal;
         seekers[count] = (seeker){{p.x, p.y, p.z, n.x, n.y, n.z}, 0, i};
-        count += k_may_end_on_record(scene, &s->paths[s->alive[i]], &s->shadings[i]);
+        count += k_may_end_in_cache(scene, &s->paths[s->alive[i]], &s->shadings[i]);
     }
-    find_records(scene, seekers, count);
+    find_entries(scene, seekers, count);
     for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(&scene->bounce_records[seekers[i].at]);
-        __builtin_prefetch(&scene->bounce_radiance[seekers[i].at * K_CHANNELS(scene)]);
+        __builtin_prefetch(&scene->cache_entries[seekers[i].at]);
+        __builtin_prefetch(&scene->cache_radiance[seekers[i].at * K_CHANNELS(scene)]);
     }
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t owner = seekers[suited].owner = seekers[i].owner, record = seekers[suited].at = seekers[i].at;
-        suited += k_bounce_suits(scene, record, &s->shadings[owner].point, s->hits[owner].distance,
-                                 s->paths[s->alive[owner]].blurred, s->rays[owner].seed, &s->shadows[suited]);
+        uint32_t owner = seekers[suited].owner = seekers[i].owner, entry = seekers[suited].at = seekers[i].at;
+        suited += k_cache_entry_suits(scene, entry, &s->shadings[owner].point, s->hits[owner].distance,
+                                      s->paths[s->alive[owner]].blurred, s->rays[owner].seed, &s->shadows[suited]);
     }
     find_obstacles(scene, s->shadows, suited, s->obstacles);
     for (uint32_t i = 0; i < suited; i++)
         if (s->obstacles[i] == K_CLEAR)
-            k_end_on_record(scene, w->job, &s->paths[s->alive[seekers[i].owner]], &s->shadings[seekers[i].owner],
-                            seekers[i].at);
+            k_end_in_cache(scene, w->job, &s->paths[s->alive[seekers[i].owner]], &s->shadings[seekers[i].owner],
+                           seekers[i].at);
 }
 
 WAVE_STEP void scatter(wave *w) {
@@ -235,8 +238,8 @@ WAVE_STEP void gather_wave(const k_scene *scene, const k_job *job, const k_sourc
         arrive(&w);
         shade(&w);
         aim_at_lights(&w);
-        if (scene->facts.shares_bounces)
-            end_on_records(&w);
+        if (scene->facts.has_cache)
+            end_in_cache(&w);
         scatter(&w);
     }
     for (uint32_t path = 0; path < count * job->sample_count; path++)
