@@ -6,13 +6,24 @@
 
 enum { ATTEMPTS = 3 }; /* another process may clear the folder away in the middle of one */
 
+/* Covers the last two names of the path, which say what the file is for. Those above them are free to change. */
+static digest seal_of(const char *path, const void *bytes, size_t size) {
+    const char *tail = strchr(path, 0);
+    for (int slashes = 0; tail > path && (slashes += tail[-1] == '/') < 2;)
+        tail--;
+    hasher h = hasher_start();
+    hash_text(&h, tail);
+    hash_bytes(&h, bytes, size);
+    return hasher_finish(&h);
+}
+
 bool sealed_write(const char *path, const void *bytes, size_t size, kiln_error *err) {
     arena scratch = {0};
     const char *folder = path_parent(&scratch, path, err);
     uint8_t *file = folder ? arena_alloc(&scratch, size + sizeof(digest), 1, err) : NULL;
     if (file) {
         memcpy(file, bytes, size);
-        memcpy(file + size, digest_of(bytes, size).hex, sizeof(digest));
+        memcpy(file + size, seal_of(path, bytes, size).hex, sizeof(digest));
     }
     bool ok = false;
     for (int attempt = 0; file && !ok && attempt < ATTEMPTS; attempt++)
@@ -25,5 +36,6 @@ bool sealed_read(arena *memory, const char *path, byte_span *contents) {
     if (!file_read(memory, path, SIZE_MAX - 1, contents, NULL) || contents->size < sizeof(digest))
         return false;
     contents->size -= sizeof(digest);
-    return memcmp(digest_of(contents->data, contents->size).hex, contents->data + contents->size, sizeof(digest)) == 0;
+    return memcmp(seal_of(path, contents->data, contents->size).hex, contents->data + contents->size, sizeof(digest)) ==
+           0;
 }
