@@ -15,7 +15,7 @@ struct device {
     const kiln_callbacks *callbacks;
     const char *work_folder;
     double likely_paths;
-    bool uses_opencl, may_fall_back;
+    bool uses_opencl, may_fall_back, has_served;
     uint32_t number; /* as kiln_list_devices() counts; 0 for the best GPU */
     opencl_device opencl;
     pthread_t starter;
@@ -90,17 +90,25 @@ void device_close(device *d) {
     free(d);
 }
 
-backend *device_backend(device *d, const packed_scene *scene, kiln_error *err) {
-    if (!d->uses_opencl)
-        return cpu_backend(scene, d->likely_paths, false, err);
-    kiln_error reason = {0};
-    backend *rays = opencl_backend(&d->opencl, scene, d->may_fall_back ? &reason : err);
-    if (rays || !d->may_fall_back)
-        return rays;
+bool device_fell_back(device *d) {
+    if (!d || !d->uses_opencl || !d->may_fall_back || d->opencl.failure.status == KILN_OK)
+        return false;
     wait_until_started(d, NULL);
     if (d->opencl.id)
-        report(d->callbacks, KILN_MESSAGE_WARNING, "baking on the CPU instead of the GPU: %s", reason.message);
+        report(d->callbacks, KILN_MESSAGE_WARNING, "baking on the CPU instead of the GPU: %s",
+               d->opencl.failure.message);
     d->uses_opencl = false;
+    return true;
+}
+
+backend *device_backend(device *d, const packed_scene *scene, kiln_error *err) {
+    if (d->uses_opencl) {
+        backend *rays = opencl_backend(&d->opencl, scene, err);
+        d->has_served |= rays != NULL;
+        /* Once the GPU has served, what it made must not be mixed with the CPU's work: the caller starts again. */
+        if (d->has_served || !device_fell_back(d))
+            return rays;
+    }
     return cpu_backend(scene, d->likely_paths, false, err);
 }
 

@@ -20,8 +20,11 @@ bool device_is_gpu(const device *d);
 /* Fills in the device's name and the GPU's times. */
 void device_summarise(const device *d, kiln_bake_summary *summary);
 
-/* The backend for the device's choice; under "auto", the CPU's when the GPU cannot take the scene. */
+/* The backend for the device's choice; under "auto", the CPU's when the GPU cannot take its first scene. */
 backend *device_backend(device *d, const packed_scene *scene, kiln_error *err);
+/* Ask after any failure; `d` may be NULL. If the GPU was at fault and "auto" chose it, this warns, switches to the CPU
+ * and returns true, once. Then close every tracer, and do the artifact again from its start. */
+bool device_fell_back(device *d);
 const kiln_callbacks *device_callbacks(const device *d);
 /* NULL when work is not kept. */
 const char *device_work_folder(const device *d);

@@ -148,9 +148,8 @@ static bool follow_paths(opencl *self, cl_kernel gather, const k_job *job, uint3
     return true;
 }
 
-static bool opencl_gather(backend *base, const k_job *job, const k_source *sources, size_t count, float *sums,
-                          kiln_error *err) {
-    opencl *self = (opencl *)base;
+static bool gather_batches(opencl *self, const k_job *job, const k_source *sources, size_t count, float *sums,
+                           kiln_error *err) {
     uint32_t channels = self->packed->view.facts.channel_count, samples = job->sample_count;
     uint32_t floats = k_sum_floats(job->kind, job->flags, channels), words = k_stored_path_words(channels);
     size_t room = MIN(MOST_BATCH_BYTES, self->device->info.memory_bytes / 16);
@@ -178,8 +177,7 @@ static bool opencl_gather(backend *base, const k_job *job, const k_source *sourc
     return ok;
 }
 
-static bool opencl_cast(backend *base, const k_cast *rays, size_t count, k_cast_hit *hits, kiln_error *err) {
-    opencl *self = (opencl *)base;
+static bool cast_batches(opencl *self, const k_cast *rays, size_t count, k_cast_hit *hits, kiln_error *err) {
     cl_kernel cast = make_kernel(self, "cast", NULL, err);
     uint32_t threads = THREADS_PER_UNIT * self->device->compute_units;
     bool ok = cast && upload_changes(self, err);
@@ -196,6 +194,28 @@ static bool opencl_cast(backend *base, const k_cast *rays, size_t count, k_cast_
     if (cast)
         clReleaseKernel(cast);
     return ok;
+}
+
+/* Passes a failure on, and keeps it for device_fell_back(). Returns false. */
+static bool note_failure(opencl_device *d, const kiln_error *reason, kiln_error *err) {
+    if (reason->status != KILN_CANCELLED)
+        d->failure = *reason;
+    if (err)
+        *err = *reason;
+    return false;
+}
+
+static bool opencl_gather(backend *base, const k_job *job, const k_source *sources, size_t count, float *sums,
+                          kiln_error *err) {
+    opencl *self = (opencl *)base;
+    kiln_error reason = {0};
+    return gather_batches(self, job, sources, count, sums, &reason) || note_failure(self->device, &reason, err);
+}
+
+static bool opencl_cast(backend *base, const k_cast *rays, size_t count, k_cast_hit *hits, kiln_error *err) {
+    opencl *self = (opencl *)base;
+    kiln_error reason = {0};
+    return cast_batches(self, rays, count, hits, &reason) || note_failure(self->device, &reason, err);
 }
 
 static void opencl_close(backend *base) {
@@ -220,6 +240,19 @@ static bool check_room(const opencl *self, size_t node_bytes, size_t leaf_bytes,
                 (double)d->largest_buffer / 1e9);
 }
 
+static bool load_scene(opencl *self, kiln_error *err) {
+    bvh tree = {0};
+    bool ok = bvh_build(self->packed, &tree, err) && self->device->wait_until_started(self->device->owner, err);
+    size_t node_bytes = tree.node_count * sizeof *tree.nodes, leaf_bytes = tree.leaf_count * sizeof *tree.leaves;
+    ok = ok && check_room(self, node_bytes, leaf_bytes, err) && upload(self, HIERARCHY, tree.nodes, node_bytes, err) &&
+         upload(self, LEAVES, tree.leaves, leaf_bytes, err) && upload_changes(self, err);
+    arena_release(&tree.memory);
+    cl_kernel trial = ok ? make_kernel(self, "cast", NULL, err) : NULL; /* while falling back wastes no work */
+    if (trial)
+        clReleaseKernel(trial);
+    return trial != NULL;
+}
+
 backend *opencl_backend(opencl_device *hardware, const packed_scene *scene, kiln_error *err) {
     opencl *self = malloc(sizeof *self);
     if (!self) {
@@ -227,17 +260,10 @@ backend *opencl_backend(opencl_device *hardware, const packed_scene *scene, kiln
         return NULL;
     }
     *self = (opencl){{opencl_gather, opencl_cast, opencl_close}, hardware, scene};
-    bvh tree = {0};
-    bool ok = bvh_build(scene, &tree, err) && hardware->wait_until_started(hardware->owner, err);
-    size_t node_bytes = tree.node_count * sizeof *tree.nodes, leaf_bytes = tree.leaf_count * sizeof *tree.leaves;
-    ok = ok && check_room(self, node_bytes, leaf_bytes, err) && upload(self, HIERARCHY, tree.nodes, node_bytes, err) &&
-         upload(self, LEAVES, tree.leaves, leaf_bytes, err) && upload_changes(self, err);
-    arena_release(&tree.memory);
-    cl_kernel trial = ok ? make_kernel(self, "cast", NULL, err) : NULL; /* while "auto" can still fall back */
-    if (trial) {
-        clReleaseKernel(trial);
+    kiln_error reason = {0};
+    if (load_scene(self, &reason))
         return &self->base;
-    }
+    note_failure(hardware, &reason, err);
     opencl_close(&self->base);
     return NULL;
 }

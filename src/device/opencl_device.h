@@ -21,6 +21,7 @@ typedef struct opencl_device {
     cl_ulong largest_buffer;
     bool limits_registers; /* NVIDIA's compiler can, and more threads at once then gain more than spills lose */
     pacer pace;
+    kiln_error failure; /* the latest of any backend, unless that was cancelled */
     opencl_program *programs;
     uint32_t program_count;
     /* Set by whoever starts the device in the background; it returns once `context` can be used. */
