@@ -25,7 +25,7 @@ typedef struct kiln_bake_desc {
     bool force;                  /* replace what has changed; if nothing has, bake it all again */
     bool detail;                 /* bake the [detail] atlas, and nothing else */
     const char *device;          /* "auto", "cpu", "gpu", or a number from kiln_list_devices() */
-    uint32_t threads;            /* by default, one per hardware thread */
+    uint32_t threads;            /* by default, one per processor that the process may use */
     uint32_t shard, shard_count; /* do only this share of the work, for a later plain bake to assemble */
     kiln_callbacks callbacks;
     void (*on_result)(void *user, const kiln_bake_result *result); /* `user` is the callbacks' */

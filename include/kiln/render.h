@@ -8,7 +8,7 @@
 typedef struct kiln_render_desc {
     const char *rib;
     const char *out;  /* the only folder that is written to; by default the working directory */
-    uint32_t threads; /* by default, one per hardware thread */
+    uint32_t threads; /* by default, one per processor that the process may use */
     kiln_callbacks callbacks;
 } kiln_render_desc;
 

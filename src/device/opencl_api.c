@@ -1,8 +1,8 @@
 #include "device/opencl_api.h"
 
 #include "base/arena.h"
+#include "base/threads.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -75,7 +75,9 @@ uint32_t kiln_list_devices(kiln_device_info *devices, uint32_t capacity) {
     devices[0] = (kiln_device_info){.platform = "Kiln",
                                     .is_default = !best,
                                     .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize()};
-    snprintf(devices[0].name, sizeof devices[0].name, "%d threads", omp_get_num_procs());
+    int threads_before = threads_enter(0);
+    snprintf(devices[0].name, sizeof devices[0].name, "%d threads", omp_get_max_threads());
+    threads_leave(threads_before);
     for (; listed <= count && listed < capacity; listed++) {
         devices[listed] = opencl_describe(ids[listed - 1]);
         devices[listed].is_default = ids[listed - 1] == best;

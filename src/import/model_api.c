@@ -1,4 +1,5 @@
 /* The public view of a model. A kiln_extras is a Jansson value. */
+#include "base/threads.h"
 #include "import/model.h"
 
 #include <jansson.h>
@@ -65,7 +66,9 @@ static bool list_materials(model *loaded, kiln_model *view, kiln_error *err) {
 }
 
 kiln_model *kiln_model_open(const char *path, const char *root, const kiln_callbacks *callbacks, kiln_error *err) {
+    int threads_before = threads_enter(0);
     model *loaded = model_load(path, root, callbacks, err);
+    threads_leave(threads_before);
     open_model *opened = loaded ? ARENA_NEW(&loaded->memory, open_model, 1, err) : NULL;
     if (!opened || !list_nodes(loaded, &opened->view, err) || !list_meshes(loaded, &opened->view, err) ||
         !list_materials(loaded, &opened->view, err)) {

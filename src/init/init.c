@@ -1,4 +1,5 @@
 #include "base/report.h"
+#include "base/threads.h"
 #include "import/model_source.h"
 #include "init/text.h"
 #include "scene/compose.h"
@@ -159,6 +160,7 @@ static bool write_scene(init_job *job, const world *w, kiln_error *err) {
 bool kiln_init(const kiln_init_desc *desc, kiln_error *err) {
     if (!desc->model)
         return fail(err, KILN_BAD_INPUT, "name a .gltf or .glb file");
+    int threads_before = threads_enter(0);
     init_job job = {.desc = desc};
     const char *recipe_path = locate_model(&job, err) ? path_join(&job.memory, job.folder, "bake.toml", err) : NULL;
     world *w =
@@ -166,5 +168,6 @@ bool kiln_init(const kiln_init_desc *desc, kiln_error *err) {
     bool ok = w && study(w, &job.plan, err) && write_scene(&job, w, err);
     world_free(w);
     arena_release(&job.memory);
+    threads_leave(threads_before);
     return ok || error_locate(err, (location){.file = desc->model});
 }

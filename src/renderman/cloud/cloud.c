@@ -1,4 +1,5 @@
 #include "renderman/cloud/cloud.h"
+#include "base/threads.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -27,7 +28,10 @@ bool kiln_cloud_write(const char *path, const kiln_cloud_desc *desc, kiln_error 
                          desc->values};
     if (!describe_points(desc, &layout, err))
         return error_locate(err, (location){.file = path});
-    return points_write(path, &layout, &block, block.count > 0, err);
+    int threads_before = threads_enter(0);
+    bool ok = points_write(path, &layout, &block, block.count > 0, err);
+    threads_leave(threads_before);
+    return ok;
 }
 
 kiln_brickmap_options kiln_brickmap_defaults(void) {
@@ -46,6 +50,7 @@ bool kiln_brickmap_make(const char *cloud_path, const char *brickmap_path, const
     kiln_cloud *cloud = kiln_cloud_open(cloud_path, err);
     if (!cloud)
         return false;
+    int threads_before = threads_enter(0);
     struct stat source, target;
     bool ok = false;
     if (cloud->info.is_brickmap)
@@ -55,6 +60,7 @@ bool kiln_brickmap_make(const char *cloud_path, const char *brickmap_path, const
         fail_in(err, brickmap_path, "the brickmap would replace its point cloud; give it another name");
     else
         ok = bricks_write(brickmap_path, &cloud->layout, &cloud->points, &chosen, err);
+    threads_leave(threads_before);
     kiln_cloud_close(cloud);
     return ok;
 }
@@ -105,7 +111,10 @@ kiln_cloud *kiln_cloud_open(const char *path, kiln_error *err) {
         return NULL;
     cloud->memory = memory;
     cloud->file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* opening a pipe would otherwise wait */
-    if (!open_file(cloud, path, err)) {
+    int threads_before = threads_enter(0);
+    bool ok = open_file(cloud, path, err);
+    threads_leave(threads_before);
+    if (!ok) {
         kiln_cloud_close(cloud);
         return NULL;
     }

@@ -1,9 +1,9 @@
 /* Running the requests of a file, and the public entry point. */
+#include "base/threads.h"
 #include "renderman/rib/reader.h"
 #include "renderman/shade/shading.h"
 
 #include <kiln/render.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -118,16 +118,14 @@ bool kiln_render(const kiln_render_desc *desc, kiln_error *err) {
     rib_reader *rib = calloc(1, sizeof *rib);
     if (!rib)
         return fail(err, KILN_OUT_OF_MEMORY, "out of memory");
-    int threads_before = omp_get_max_threads();
-    if (desc->threads)
-        omp_set_num_threads((int)MIN(desc->threads, 1024)); /* for the calling thread alone */
+    int threads_before = threads_enter(desc->threads);
     rib->run.callbacks = &desc->callbacks;
     rib->run.out = desc->out && desc->out[0] ? desc->out : ".";
     bool ok = (rib->run.home = path_parent(&rib->run.memory, desc->rib, err)) && reader_start(rib, err) &&
               reader_run_file(rib, desc->rib, err) && check_blocks_closed(rib, err);
     if (ok && !rib->world_count)
         report(&desc->callbacks, KILN_MESSAGE_NOTE, "%s has no WorldBegin, so no frame was rendered", desc->rib);
-    omp_set_num_threads(threads_before);
+    threads_leave(threads_before);
     reader_release(rib);
     free(rib);
     return ok;
