@@ -81,7 +81,8 @@ static bool compare(comparison *c, const recipe *r, const char *picture_path, ar
     c->sums = ARENA_NEW(memory, float, count *k_sum_floats(K_SOURCE_PIXEL, 0, 1), err);
     c->picture = ARENA_NEW(memory, uint8_t, count * VIEWS * 2 * 3, err);
     bool ok = c->sources && c->sums && c->picture &&
-              compose_lighting(r, c->prop->anchors, 1, false, memory, &light, err) &&
+              compose_lighting(r, &(recipe_sky){0}, (float_list){NULL, 1, (float *)c->prop->anchors}, false, memory,
+                               &light, err) &&
               tracer_set_lighting(c->tracing, &light, err);
     for (uint32_t view = 0; ok && view < VIEWS; view++)
         ok = compare_view(c, view, err);
@@ -106,7 +107,9 @@ int main(int count, char **arguments) {
     kiln_error err = {.message = "the recipe has no [[prop]]"};
     const recipe *r = recipe_load(&memory, &(kiln_bake_desc){.scene = arguments[1]}, &err);
     kiln_prop *prop = r && r->prop.count ? kiln_prop_open(&(kiln_source){.folder = arguments[2]}, &err) : NULL;
-    world *scene = prop ? compose_prop(r, r->prop.items->node, r->prop.items->file, (location){0}, NULL, &err) : NULL;
+    scene_files files = {r};
+    world *scene = prop ? compose_prop(&files, r->prop.items->node, r->prop.items->file, (location){0}, &err) : NULL;
+    scene_files_close(&files);
     device *cpu = scene ? device_open("cpu", INFINITY, NULL, &err) : NULL;
     tracer *tracing = cpu ? tracer_open(cpu, scene, &err) : NULL;
     bool ok =

@@ -88,6 +88,7 @@ static bool start_run(const kiln_bake_desc *desc, bake_run *run, kiln_error *err
     if (desc->threads)
         omp_set_num_threads((int)desc->threads); /* for the calling thread alone */
     run->recipe = recipe_load(&run->memory, desc, err);
+    run->files = (scene_files){run->recipe, run->callbacks};
     return run->recipe != NULL;
 }
 
@@ -137,10 +138,10 @@ bool describe_world(const world *w, kiln_scene_facts *facts, kiln_error *err) {
 static bool check_scene(bake_run *run, kiln_scene_facts *facts, kiln_error *err) {
     const recipe *r = run->recipe;
     lighting light;
-    return !r->scene || (describe_world(run_world(run, err), facts, err) &&
-                         compose_lighting(r, r->anchors.items, r->anchors.count, r->emitter_layer.source, &run->memory,
-                                          &light, err) &&
-                         check_props(run, err) && check_detail(run, err) && check_lightmap(run, err));
+    return !r->scene ||
+           (describe_world(run_world(run, err), facts, err) &&
+            compose_lighting(r, &(recipe_sky){0}, r->anchors, r->emitter_layer.source, &run->memory, &light, err) &&
+            check_props(run, err) && check_detail(run, err) && check_lightmap(run, err));
 }
 
 bool kiln_check(const kiln_bake_desc *desc, kiln_scene_facts *facts, kiln_error *err) {

@@ -206,9 +206,10 @@ static void drop_unused_scales(lighting *light, const world *scene) {
 
 static digest finish_key(const capture_work *work, hasher *key) {
     const capture *c = work->capture;
-    hash_text(key, c->scene->hash.hex);
+    HASH_VALUE(key, c->scene->hashes);
     hash_array(key, c->hours.items, c->hours.count, sizeof(float));
-    lighting_hash(key, &work->light);
+    lighting_hashes lit = hash_lighting(&work->light);
+    HASH_VALUE(key, lit);
     HASH_VALUE(key, work->job);
     HASH_VALUE(key, c->run->recipe->share_bounces);
     return hasher_finish(key);
@@ -225,7 +226,7 @@ static bool bake(capture *c, hasher *key, kiln_error *err) {
     const char *task = arena_format(&c->memory, err, "%s %s", c->target.kind->name, c->name);
     c->target.folder = arena_format(&c->memory, err, "%s/%s/%s", c->run->out, c->subfolder, c->name);
     if (!task || !c->target.folder ||
-        !compose_lighting(r, c->hours.items, c->hours.count, false, &c->memory, &work.light, err))
+        !compose_lighting(r, &(recipe_sky){0}, c->hours, false, &c->memory, &work.light, err))
         return false;
     drop_unused_scales(&work.light, c->scene);
     c->target.key = finish_key(&work, key);

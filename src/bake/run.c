@@ -6,7 +6,7 @@
 
 const world *run_world(bake_run *run, kiln_error *err) {
     if (!run->scene)
-        run->scene = compose_world(run->recipe, run->callbacks, err);
+        run->scene = compose_scene(&run->files, err);
     return run->scene;
 }
 
@@ -26,6 +26,7 @@ void run_close(bake_run *run) {
     tracer_close(run->scene_tracer);
     device_close(run->hardware);
     world_free(run->scene);
+    scene_files_close(&run->files);
     arena_release(&run->memory);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "artifact/store.h"
+#include "scene/compose.h"
 #include "transport/tracer.h"
 
 #include <kiln/bake.h>
@@ -23,6 +24,7 @@ typedef struct bake_run {
     digest *keys; /* of every artifact decided on */
     uint32_t key_count;
     /* Made on first use, by the functions below. */
+    scene_files files;
     world *scene;
     device *hardware;
     tracer *scene_tracer;

@@ -15,8 +15,18 @@ void report(const kiln_callbacks *to, kiln_message_kind kind, const char *format
     to->message(to->user, kind, text);
 }
 
+static _Thread_local char last_task[128];
+static _Thread_local double last_fraction;
+
 bool report_progress(const kiln_callbacks *to, const char *task, double fraction, kiln_error *err) {
-    return !to || !to->progress || to->progress(to->user, task, fraction) || fail(err, KILN_CANCELLED, "cancelled");
+    snprintf(last_task, sizeof last_task, "%s", task);
+    last_fraction = fraction;
+    return report_poll(to, err);
+}
+
+bool report_poll(const kiln_callbacks *to, kiln_error *err) {
+    return !to || !to->progress || to->progress(to->user, last_task, last_fraction) ||
+           fail(err, KILN_CANCELLED, "cancelled");
 }
 
 double clock_seconds(void) {

@@ -83,7 +83,7 @@ model *model_load(const char *path, const char *root, const kiln_callbacks *call
 }
 
 void model_free(model *loaded) {
-    if (!loaded)
+    if (!loaded || loaded->sharers-- > 0)
         return;
     json_decref(loaded->source->file_numbers);
     json_decref(loaded->document);

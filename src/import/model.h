@@ -72,6 +72,7 @@ typedef struct model_node {
 
 typedef struct model {
     arena memory;
+    uint32_t sharers; /* besides its first owner */
     const char *path;
     struct json_t *document; /* as the file has it */
     struct gltf *source;     /* see model_source.h */
@@ -87,4 +88,6 @@ typedef struct model {
 /* Loads a .gltf or .glb whose buffers and images must lie inside `root`, or inside its own folder when that is NULL.
  * Returns NULL on failure. */
 model *model_load(const char *path, const char *root, const kiln_callbacks *callbacks, kiln_error *err);
+/* Gives it one more owner. Each owner frees it. */
+static inline model *model_share(model *loaded) { return loaded->sharers++, loaded; }
 void model_free(model *loaded);

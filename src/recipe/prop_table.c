@@ -22,7 +22,7 @@ static const schema_field prop_fields[] = {
     {FIELD(atlas_size), .type = FIELD_U32, RANGE(LEAST_PROP_ATLAS, MOST_PROP_ATLAS), .required = true,
      .help = "the texels along the atlas, such as atlas_size = 2048"},
     {FIELD(hemisphere), .type = FIELD_BOOL, .help = "views from above only"},
-    {FIELD(anchors), HOURS_FIELD, .check = check_own_anchors, .help = "hours that replace the recipe's"},
+    {FIELD(anchors), HOURS_FIELD, .help = "hours that replace the recipe's"},
 };
 #undef FIELD
 const schema prop_schema = {SCHEMA_OF(prop_table, prop_fields), .check = check_prop};

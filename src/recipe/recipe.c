@@ -86,7 +86,8 @@ static bool settle_recipe(void *value, const schema_context *context, kiln_error
            settle_library(value, context->memory, err);
 }
 
-bool recipe_scales_fit(const recipe *r, uint32_t hour_count, kiln_error *err) {
+static bool check_scales(const recipe *r, kiln_error *err) {
+    uint32_t hour_count = r->anchors.count;
     for (uint32_t i = 0; i < r->emitter.count; i++) {
         float_list scales = r->emitter.items[i].scales;
         if (scales.count && scales.count != hour_count)
@@ -95,11 +96,6 @@ bool recipe_scales_fit(const recipe *r, uint32_t hour_count, kiln_error *err) {
                         hour_count, scales.source->where.line, scales.count);
     }
     return true;
-}
-
-bool check_own_anchors(void *value, const schema_context *context, kiln_error *err) {
-    const float_list *hours = value;
-    return !hours->count || recipe_scales_fit(context->owner, hours->count, err);
 }
 
 static bool check_app(void *value, const schema_context *context, kiln_error *err) {
@@ -132,7 +128,7 @@ static bool check_recipe(void *value, const schema_context *context, kiln_error 
                     "[[texture]] or [plates]");
     if (bakes_scene && !r->scene)
         return fail(err, KILN_BAD_INPUT, "the key \"scene\" is missing: the .gltf or .glb file to bake");
-    return recipe_scales_fit(r, r->anchors.count, err);
+    return check_scales(r, err);
 }
 
 #define FIELD(name) SCHEMA_FIELD(recipe, name)

@@ -79,9 +79,5 @@ bool has_extension(const char *path, const char *extension);
 /* Refuses a path at which there is nothing, and suggests the nearest name in its folder. */
 bool require_file(const char *path, location where, kiln_error *err);
 
-/* Refuses a number of hours that the emitters' scales do not have. */
-bool recipe_scales_fit(const recipe *r, uint32_t hour_count, kiln_error *err);
-/* The same, as the check of a table's own float_list of hours. */
-schema_check check_own_anchors;
 /* A table's own hours, or the recipe's when it gives none. */
 static inline float_list recipe_hours(const recipe *r, float_list own) { return own.count ? own : r->anchors; }

@@ -31,8 +31,7 @@ static const schema_field reflection_fields[] = {
     {RECORD(max), .count = 3, .required = true, .help = "the high corner of the box where the cube applies"},
     {FIELD(resolution), .type = FIELD_U32, RANGE(LEAST_CUBE_RESOLUTION, MOST_CUBE_RESOLUTION), .power_of_two = true,
      .preset = 256, .help = "the texels along a face"},
-    {FIELD(anchors), HOURS_FIELD, .not_empty = true, .check = check_own_anchors,
-     .help = "hours that replace the recipe's"},
+    {FIELD(anchors), HOURS_FIELD, .not_empty = true, .help = "hours that replace the recipe's"},
     {RECORD(fade), AT_LEAST(0), .preset = 0.25, .help = "the width of the seam inside the box, in metres"},
     {RECORD(priority), .help = "raises the cube's weight where boxes overlap"},
 };

@@ -39,7 +39,7 @@ static const schema_field texture_fields[] = {
      .type = FIELD_ENUM,
      WORDS("linear", "srgb"),
      .help = "how the PNG file encodes colour"},
-    {FIELD(anchors), HOURS_FIELD, .check = check_own_anchors, .help = "hours that replace the recipe's"},
+    {FIELD(anchors), HOURS_FIELD, .help = "hours that replace the recipe's"},
 };
 #undef FIELD
 const schema texture_schema = {SCHEMA_OF(texture_table, texture_fields), .check = check_texture};

@@ -1,13 +1,26 @@
 #include "scene/compose.h"
 
-#include "scene/instances.h"
+#include "base/report.h"
+#include "scene/degenerate.h"
+#include "scene/material_binding.h"
 #include "scene/sphere.h"
 
 enum { MOST_PARTS = 1 << 24 };
 
+/* What one world makes of one file. The arrays are made on first use. */
+typedef struct file_use {
+    model_bindings *bindings;
+    uint32_t copies;         /* how many of its listings are placed so far */
+    uint32_t *pose_copies;   /* the same for each node's poses */
+    degenerate_memo **memos; /* per group and primitive */
+} file_use;
+
 /* The scene is walked twice: to count its parts, so that too many are refused at once, and then to place them. */
 typedef struct composer {
-    instances instances;
+    scene_files *files;
+    arena scratch;
+    material_binder binder;
+    file_use *uses; /* by loaded_model.number */
     const recipe *recipe;
     world *world;
     bool is_prop;
@@ -19,7 +32,7 @@ typedef struct composer {
 
 /* One appearance of a node and its descendants. */
 typedef struct appearance {
-    instanced_file *from;
+    loaded_model *from;
     uint32_t root;
     transform outer; /* acts after the nodes' world transforms */
     const pose_table *pose;
@@ -39,22 +52,25 @@ static uint32_t emitter_material(composer *c, uint32_t emitter, kiln_error *err)
     return c->emitter_materials[emitter] - 1;
 }
 
-static const mesh *geometry_of(composer *c, instanced_file *from, const world_part *part, kiln_error *err) {
+static const mesh *geometry_of(composer *c, loaded_model *from, const world_part *part, kiln_error *err) {
     uint32_t index = from->file->nodes[part->node].group;
     const model_group *group = &from->file->groups[index];
     const mesh *whole = &group->primitives[part->primitive].geometry;
     if (!c->recipe->drop_degenerate)
         return whole;
-    degenerate_memo **memos = &from->memos[index];
+    file_use *use = &c->uses[from->number];
+    if (!use->memos && !(use->memos = ARENA_NEW(&c->scratch, degenerate_memo *, from->file->group_count, err)))
+        return NULL;
+    degenerate_memo **memos = &use->memos[index];
     if (!*memos)
-        *memos = ARENA_NEW(c->instances.binder.scratch, degenerate_memo, group->primitive_count, err);
+        *memos = ARENA_NEW(&c->scratch, degenerate_memo, group->primitive_count, err);
     return *memos ? without_degenerate(whole, &part->placement, *memos + part->primitive, &c->world->memory, err)
                   : NULL;
 }
 
 /* Adds the primitives of one placed node; `part` holds what they share. */
 static bool place_object(composer *c, const appearance *how, world_part part, kiln_error *err) {
-    instanced_file *from = how->from;
+    loaded_model *from = how->from;
     const model_group *group = &from->file->groups[from->file->nodes[part.node].group];
     uint32_t emitter_group = c->is_prop ? 0 : from->roles[part.node].emitter_group;
     part.object = c->object_count++;
@@ -67,8 +83,9 @@ static bool place_object(composer *c, const appearance *how, world_part part, ki
             return false;
         if (!part.geometry->triangle_count)
             continue;
-        part.material = emitter_group ? emitter_material(c, emitter_group - 1, err)
-                                      : binder_bind(&c->instances.binder, &from->bindings, material, how->pose, err);
+        part.material = emitter_group
+                            ? emitter_material(c, emitter_group - 1, err)
+                            : binder_bind(&c->binder, c->uses[from->number].bindings, material, how->pose, err);
         if (part.material == K_NONE)
             return false;
         c->world->parts[c->world->part_count++] = part;
@@ -117,16 +134,18 @@ static bool place_node(composer *c, const appearance *how, uint32_t index, kiln_
     return !has_lamp || place_lamp(c, file->lamps[node->lamp], &placement, err);
 }
 
-static bool note_root(world *w, const appearance *how, kiln_error *err) {
+static bool note_root(composer *c, const appearance *how, kiln_error *err) {
+    world *w = c->world;
+    uint32_t model_number = c->uses[how->from->number].bindings->number;
     world_root *added = ARENA_APPEND(&w->memory, w->roots, w->root_count, err);
     if (added)
-        *added = (world_root){how->from->number, how->root, how->transform_id, how->pose != NULL, how->outer};
+        *added = (world_root){model_number, how->root, how->transform_id, how->pose != NULL, how->outer};
     return added != NULL;
 }
 
 static bool place_subtree(composer *c, const appearance *how, kiln_error *err) {
     const model_node *nodes = how->from->file->nodes;
-    if (!c->counting && !note_root(c->world, how, err))
+    if (!c->counting && !note_root(c, how, err))
         return false;
     for (uint32_t i = how->root; i < nodes[how->root].subtree_end;) {
         bool posed_elsewhere = how->from->roles[i].posed && !c->is_prop && !(how->pose && i == how->root);
@@ -150,15 +169,15 @@ static transform listing_shift(const file_table *listing, const model_node *root
                                         : transform_identity();
 }
 
-static bool place_file(composer *c, instanced_file *from, const file_table *listing, kiln_error *err) {
+static bool place_file(composer *c, loaded_model *from, const file_table *listing, kiln_error *err) {
     const model_node *nodes = from->file->nodes;
     for (uint32_t root = 0; root < from->file->node_count; root = nodes[root].subtree_end) {
-        appearance how = {from, root, listing_shift(listing, &nodes[root]), .copy = from->copies,
+        appearance how = {from, root, listing_shift(listing, &nodes[root]), .copy = c->uses[from->number].copies,
                           .transform_id = c->transform_count + listing_moves(listing, &nodes[root])};
         if (!place_subtree(c, &how, err))
             return false;
     }
-    from->copies += !c->counting;
+    c->uses[from->number].copies += !c->counting;
     c->transform_count += 2;
     return true;
 }
@@ -170,7 +189,10 @@ static bool place_pose(composer *c, const pose_table *pose, posed_node posed, ki
     const double turn[4] = {0, sin(pose->yaw / 2), 0, cos(pose->yaw / 2)};
     transform shift = listing_shift(posed.from->first_listing, root);
     transform posing = transform_from_parts(pose->translation, turn, pose->scale);
-    uint32_t *copies = &posed.from->roles[posed.node].copies;
+    file_use *use = &c->uses[posed.from->number];
+    if (!use->pose_copies && !(use->pose_copies = ARENA_NEW(&c->scratch, uint32_t, posed.from->file->node_count, err)))
+        return false;
+    uint32_t *copies = &use->pose_copies[posed.node];
     appearance how = {posed.from, posed.node, transform_multiply(&posing, &shift), pose, *copies, c->transform_count++};
     *copies += !c->counting;
     return place_subtree(c, &how, err);
@@ -179,10 +201,10 @@ static bool place_pose(composer *c, const pose_table *pose, posed_node posed, ki
 static bool place_files_and_poses(composer *c, kiln_error *err) {
     const recipe *r = c->recipe;
     for (uint32_t i = 0; i <= r->file.count; i++)
-        if (!place_file(c, c->instances.listed[i], i ? &r->file.items[i - 1] : NULL, err))
+        if (!place_file(c, c->files->listed[i], i ? &r->file.items[i - 1] : NULL, err))
             return false;
     for (uint32_t i = 0; i < r->pose.count; i++)
-        if (!place_pose(c, &r->pose.items[i], c->instances.poses[i], err))
+        if (!place_pose(c, &r->pose.items[i], c->files->poses[i], err))
             return false;
     return true;
 }
@@ -219,53 +241,76 @@ static bool end_counting(composer *c, kiln_error *err) {
     return c->world->parts != NULL;
 }
 
-static bool begin(composer *c, const recipe *r, const kiln_callbacks *callbacks, arena *scratch, kiln_error *err) {
-    *c = (composer){.instances.callbacks = callbacks, .recipe = r, .world = world_create(err), .counting = true};
-    c->emitter_materials = ARENA_NEW(scratch, uint32_t, r->emitter.count, err);
-    return c->world && c->emitter_materials && binder_open(&c->instances.binder, r, c->world, scratch, err) &&
-           (r->scene || fail_in(err, r->path, "the recipe names no scene"));
+static bool names_scene(const recipe *r, kiln_error *err) {
+    return r->scene || fail_in(err, r->path, "the recipe names no scene");
 }
 
-static world *finish(composer *c, bool ok, arena *scratch, kiln_error *err) {
-    arena_release(scratch);
-    if (ok && world_finish(c->world, err))
+/* The files that the world needs are loaded by now. */
+static bool begin(composer *c, kiln_error *err) {
+    c->recipe = c->files->recipe;
+    c->counting = true;
+    return report_poll(c->files->callbacks, err) && (c->world = world_create(err)) &&
+           (c->emitter_materials = ARENA_NEW(&c->scratch, uint32_t, c->recipe->emitter.count, err)) &&
+           (c->uses = ARENA_NEW(&c->scratch, file_use, c->files->file_count, err)) &&
+           binder_open(&c->binder, c->recipe, c->world, &c->scratch, err);
+}
+
+static bool use_file(composer *c, const loaded_model *from, kiln_error *err) {
+    return (c->uses[from->number].bindings = binder_use_file(&c->binder, from, err)) != NULL;
+}
+
+static bool use_files_and_poses(composer *c, kiln_error *err) {
+    bool ok = true;
+    for (uint32_t i = 0; ok && i <= c->recipe->file.count; i++)
+        ok = use_file(c, c->files->listed[i], err);
+    for (uint32_t i = 0; ok && i < c->recipe->pose.count; i++)
+        ok = use_file(c, c->files->poses[i].from, err);
+    return ok;
+}
+
+static world *finish(composer *c, bool ok, kiln_error *err) {
+    arena_release(&c->scratch);
+    if (ok && report_poll(c->files->callbacks, err) && world_finish(c->world, err))
         return c->world;
     world_free(c->world);
     return NULL;
 }
 
-world *compose_world(const recipe *r, const kiln_callbacks *callbacks, kiln_error *err) {
-    arena scratch = {0};
-    composer c;
-    bool ok = begin(&c, r, callbacks, &scratch, err) && instances_load_recipe(&c.instances, err) &&
-              place_files_and_poses(&c, err) && end_counting(&c, err) && place_files_and_poses(&c, err) &&
-              place_emitters(&c, err) &&
+world *compose_scene(scene_files *files, kiln_error *err) {
+    const recipe *r = files->recipe;
+    composer c = {files};
+    bool ok = names_scene(r, err) && scene_files_load_recipe(files, err) && begin(&c, err) &&
+              use_files_and_poses(&c, err) && place_files_and_poses(&c, err) && end_counting(&c, err) &&
+              place_files_and_poses(&c, err) && place_emitters(&c, err) &&
               (c.world->part_count || fail_at(err, toml_where(r->source, "scene"), "there are no triangles to bake"));
-    return finish(&c, ok, &scratch, err);
+    return finish(&c, ok, err);
 }
 
-static bool place_prop(composer *c, instanced_file *from, const char *node, location where, kiln_error *err) {
+world *compose_world(const recipe *r, const kiln_callbacks *callbacks, kiln_error *err) {
+    scene_files files = {r, callbacks};
+    world *w = compose_scene(&files, err);
+    scene_files_close(&files);
+    return w;
+}
+
+static bool place_prop(composer *c, loaded_model *from, const char *node, location where, kiln_error *err) {
     if (!node)
         return place_file(c, from, NULL, err);
     uint32_t matches;
-    appearance how = {from, instances_require_node(from, node, where, &matches, err), transform_identity()};
+    appearance how = {from, require_node(from, node, where, &matches, err), transform_identity()};
     if (matches > 1)
         return fail_at(err, where, "%u glTF nodes are named \"%s\"; a prop needs exactly one", matches, node);
     return matches && place_subtree(c, &how, err);
 }
 
-world *compose_prop(const recipe *r, const char *node, const char *file, location where,
-                    const kiln_callbacks *callbacks, kiln_error *err) {
-    arena scratch = {0};
-    composer c;
-    bool ok = begin(&c, r, callbacks, &scratch, err);
-    c.is_prop = true;
-    instanced_file *from =
-        ok ? instances_load(&c.instances, node ? r->scene : file, node ? toml_where(r->source, "scene") : where, err)
-           : NULL;
-    bool hides = r->shadow_only_nodes.count || r->shadow_only_materials.count;
-    ok = from && (!hides || instances_load_recipe(&c.instances, err)) && place_prop(&c, from, node, where, err) &&
-         end_counting(&c, err) && place_prop(&c, from, node, where, err) &&
-         (c.world->part_count || fail_at(err, where, "the prop has no triangles"));
-    return finish(&c, ok, &scratch, err);
+world *compose_prop(scene_files *files, const char *node, const char *file, location where, kiln_error *err) {
+    const recipe *r = files->recipe;
+    composer c = {files, .is_prop = true};
+    loaded_model *from = names_scene(r, err) ? scene_files_load_prop(files, node ? r->scene : file,
+                                                                     node ? toml_where(r->source, "scene") : where, err)
+                                             : NULL;
+    bool ok = from && begin(&c, err) && use_file(&c, from, err) && place_prop(&c, from, node, where, err) &&
+              end_counting(&c, err) && place_prop(&c, from, node, where, err) &&
+              (c.world->part_count || fail_at(err, where, "the prop has no triangles"));
+    return finish(&c, ok, err);
 }

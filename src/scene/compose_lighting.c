@@ -1,7 +1,6 @@
 #include "scene/compose.h"
 
-#include "scene/daylight.h"
-#include "scene/sky.h"
+#include "scene/sun_path.h"
 
 static const vec3 DAYLIGHT_SKY = {0.5f, 0.7f, 1};
 
@@ -30,44 +29,32 @@ static vec3 shade_at(const sky_table *sky, float hour, vec3 otherwise) {
     return otherwise;
 }
 
-static daylight_place place_of(const recipe *r) {
-    return (daylight_place){r->day, r->latitude, r->heading, r->reference_hour};
-}
-
-light_channel compose_channel(const recipe *r, float hour) {
-    daylight_place place = place_of(r);
-    const sun_table *sun = &r->sun;
-    daylight day = sun->model == SUN_AUTHORED ? daylight_authored(&place, hour, sun->toward, sun->color, sun->sky_fill)
-                                              : daylight_at(&place, hour);
-    light_channel channel = {.sun_direction = day.direction};
-    vec3 shade = v3_all(1);
-    if (sun->model == SUN_SOLAR) {
-        channel.sun_irradiance = v3_scale(day.color, day.energy);
-    } else if (sun->model == SUN_FIXED) {
-        channel.sun_direction = v3_unit(sun->toward);
-        channel.sun_irradiance = v3_scale(sun->color, sun->irradiance * day.intensity);
-    } else if (sun->model == SUN_AUTHORED) {
-        channel.sun_irradiance = v3_scale(day.color, sun->irradiance * day.intensity);
-    } else {
-        clock_light clock = clock_light_at(&r->clock, hour);
-        channel.sun_direction = clock.direction;
-        channel.sun_irradiance = clock.color;
-        shade = r->sky.ambient == AMBIENT_CLOCK ? clock.shade : shade;
-    }
+static light_channel compose_channel(const recipe *r, const sun_path *path, float hour) {
+    sunlight sun = sun_at(path, hour);
     bool flat = r->sky.kind == SKY_DAYLIGHT;
-    vec3 level = flat ? v3_scale(DAYLIGHT_SKY, day.sky_level)
-                      : v3_all(r->sky.intensity * (r->sky.ambient == AMBIENT_AUTHORED ? day.ambient : 1));
-    channel.sky_map = flat ? K_NONE : 0;
-    channel.sky_tint = v3_mul(level, shade_at(&r->sky, hour, shade));
-    return channel;
+    vec3 level = flat ? v3_scale(DAYLIGHT_SKY, sun.day.sky_level)
+                      : v3_all(r->sky.intensity * (r->sky.ambient == AMBIENT_AUTHORED ? sun.day.ambient : 1));
+    vec3 shade = shade_at(&r->sky, hour, r->sky.ambient == AMBIENT_CLOCK ? sun.clock_shade : v3_all(1));
+    return (light_channel){sun.direction, sun.irradiance, .sky_map = flat ? K_NONE : 0,
+                           .sky_tint = v3_mul(level, shade)};
 }
 
-static bool check_brightness(const recipe *r, const lighting *light, const sky_map *map, kiln_error *err) {
-    float brightest = 1;
+static bool load_sky(const recipe *r, arena *memory, recipe_sky *sky, kiln_error *err) {
+    if (sky->is_loaded)
+        return true;
+    const sky_map *map = &sky->map;
+    if (!make_sky(r, memory, &sky->map, err))
+        return false;
+    sky->brightest = 1;
     for (size_t i = 0; i < (size_t)map->width * map->height; i++) {
         float texel = v3_sum(map->texels[i]);
-        brightest = isnan(texel) ? INFINITY : maxf(texel, brightest);
+        sky->brightest = isnan(texel) ? INFINITY : maxf(texel, sky->brightest);
     }
+    sky->hash = hash_sky_maps(map->texels, map->width, map->height);
+    return sky->is_loaded = true;
+}
+
+static bool check_brightness(const recipe *r, const lighting *light, float brightest, kiln_error *err) {
     for (uint32_t i = 0; i < light->channel_count; i++) {
         if (!(v3_sum(light->channels[i].sun_irradiance) <= MOST_LIGHT))
             return fail_at(err, toml_where(r->source, "sun"), "is brighter than the limit of %g", MOST_LIGHT);
@@ -77,8 +64,23 @@ static bool check_brightness(const recipe *r, const lighting *light, const sky_m
     return true;
 }
 
-static bool scale_emitters(const recipe *r, uint32_t hour_count, arena *memory, lighting *light, kiln_error *err) {
-    if (!r->emitter.count && light->channel_count == hour_count)
+/* As many hours as there are scales take them in order. Others blend them, by the anchors that the recipe states. */
+static float scale_at(const recipe *r, const emitter_table *emitter, float_list hours, uint32_t index) {
+    const float_list *scales = &emitter->scales;
+    if (!scales->count || scales->count == hours.count)
+        return emitter_scale(emitter, index);
+    const toml_value *anchors = toml_find(r->source, "anchors")->items;
+    uint32_t after = 0;
+    while (after < scales->count && anchors[after].number < hours.items[index])
+        after++;
+    if (after == 0 || after == scales->count)
+        return scales->items[after ? after - 1 : 0];
+    double from = anchors[after - 1].number, share = (hours.items[index] - from) / (anchors[after].number - from);
+    return mixf(scales->items[after - 1], scales->items[after], (float)share);
+}
+
+static bool scale_emitters(const recipe *r, float_list hours, arena *memory, lighting *light, kiln_error *err) {
+    if (!r->emitter.count && light->channel_count == hours.count)
         return true;
     light->emitter_group_count = r->emitter.count + 1;
     float *scale = ARENA_NEW(memory, float, (size_t)light->emitter_group_count * light->channel_count, err);
@@ -86,35 +88,34 @@ static bool scale_emitters(const recipe *r, uint32_t hour_count, arena *memory, 
         return false;
     light->emitter_scales = scale;
     for (uint32_t channel = 0; channel < light->channel_count; channel++)
-        *scale++ = channel < hour_count ? 1 : 0;
+        *scale++ = channel < hours.count ? 1 : 0;
     for (uint32_t i = 0; i < r->emitter.count; i++)
         for (uint32_t channel = 0; channel < light->channel_count; channel++)
-            *scale++ = channel < hour_count ? emitter_scale(&r->emitter.items[i], channel) : 1;
+            *scale++ = channel < hours.count ? scale_at(r, &r->emitter.items[i], hours, channel) : 1;
     return true;
 }
 
-bool compose_lighting(const recipe *r, const float *hours, uint32_t count, bool with_emitter_layer, arena *memory,
+bool compose_lighting(const recipe *r, recipe_sky *sky, float_list hours, bool with_emitter_layer, arena *memory,
                       lighting *light, kiln_error *err) {
-    daylight_place place = place_of(r);
+    const sun_path path = sun_path_of(r);
+    daylight_place place = sun_path_place(&path);
     bool has_reference =
         r->sun.model == SUN_FIXED || r->sun.model == SUN_AUTHORED || toml_find(r->source, "reference_hour");
     if (has_reference && !daylight_check_reference(&place, toml_where(r->source, "reference_hour"), err))
         return false;
-    if (!recipe_scales_fit(r, count, err))
-        return error_locate(err, r->source->where);
-    sky_map map = {0};
-    light_channel *channels = ARENA_NEW(memory, light_channel, count + 1, err);
-    if (!channels || !make_sky(r, memory, &map, err))
+    light_channel *channels = ARENA_NEW(memory, light_channel, hours.count + 1, err);
+    if (!channels || !load_sky(r, memory, sky, err))
         return false;
-    for (uint32_t i = 0; i < count; i++)
-        channels[i] = compose_channel(r, hours[i]);
-    channels[count] =
+    for (uint32_t i = 0; i < hours.count; i++)
+        channels[i] = compose_channel(r, &path, hours.items[i]);
+    channels[hours.count] =
         (light_channel){.sun_direction = {0, 1, 0}, .sky_map = K_NONE, .bounced_only = !r->emitter_layer.direct};
-    *light = (lighting){.channel_count = count + with_emitter_layer,
+    *light = (lighting){.channel_count = hours.count + with_emitter_layer,
                         .channels = channels,
-                        .sky_map_count = map.texels != NULL,
-                        .sky_width = map.width,
-                        .sky_height = map.height,
-                        .sky_maps = map.texels};
-    return check_brightness(r, light, &map, err) && scale_emitters(r, count, memory, light, err);
+                        .sky_map_count = sky->map.texels != NULL,
+                        .sky_width = sky->map.width,
+                        .sky_height = sky->map.height,
+                        .sky_maps = sky->map.texels,
+                        .sky_maps_hash = sky->hash};
+    return check_brightness(r, light, sky->brightest, err) && scale_emitters(r, hours, memory, light, err);
 }

@@ -1,5 +1,7 @@
 #include "scene/material_binding.h"
 
+#include "scene/scene_files.h"
+
 /* One glTF material under one library entry. There are several only where poses bind it differently. */
 typedef struct binding {
     struct binding *next;
@@ -15,18 +17,28 @@ static uint32_t *new_places(arena *scratch, size_t count, kiln_error *err) {
 }
 
 bool binder_open(material_binder *binder, const recipe *r, world *w, arena *scratch, kiln_error *err) {
-    *binder = (material_binder){r, w, scratch, new_places(scratch, (r->library ? r->library->count : 0) + 1, err)};
+    *binder = (material_binder){r, w, scratch,
+                                .of_entry = new_places(scratch, (r->library ? r->library->count : 0) + 1, err)};
     return binder->of_entry != NULL;
 }
 
-bool binder_add_model(const material_binder *binder, const model *file, model_bindings *bindings, kiln_error *err) {
-    *bindings = (model_bindings){file, ARENA_NEW(binder->scratch, binding *, (size_t)file->material_count + 1, err),
-                                 new_places(binder->scratch, file->texture_count, err)};
-    return bindings->of_material && bindings->textures;
+model_bindings *binder_use_file(material_binder *binder, const loaded_model *from, kiln_error *err) {
+    while (binder->file_count <= from->number)
+        if (!ARENA_APPEND(binder->scratch, binder->of_file, binder->file_count, err))
+            return NULL;
+    if (binder->of_file[from->number])
+        return binder->of_file[from->number];
+    world *w = binder->world;
+    model_bindings bindings = {from->file, w->model_count,
+                               ARENA_NEW(binder->scratch, binding *, (size_t)from->file->material_count + 1, err),
+                               new_places(binder->scratch, from->file->texture_count, err)};
+    if (!bindings.of_material || !bindings.textures || !ARENA_APPEND(&w->memory, w->models, w->model_count, err))
+        return NULL;
+    w->models[bindings.number] = model_share(from->file);
+    return binder->of_file[from->number] = arena_copy(binder->scratch, &bindings, sizeof bindings, err);
 }
 
-const char *binder_name(const material_binder *binder, const model *file, uint32_t material) {
-    const recipe *r = binder->recipe;
+const char *material_name(const recipe *r, const model *file, uint32_t material) {
     const char *name = material == K_NONE ? "" : file->materials[material].name;
     bool composed =
         r->file.count || r->pose.count || r->emitter.count || r->shadow_only_materials.count || r->drop_degenerate;
@@ -105,7 +117,7 @@ uint32_t binder_bind(material_binder *binder, model_bindings *bindings, uint32_t
                      kiln_error *err) {
     const recipe *r = binder->recipe;
     const k_material *own = material == K_NONE ? NULL : &bindings->file->materials[material].surface;
-    const library_material *entry = entry_for(r, binder_name(binder, bindings->file, material), pose);
+    const library_material *entry = entry_for(r, material_name(r, bindings->file, material), pose);
     if (is_replaced(r, entry) && (!own || own->alpha_mode == K_ALPHA_OPAQUE)) {
         uint32_t *place = &binder->of_entry[entry ? entry - r->library->materials : r->library->count];
         if (*place == K_NONE)

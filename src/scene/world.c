@@ -1,6 +1,6 @@
 #include "scene/world.h"
 
-#include "scene/mesh_set.h"
+#include "scene/world_hash.h"
 
 #include <float.h>
 
@@ -67,23 +67,6 @@ static bool keeps_axes(const transform *t) {
     return true;
 }
 
-typedef struct mesh_facts {
-    extent box;
-    digest hash;
-} mesh_facts;
-
-static mesh_facts study_mesh(const mesh *geometry) {
-    hasher h = hasher_start();
-    hash_array(&h, geometry->positions, geometry->vertex_count, sizeof(vec3));
-    hash_array(&h, geometry->normals, geometry->vertex_count, sizeof(vec3));
-    hash_array(&h, geometry->uvs[0], geometry->vertex_count, sizeof(vec2));
-    hash_array(&h, geometry->uvs[1], geometry->vertex_count, sizeof(vec2));
-    hash_array(&h, geometry->colors, geometry->vertex_count, 4 * sizeof(float));
-    hash_array(&h, geometry->indices, geometry->triangle_count, 3 * sizeof(uint32_t));
-    transform identity = transform_identity();
-    return (mesh_facts){exact_extent(geometry, &identity), hasher_finish(&h)};
-}
-
 /* The origin is the triangles' mean place, rounded so that a scene built around zero is traced as it stands. */
 static dvec3 choose_origin(const double weighted_sum[3], uint64_t triangles, const extent *all, double part_size) {
     double size = part_size, at[3];
@@ -95,7 +78,7 @@ static dvec3 choose_origin(const double weighted_sum[3], uint64_t triangles, con
     return (dvec3){at[0], at[1], at[2]};
 }
 
-static bool measure(world *w, const mesh_set *meshes, const mesh_facts *facts, kiln_error *err) {
+static bool measure(world *w, const mesh_set *meshes, const extent *boxes, kiln_error *err) {
     extent all = EMPTY_EXTENT;
     double weighted_sum[3] = {0}, weighted_size = 0;
     for (uint32_t i = 0; i < w->part_count; i++) {
@@ -103,7 +86,7 @@ static bool measure(world *w, const mesh_set *meshes, const mesh_facts *facts, k
         uint32_t triangles = part->geometry->triangle_count;
         if (!triangles)
             continue;
-        extent box = placed_extent(&facts[meshes->of_part[i]].box, &part->placement);
+        extent box = placed_extent(&boxes[meshes->of_part[i]], &part->placement);
         for (int axis = 0; axis < 3; axis++) {
             if (!(box.min[axis] > -FARTHEST_COORDINATE && box.max[axis] < FARTHEST_COORDINATE &&
                   box.min[axis] <= box.max[axis]))
@@ -132,54 +115,24 @@ static bool measure(world *w, const mesh_set *meshes, const mesh_facts *facts, k
     return true;
 }
 
-static digest hash_world(const world *w, const mesh_set *meshes, const mesh_facts *facts) {
-    hasher h = hasher_start();
-    for (uint32_t i = 0; i < w->part_count; i++) {
-        bool joins_previous = i > 0 && w->parts[i].object == w->parts[i - 1].object;
-        HASH_VALUE(&h, facts[meshes->of_part[i]].hash);
-        HASH_VALUE(&h, w->parts[i].placement);
-        HASH_VALUE(&h, w->parts[i].material);
-        HASH_VALUE(&h, joins_previous);
-    }
-    hash_array(&h, w->materials, w->material_count, sizeof *w->materials);
-    hash_array(&h, w->lamps, w->lamp_count, sizeof *w->lamps);
-    for (uint32_t i = 0; i < w->texture_count; i++) {
-        const texture *image = &w->textures[i];
-        const uint32_t sampling[] = {image->wrap_u, image->wrap_v, image->nearest};
-        HASH_VALUE(&h, sampling);
-        hash_array(&h, image->encoded.data, image->encoded.size, 1);
-    }
-    return hasher_finish(&h);
-}
-
 bool world_finish(world *w, kiln_error *err) {
     arena scratch = {0};
     mesh_set meshes;
-    mesh_facts *facts =
-        mesh_set_of(w, &scratch, &meshes, err) ? ARENA_NEW(&scratch, mesh_facts, meshes.count, err) : NULL;
-    bool ok = facts != NULL;
+    extent *boxes = mesh_set_of(w, &scratch, &meshes, err) ? ARENA_NEW(&scratch, extent, meshes.count, err) : NULL;
+    digest *hashes = boxes ? ARENA_NEW(&scratch, digest, meshes.count, err) : NULL;
+    bool ok = hashes != NULL;
     if (ok) {
+        const transform identity = transform_identity();
 #pragma omp parallel for schedule(dynamic) if (meshes.count > 16)
-        for (uint32_t i = 0; i < meshes.count; i++)
-            facts[i] = study_mesh(meshes.meshes[i]);
-        w->hash = hash_world(w, &meshes, facts);
-        ok = measure(w, &meshes, facts, err);
+        for (uint32_t i = 0; i < meshes.count; i++) {
+            boxes[i] = exact_extent(meshes.meshes[i], &identity);
+            hashes[i] = hash_mesh(meshes.meshes[i]);
+        }
+        w->hashes = hash_world(w, &meshes, hashes);
+        ok = measure(w, &meshes, boxes, err);
     }
     for (uint32_t i = 0; ok && i < w->lamp_count; i++)
         w->lamps[i].position = world_relative(w, dvec3_from(w->lamps[i].position));
     arena_release(&scratch);
     return ok;
-}
-
-void lighting_hash(hasher *h, const lighting *light) {
-    for (uint32_t i = 0; i < light->channel_count; i++) {
-        const light_channel *c = &light->channels[i];
-        const vec3 vectors[] = {c->sun_direction, c->sun_irradiance, c->sky_tint};
-        const uint32_t settings[] = {float_bits(c->sun_radius), c->sun_disc, c->sky_map, c->bounced_only};
-        HASH_VALUE(h, vectors);
-        HASH_VALUE(h, settings);
-    }
-    HASH_VALUE(h, light->sky_width);
-    hash_array(h, light->sky_maps, (size_t)light->sky_map_count * light->sky_width * light->sky_height, sizeof(vec3));
-    hash_array(h, light->emitter_scales, (size_t)light->emitter_group_count * light->channel_count, sizeof(float));
 }

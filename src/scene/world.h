@@ -28,6 +28,11 @@ typedef struct world_root {
 
 enum { SCENE_TRANSFORM = 0 };
 
+/* Of all that changes the light; names and extras are left out. What a surface emits counts with the lights. */
+typedef struct world_hashes {
+    digest geometry, materials, lights;
+} world_hashes;
+
 typedef struct world {
     arena memory;
     uint32_t part_count, material_count, texture_count, lamp_count, model_count, root_count;
@@ -36,12 +41,12 @@ typedef struct world {
     k_material *materials; /* their textures index `textures` */
     texture *textures;
     k_lamp *lamps;  /* positions relative to `origin` once the world is finished */
-    model **models; /* owned */
+    model **models; /* shared */
     /* Set by world_finish(). */
     dvec3 origin; /* tracing happens relative to this point, where floats are densest */
     dvec3 min, max;
     uint64_t triangle_count;
-    digest hash; /* of all that changes the light; names and extras are left out */
+    world_hashes hashes;
 } world;
 
 /* Append to the arrays with ARENA_APPEND(&w->memory, ...), then finish the world once. NULL on failure. */
@@ -68,9 +73,16 @@ typedef struct lighting {
     /* Equirectangular maps of one size, one after the other, already turned; finite and not negative. */
     uint32_t sky_map_count, sky_width, sky_height;
     const vec3 *sky_maps;
+    digest sky_maps_hash;
     /* [group * channel_count + channel]. Group 0 is ordinary emissive materials and lamps. NULL: all are 1. */
     uint32_t emitter_group_count;
     const float *emitter_scales;
 } lighting;
 
-void lighting_hash(hasher *h, const lighting *light);
+digest hash_sky_maps(const vec3 *texels, uint32_t width, size_t rows);
+
+typedef struct lighting_hashes {
+    digest sun, sky, emitters;
+} lighting_hashes;
+
+lighting_hashes hash_lighting(const lighting *light);

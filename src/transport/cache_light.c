@@ -32,7 +32,7 @@ static const char *save_path(lighter *l) {
     hasher h = hasher_start();
     hash_text(&h, kernel_source);
     hash_text(&h, hardware.device);
-    HASH_VALUE(&h, l->t->source->hash);
+    HASH_VALUE(&h, l->t->source->hashes);
     HASH_VALUE(&h, l->t->light_key);
     HASH_VALUE(&h, l->job);
     hash_array(&h, l->sources, l->count, sizeof *l->sources);

@@ -36,9 +36,7 @@ void tracer_forget_cache(tracer *t) {
 bool tracer_set_lighting(tracer *t, const lighting *light, kiln_error *err) {
     tracer_forget_cache(t);
     arena_release(&t->lighting_memory);
-    hasher h = hasher_start();
-    lighting_hash(&h, light);
-    t->light_key = hasher_finish(&h);
+    t->light_key = hash_lighting(light);
     return pack_lighting(t->source, light, &t->lighting_memory, &t->packed, err);
 }
 

@@ -7,7 +7,7 @@
 struct tracer {
     device *hardware;
     const world *source;
-    digest light_key;
+    lighting_hashes light_key;
     packed_scene packed;
     arena lighting_memory, cache_memory;
     backend *rays;

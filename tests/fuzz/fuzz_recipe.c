@@ -7,8 +7,7 @@ static void compose(const recipe *r, arena *memory) {
     lighting light;
     world_free(compose_world(r, NULL, &err));
     bool is_quick = r->sky.room.width <= 128;
-    if (!is_quick ||
-        !compose_lighting(r, r->anchors.items, r->anchors.count, r->emitter_layer.source, memory, &light, &err))
+    if (!is_quick || !compose_lighting(r, &(recipe_sky){0}, r->anchors, r->emitter_layer.source, memory, &light, &err))
         return;
     for (const light_channel *c = light.channels; c < light.channels + light.channel_count; c++)
         if (!(fabsf(v3_length(c->sun_direction) - 1) < 1e-4f) || !isfinite(v3_sum(c->sky_tint)) ||

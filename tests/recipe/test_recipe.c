@@ -136,8 +136,6 @@ static const refusal REFUSED_BODIES[] = {
     {VOLUME("\"main\"", "[1, 1, 1]", "1"), "already used on line 6"},
     {"[[reflection]]\nname = \"main\"\nposition = [0, 0, 0]\nmin = [0, 0, 0]\nmax = [1, 1, 1]",
      "is also the name of the reflection on line 6"},
-    {LAMP "scales = [0, 1]\n[[reflection]]\nposition = [0, 0, 0]\nmin = [0, 0, 0]\nmax = [1, 1, 1]\nanchors = [9]",
-     "reflection[0].anchors: the anchors number 1"},
     {VOLUME("\"../up\"", "[1, 1, 1]", "1"), "expected a label"},
     {VOLUME("\"props\"", "[1, 1, 1]", "1"), "folder of another kind of artifact"},
     {VOLUME("\"a\"", "[1, 1, 1]", "0"), "spacing: expected a number above 0"},

@@ -228,18 +228,20 @@ static void test_a_prop_stands_alone(void **state) {
                                           "[[pose]]\nnode = \"shelf\"\nyaw = 1\n[[emitter]]\nnode = \"shelf\"\n" GLOW,
                                   &err);
     assert_ok(r, err);
-    world *w = compose_prop(r, "shelf", NULL, (location){0}, NULL, &err);
+    scene_files files = {r};
+    world *w = compose_prop(&files, "shelf", NULL, (location){0}, &err);
     assert_ok(w, err);
     assert_true(w->part_count == 1 && worn_by(w, 0)->base.x == 1 && worn_by(w, 0)->emission.x == 0);
     assert_vec3(placed(w, 0, v3_all(0)), 1, 0, 0, 0);
     world_free(w);
-    w = compose_prop(r, NULL, path_join(test_memory(), folder, "vase.gltf", &err), (location){0}, NULL, &err);
+    w = compose_prop(&files, NULL, path_join(test_memory(), folder, "vase.gltf", &err), (location){0}, &err);
     assert_ok(w, err);
     assert_int_equal(w->part_count, 3);
     world_free(w);
-    assert_refused(compose_prop(r, "twin", NULL, (location){0}, NULL, &err), err, "2 glTF nodes are named");
-    assert_refused(compose_prop(r, "shelv", NULL, (location){0}, NULL, &err), err, "did you mean \"shelf\"?");
-    assert_refused(compose_prop(r, "cup", NULL, (location){0}, NULL, &err), err, "the prop has no triangles");
+    assert_refused(compose_prop(&files, "twin", NULL, (location){0}, &err), err, "2 glTF nodes are named");
+    assert_refused(compose_prop(&files, "shelv", NULL, (location){0}, &err), err, "did you mean \"shelf\"?");
+    assert_refused(compose_prop(&files, "cup", NULL, (location){0}, &err), err, "the prop has no triangles");
+    scene_files_close(&files);
 }
 
 static void test_names_that_match_nothing_are_refused(void **state) {
@@ -284,10 +286,11 @@ static digest hash_of(const char *text) {
     lighting light;
     const recipe *r = recipe_of_text(folder, text, &err);
     world *w = r ? compose_world(r, NULL, &err) : NULL;
-    assert_ok(w && compose_lighting(r, r->anchors.items, r->anchors.count, false, test_memory(), &light, &err), err);
+    assert_ok(w && compose_lighting(r, &(recipe_sky){0}, r->anchors, false, test_memory(), &light, &err), err);
     hasher h = hasher_start();
-    HASH_VALUE(&h, w->hash);
-    lighting_hash(&h, &light);
+    HASH_VALUE(&h, w->hashes);
+    lighting_hashes lit = hash_lighting(&light);
+    HASH_VALUE(&h, lit);
     world_free(w);
     return hasher_finish(&h);
 }

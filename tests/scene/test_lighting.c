@@ -23,7 +23,8 @@ static bool try_lighting(const char *body, const float *texels, float second_hou
               *err);
     const recipe *r = recipe_with(folder, body, err);
     assert_ok(r, *err);
-    return compose_lighting(r, (float[]){8, second_hour}, 2, r->emitter_layer.source, test_memory(), light, err);
+    return compose_lighting(r, &(recipe_sky){0}, (float_list){NULL, 2, (float[]){8, second_hour}},
+                            r->emitter_layer.source, test_memory(), light, err);
 }
 
 static lighting lighting_of(const char *body, float second_hour) {

@@ -47,9 +47,10 @@ static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
                                  r->seed,
                                  r->share_bounces};
     hasher h = run_key("lightmap");
-    HASH_VALUE(&h, b->run->scene->hash);
+    HASH_VALUE(&h, b->run->scene->hashes);
     HASH_VALUE(&h, settings);
-    lighting_hash(&h, &b->lit);
+    lighting_hashes lit = hash_lighting(&b->lit);
+    HASH_VALUE(&h, lit);
     hash_array(&h, r->anchors.items, r->anchors.count, sizeof(float));
     for (uint32_t i = 0; i < b->chosen.count; i++) {
         uint32_t part = (uint32_t)(b->chosen.parts[i].source - b->run->scene->parts);
@@ -77,7 +78,7 @@ static store_decision plan(lightmap_bake *b, kiln_error *err) {
     b->target = (store_target){&lightmap_kind, path_join(&b->memory, b->run->out, "lightmap", err)};
     bool ok = b->target.folder && run_world(b->run, err) &&
               find_receivers(b->run->scene, b->table, &b->memory, &b->chosen, err) &&
-              compose_lighting(r, r->anchors.items, r->anchors.count, false, &b->memory, &b->lit, err) &&
+              compose_lighting(r, &(recipe_sky){0}, r->anchors, false, &b->memory, &b->lit, err) &&
               make_key(b, &b->target.key, err);
     b->target.bytes = disk_needed(b, b->table->size, 1);
     return ok ? run_decide(b->run, &b->target, memory_needed(b, b->table->size, 1), err) : STORE_REFUSED;

@@ -69,8 +69,9 @@ static k_job job_of(const plates_table *table, const scene_file_trace *trace) {
 static digest finish_hash(const plate_scene *scene, hasher *h) {
     const plates_table *table = scene->table;
     const bool switches[] = {table->denoise, scene->shares_bounces, table->key != NULL};
-    HASH_VALUE(h, scene->world->hash);
-    lighting_hash(h, &scene->light);
+    HASH_VALUE(h, scene->world->hashes);
+    lighting_hashes lit = hash_lighting(&scene->light);
+    HASH_VALUE(h, lit);
     hash_array(h, table->anchors.items, table->anchors.count, sizeof(float));
     hash_array(h, scene->suns, table->anchors.count, sizeof *scene->suns);
     HASH_VALUE(h, scene->job);

@@ -166,8 +166,9 @@ static bool finish(volume_bake *v, double started, kiln_error *err) {
 
 static digest volume_key(const volume_bake *v) {
     hasher h = run_key("probes");
-    HASH_VALUE(&h, v->run->scene->hash);
-    lighting_hash(&h, v->light);
+    HASH_VALUE(&h, v->run->scene->hashes);
+    lighting_hashes lit = hash_lighting(v->light);
+    HASH_VALUE(&h, lit);
     HASH_VALUE(&h, v->desc.grid);
     hash_array(&h, v->desc.anchors, v->desc.anchor_count, sizeof(float));
     const uint32_t settings[] = {v->desc.sample_count, v->desc.seed, v->run->recipe->share_bounces};
@@ -244,7 +245,7 @@ bool bake_probes(bake_run *run, kiln_error *err) {
     lighting light;
     placer *places = NULL;
     bool ok = run_world(run, err) &&
-              compose_lighting(r, r->anchors.items, r->anchors.count, r->emitter_layer.source, &memory, &light, err);
+              compose_lighting(r, &(recipe_sky){0}, r->anchors, r->emitter_layer.source, &memory, &light, err);
     for (uint32_t i = 0; ok && i < r->volumes.count; i++) {
         volume_bake v = {run, .table = &r->volumes.items[i], .light = &light, .places = places};
         ok = bake_volume(&v, err);

@@ -166,9 +166,9 @@ static bool bake_prop(bake_run *run, const prop_table *table, const world *scene
     return ok;
 }
 
-static world *compose(const bake_run *run, const prop_table *table, kiln_error *err) {
+static world *compose(bake_run *run, const prop_table *table, kiln_error *err) {
     location where = toml_where(table->source, table->node ? "node" : "file");
-    world *scene = compose_prop(run->recipe, table->node, table->file, where, run->callbacks, err);
+    world *scene = compose_prop(&run->files, table->node, table->file, where, err);
     if (!scene || isnormal(layout_for(table, scene).radius))
         return scene;
     fail_at(err, where, "the prop is too small or too large to frame");

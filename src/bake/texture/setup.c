@@ -129,7 +129,7 @@ bool texture_setup(bake_run *run, const texture_table *table, texel_shader *t, h
     HASH_VALUE(key, numbers);
     hash_text(key, t->shader->program->name);
     hash_text(key, sources.hex);
-    hash_text(key, t->scene->hash.hex);
+    HASH_VALUE(key, t->scene->hashes);
     hash_array(key, t->parts, t->part_count, sizeof *t->parts);
     for (uint32_t i = 0; i < t->part_count;
          i++) { /* the world's hash may leave out coordinates that light never uses */

@@ -108,7 +108,7 @@ static bool describe(texture_bake *b, kiln_error *err) {
     float_list hours = recipe_hours(b->run->recipe, table->anchors);
     hasher key = run_key(texture_kind.name);
     if (!texture_setup(b->run, table, &b->shader, &key, err) ||
-        !compose_lighting(b->run->recipe, hours.items, hours.count, false, &b->memory, &b->light, err))
+        !compose_lighting(b->run->recipe, &(recipe_sky){0}, hours, false, &b->memory, &b->light, err))
         return false;
     bool is_lit = texel_shader_uses_light(&b->shader);
     b->description = (kiln_texture){table->name,

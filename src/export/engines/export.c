@@ -3,7 +3,7 @@
 #include "base/report.h"
 #include "export/engines/destination.h"
 #include "export/engines/writer.h"
-#include "scene/compose.h"
+#include "scene/sun_path.h"
 
 #include <kiln/export.h>
 #include <stdlib.h>
@@ -154,10 +154,10 @@ static json_t *describe_suns(exporter *e) {
     for (uint32_t i = 0; i < e->hour_count; i++) {
         if (i && e->hours[i] == e->hours[i - 1])
             continue;
-        light_channel light = compose_channel(source, e->hours[i]);
-        suns = json_appended(suns,
-                             json_pack("{s:o, s:o, s:o}", "hour", json_f32(e->hours[i]), "toward",
-                                       json_vec3(light.sun_direction), "irradiance", json_vec3(light.sun_irradiance)));
+        sun_path path = sun_path_of(source);
+        sunlight light = sun_at(&path, e->hours[i]);
+        suns = json_appended(suns, json_pack("{s:o, s:o, s:o}", "hour", json_f32(e->hours[i]), "toward",
+                                             json_vec3(light.direction), "irradiance", json_vec3(light.irradiance)));
     }
     return suns;
 }

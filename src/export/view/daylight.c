@@ -3,7 +3,7 @@
 #include "base/cube.h"
 #include "export/view/artifacts.h"
 #include "scene/compose.h"
-#include "scene/sky.h"
+#include "scene/sun_path.h"
 #include "texel/rgb9e5.h"
 
 enum { SUN_STEPS = 96, WIDEST_SKY = 2048 };
@@ -21,19 +21,13 @@ static float_list baked_hours(const bake_folder *bake) {
 }
 
 /* Evenly from the first anchor to the last. */
-static json_t *suns_json(page *p, const recipe *r, float_list anchors) {
-    recipe sun_alone = *r;
-    sun_alone.emitter.count = 0;
-    sun_alone.sky.kind = SKY_DAYLIGHT;
-    float hours[SUN_STEPS + 1];
-    for (int i = 0; i <= SUN_STEPS; i++)
-        hours[i] = mixf(anchors.items[0], anchors.items[anchors.count - 1], (float)i / SUN_STEPS);
-    lighting light;
-    json_t *list =
-        compose_lighting(&sun_alone, hours, COUNT_OF(hours), false, &p->memory, &light, p->err) ? json_array() : NULL;
-    for (uint32_t i = 0; list && i < light.channel_count; i++)
-        list = json_appended(list, json_pack("{so so}", "direction", json_vec3(light.channels[i].sun_direction),
-                                             "irradiance", json_vec3(light.channels[i].sun_irradiance)));
+static json_t *suns_json(const sun_path *path, float_list anchors) {
+    json_t *list = json_array();
+    for (int i = 0; i <= SUN_STEPS; i++) {
+        sunlight sun = sun_at(path, mixf(anchors.items[0], anchors.items[anchors.count - 1], (float)i / SUN_STEPS));
+        list = json_appended(
+            list, json_pack("{so so}", "direction", json_vec3(sun.direction), "irradiance", json_vec3(sun.irradiance)));
+    }
     return list;
 }
 
@@ -88,12 +82,13 @@ static json_t *sky_json(page *p, const lighting *light) {
 
 json_t *view_daylight(page *p, const bake_folder *bake) {
     float_list anchors = baked_hours(bake);
+    sun_path path = sun_path_of(bake->source);
     lighting light;
-    if (!compose_lighting(bake->source, anchors.items, anchors.count, false, &p->memory, &light, p->err))
+    if (!compose_lighting(bake->source, &(recipe_sky){0}, anchors, false, &p->memory, &light, p->err))
         return NULL;
     json_t *scales = json_array();
     for (size_t group = 0; group < light.emitter_group_count; group++)
         scales = json_appended(scales, json_floats(light.emitter_scales + group * anchors.count, anchors.count));
     return json_pack("{so so so so}", "anchors", json_floats(anchors.items, anchors.count), "suns",
-                     suns_json(p, bake->source, anchors), "sky", sky_json(p, &light), "emitterScales", scales);
+                     suns_json(&path, anchors), "sky", sky_json(p, &light), "emitterScales", scales);
 }

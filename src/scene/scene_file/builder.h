@@ -2,15 +2,17 @@
 #pragma once
 
 #include "recipe/scene_file/memo.h"
-#include "scene/instances.h"
+#include "scene/material_binding.h"
 #include "scene/scene_file/world.h"
+#include "scene/scene_files.h"
 
 typedef struct scene_file_builder {
     const scene_file *scene_file;
     world *world;
     arena *scratch;
     kiln_error *err;
-    instances files; /* also holds the callbacks */
+    scene_files files; /* also holds the callbacks */
+    material_binder binder;
     memo meshes, smoothed, images, materials;
     uint64_t planned_parts;
     uint32_t next_object; /* for text and emitters */

@@ -132,6 +132,7 @@ static bool paint_skies(const scene_file *s, const sky_layers *layers, const flo
     }
     *light =
         (lighting){light->channel_count, light->channels, count, layers->widest.width, layers->widest.height, maps};
+    light->sky_maps_hash = hash_sky_maps(maps, light->sky_width, (size_t)count * light->sky_height);
     return true;
 }
 

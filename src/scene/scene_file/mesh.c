@@ -80,17 +80,19 @@ bool scene_file_mesh_check_nodes(const scene_file_builder *b, const scene_file_m
                                  const toml_value *by_node) {
     uint32_t matches = 1;
     for (uint32_t i = 0; by_node && matches && i < by_node->count; i++)
-        instances_require_node(loaded->from, by_node->items[i].name, by_node->items[i].where, &matches, b->err);
+        require_node(loaded->from, by_node->items[i].name, by_node->items[i].where, &matches, b->err);
     return matches > 0;
 }
 
 static const scene_file_mesh *load(scene_file_builder *b, const mesh_entry *table) {
     scene_file_mesh *loaded = ARENA_NEW(b->scratch, scene_file_mesh, 1, b->err);
-    if (!loaded || !(loaded->from = instances_load(&b->files, table->file, toml_where(table->source, "file"), b->err)))
+    if (!loaded ||
+        !(loaded->from = scene_files_load(&b->files, table->file, toml_where(table->source, "file"), b->err)) ||
+        !(loaded->bindings = binder_use_file(&b->binder, loaded->from, b->err)))
         return NULL;
     location where = toml_where(table->source, "node");
     uint32_t matches = 1;
-    uint32_t root = table->node ? instances_require_node(loaded->from, table->node, where, &matches, b->err) : K_NONE;
+    uint32_t root = table->node ? require_node(loaded->from, table->node, where, &matches, b->err) : K_NONE;
     if (matches > 1)
         fail_at(b->err, where, "%u glTF nodes are named \"%s\"; a mesh needs exactly one", matches, table->node);
     bool ok = matches == 1 && scene_file_mesh_check_nodes(b, loaded, table->nodes.source) &&

@@ -10,7 +10,8 @@ typedef struct mesh_piece {
 } mesh_piece;
 
 typedef struct scene_file_mesh {
-    instanced_file *from;
+    loaded_model *from;
+    model_bindings *bindings;
     uint32_t piece_count;
     mesh_piece *pieces; /* those of hidden nodes are left out */
 } scene_file_mesh;

@@ -98,7 +98,7 @@ static bool add_object(scene_file_builder *b, uint32_t index, const scene_file_m
         k_material surface = bare_surface(chosen, piece->material);
         bool shows_content = object->content && chosen && chosen->content_slot >= 0;
         content_shown |= shows_content;
-        if (!material_adopt_textures(b->world, &shape->from->bindings, &surface, b->err) ||
+        if (!material_adopt_textures(b->world, shape->bindings, &surface, b->err) ||
             (shows_content && !show_content(b, object->content, &surface)))
             return false;
         apply_settings(object, piece, chosen != NULL, &surface);

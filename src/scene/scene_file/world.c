@@ -110,11 +110,12 @@ world *scene_file_world(const scene_file *s, const kiln_callbacks *callbacks, ki
                             .world = world_create(err),
                             .scratch = &scratch,
                             .err = err,
-                            .files.callbacks = callbacks,
+                            .files = {&plain, callbacks},
                             .next_object = s->entries.kinds[ENTRY_OBJECT].count};
     b.meshes = b.smoothed = b.images = b.materials = (memo){&scratch};
-    bool ok = b.world && binder_open(&b.files.binder, &plain, b.world, &scratch, err) && builder_add_objects(&b) &&
+    bool ok = b.world && binder_open(&b.binder, &plain, b.world, &scratch, err) && builder_add_objects(&b) &&
               builder_add_texts(&b) && add_emitters(&b) && add_lights(&b) && world_finish(b.world, err);
+    scene_files_close(&b.files);
     arena_release(&scratch);
     if (!ok) {
         world_free(b.world);

@@ -1,7 +1,8 @@
-#include "scene/instances.h"
+#include "scene/scene_files.h"
 
 #include "base/report.h"
 #include "recipe/nearest.h"
+#include "scene/material_binding.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ typedef struct node_range {
     const model_node **first, **end;
 } node_range;
 
-static node_range nodes_named(instanced_file *from, const char *name) {
+static node_range nodes_named(loaded_model *from, const char *name) {
     uint32_t low = 0, count = from->file->node_count;
     if (!from->is_sorted)
         qsort(from->by_name, count, sizeof *from->by_name, compare_nodes);
@@ -34,7 +35,7 @@ static node_range nodes_named(instanced_file *from, const char *name) {
     return (node_range){from->by_name + bounds[0], from->by_name + bounds[1]};
 }
 
-static bool fail_unknown_node(instanced_file *const *files, uint32_t count, const char *name, location where,
+static bool fail_unknown_node(loaded_model *const *files, uint32_t count, const char *name, location where,
                               kiln_error *err) {
     nearest_name search = {.wanted = name};
     for (uint32_t i = 0; i < count; i++)
@@ -43,8 +44,7 @@ static bool fail_unknown_node(instanced_file *const *files, uint32_t count, cons
     return fail_unknown_name(err, where, "glTF node", &search);
 }
 
-uint32_t instances_require_node(instanced_file *from, const char *name, location where, uint32_t *matches,
-                                kiln_error *err) {
+uint32_t require_node(loaded_model *from, const char *name, location where, uint32_t *matches, kiln_error *err) {
     node_range found = nodes_named(from, name);
     *matches = (uint32_t)(found.end - found.first);
     if (*matches)
@@ -53,71 +53,70 @@ uint32_t instances_require_node(instanced_file *from, const char *name, location
     return K_NONE;
 }
 
-static bool fill_file(instances *c, instanced_file *added, const char *path, kiln_error *err) {
-    world *w = c->binder.world;
-    arena *scratch = c->binder.scratch;
-    model **slot = ARENA_APPEND(&w->memory, w->models, w->model_count, err);
-    if (!slot)
-        return false;
-    const model *file = added->file = *slot = model_load(path, c->binder.recipe->assets, c->callbacks, err);
-    if (!file) {
-        w->model_count--;
-        return false;
-    }
-    added->number = w->model_count - 1;
-    added->roles = ARENA_NEW(scratch, node_role, file->node_count, err);
-    added->hidden_materials = ARENA_NEW(scratch, bool, (size_t)file->material_count + 1, err);
-    added->by_name = ARENA_NEW(scratch, const model_node *, file->node_count, err);
-    added->memos = ARENA_NEW(scratch, degenerate_memo *, file->group_count, err);
-    for (uint32_t i = 0; added->by_name && i < file->node_count; i++)
-        added->by_name[i] = &file->nodes[i];
-    return added->roles && added->hidden_materials && added->by_name && added->memos &&
-           binder_add_model(&c->binder, file, &added->bindings, err);
+void scene_files_close(scene_files *c) {
+    for (uint32_t i = 0; i < c->file_count; i++)
+        model_free(c->files[i]->file);
+    arena_release(&c->memory);
 }
 
-instanced_file *instances_load(instances *c, const char *path, location where, kiln_error *err) {
+static bool fill_file(scene_files *c, loaded_model *added, const char *path, kiln_error *err) {
+    const model *file = added->file = model_load(path, c->recipe->assets, c->callbacks, err);
+    if (!file)
+        return false;
+    added->roles = ARENA_NEW(&c->memory, node_role, file->node_count, err);
+    added->hidden_materials = ARENA_NEW(&c->memory, bool, (size_t)file->material_count + 1, err);
+    added->by_name = ARENA_NEW(&c->memory, const model_node *, file->node_count, err);
+    for (uint32_t i = 0; added->by_name && i < file->node_count; i++)
+        added->by_name[i] = &file->nodes[i];
+    return added->roles && added->hidden_materials && added->by_name;
+}
+
+loaded_model *scene_files_load(scene_files *c, const char *path, location where, kiln_error *err) {
     for (uint32_t i = 0; i < c->file_count; i++)
         if (strcmp(c->files[i]->file->path, path) == 0)
             return c->files[i];
-    const char *real_path = require_file(path, where, err) ? path_resolve(c->binder.scratch, path, err) : NULL;
+    const char *real_path = require_file(path, where, err) ? path_resolve(&c->memory, path, err) : NULL;
     if (!real_path)
         return NULL;
     for (uint32_t i = 0; i < c->file_count; i++)
         if (strcmp(c->files[i]->real_path, real_path) == 0)
             return c->files[i];
-    instanced_file **slot = ARENA_APPEND(c->binder.scratch, c->files, c->file_count, err);
-    instanced_file *added = slot ? ARENA_NEW(c->binder.scratch, instanced_file, 1, err) : NULL;
+    loaded_model *added = ARENA_NEW(&c->memory, loaded_model, 1, err);
     if (!added)
         return NULL;
-    added->real_path = real_path;
-    *slot = added;
-    return fill_file(c, added, path, err) ? added : NULL;
+    *added = (loaded_model){.number = c->file_count, .real_path = real_path};
+    if (!report_poll(c->callbacks, err) || !fill_file(c, added, path, err) ||
+        !ARENA_APPEND(&c->memory, c->files, c->file_count, err)) {
+        model_free(added->file);
+        return NULL;
+    }
+    return c->files[added->number] = added;
 }
 
-static bool load_listed(instances *c, kiln_error *err) {
-    const recipe *r = c->binder.recipe;
-    c->listed = ARENA_NEW(c->binder.scratch, instanced_file *, (size_t)r->file.count + 1, err);
+static bool load_listed(scene_files *c, kiln_error *err) {
+    const recipe *r = c->recipe;
+    c->listed = ARENA_NEW(&c->memory, loaded_model *, (size_t)r->file.count + 1, err);
     if (!c->listed)
         return false;
     for (uint32_t i = 0; i <= r->file.count; i++) {
         const file_table *listing = i ? &r->file.items[i - 1] : NULL;
-        instanced_file *from = listing ? instances_load(c, listing->path, toml_where(listing->source, "path"), err)
-                                       : instances_load(c, r->scene, toml_where(r->source, "scene"), err);
+        loaded_model *from = listing ? scene_files_load(c, listing->path, toml_where(listing->source, "path"), err)
+                                     : scene_files_load(c, r->scene, toml_where(r->source, "scene"), err);
         if (!from)
             return false;
         if (!from->listed)
             from->first_listing = listing;
-        from->listed = true;
+        from->listed = from->in_scene = true;
         c->listed[i] = from;
     }
     return true;
 }
 
 /* Whether the file has a material of that name. With `hide`, all that have it are hidden. */
-static bool find_material(const instances *c, instanced_file *from, const char *name, bool hide) {
+static bool find_material(const scene_files *c, loaded_model *from, const char *name, bool hide) {
     bool found = false;
     for (uint32_t i = 0, count = from->file->material_count; i <= count; i++)
-        if (strcmp(binder_name(&c->binder, from->file, i < count ? i : K_NONE), name) == 0) {
+        if (strcmp(material_name(c->recipe, from->file, i < count ? i : K_NONE), name) == 0) {
             if (!hide)
                 return true;
             found = from->hidden_materials[i] = true;
@@ -125,7 +124,7 @@ static bool find_material(const instances *c, instanced_file *from, const char *
     return found;
 }
 
-static bool fail_unknown_material(instanced_file *const *files, uint32_t count, const char *name, location where,
+static bool fail_unknown_material(loaded_model *const *files, uint32_t count, const char *name, location where,
                                   kiln_error *err) {
     nearest_name search = {.wanted = name};
     for (uint32_t i = 0; i < count; i++)
@@ -134,14 +133,14 @@ static bool fail_unknown_material(instanced_file *const *files, uint32_t count, 
     return fail_unknown_name(err, where, "glTF material", &search);
 }
 
-static bool find_pose(instances *c, const pose_table *pose, posed_node *posed, kiln_error *err) {
+static bool find_pose(scene_files *c, const pose_table *pose, posed_node *posed, kiln_error *err) {
     uint32_t matches;
-    posed->from = instances_load(c, pose->file, toml_where(pose->source, "file"), err);
-    posed->node = posed->from
-                      ? instances_require_node(posed->from, pose->node, toml_where(pose->source, "node"), &matches, err)
-                      : K_NONE;
+    posed->from = scene_files_load(c, pose->file, toml_where(pose->source, "file"), err);
+    posed->node =
+        posed->from ? require_node(posed->from, pose->node, toml_where(pose->source, "node"), &matches, err) : K_NONE;
     if (posed->node == K_NONE)
         return false;
+    posed->from->in_scene = true;
     posed->from->roles[posed->node].posed = true;
     for (uint32_t i = 0; i < pose->materials.count; i++) {
         const toml_value *swap = &pose->materials.source->items[i];
@@ -152,9 +151,11 @@ static bool find_pose(instances *c, const pose_table *pose, posed_node *posed, k
 }
 
 /* Makes every node of that name, in any file, an emitter of the group, or hides it if the group is 0. */
-static bool give_role(instances *c, const toml_value *name, uint32_t emitter_group, kiln_error *err) {
+static bool give_role(scene_files *c, const toml_value *name, uint32_t emitter_group, kiln_error *err) {
     bool found = false, has_mesh = false;
     for (uint32_t i = 0; i < c->file_count; i++) {
+        if (!c->files[i]->in_scene)
+            continue;
         node_range nodes = nodes_named(c->files[i], name->text);
         for (const model_node **node = nodes.first; node < nodes.end; node++) {
             node_role *role = &c->files[i]->roles[*node - c->files[i]->file->nodes];
@@ -173,16 +174,18 @@ static bool give_role(instances *c, const toml_value *name, uint32_t emitter_gro
     return true;
 }
 
-static bool hide_material(instances *c, const toml_value *name, kiln_error *err) {
+static bool hide_material(scene_files *c, const toml_value *name, kiln_error *err) {
     bool found = false;
     for (uint32_t i = 0; i < c->file_count; i++)
         found = find_material(c, c->files[i], name->text, true) || found;
     return found || fail_unknown_material(c->files, c->file_count, name->text, name->where, err);
 }
 
-bool instances_load_recipe(instances *c, kiln_error *err) {
-    const recipe *r = c->binder.recipe;
-    c->poses = ARENA_NEW(c->binder.scratch, posed_node, r->pose.count, err);
+bool scene_files_load_recipe(scene_files *c, kiln_error *err) {
+    const recipe *r = c->recipe;
+    if (c->poses)
+        return true;
+    c->poses = ARENA_NEW(&c->memory, posed_node, r->pose.count, err);
     bool ok = c->poses && load_listed(c, err);
     for (uint32_t i = 0; ok && i < r->pose.count; i++)
         ok = find_pose(c, &r->pose.items[i], &c->poses[i], err);
@@ -193,4 +196,20 @@ bool instances_load_recipe(instances *c, kiln_error *err) {
     for (uint32_t i = 0; ok && i < r->emitter.count; i++)
         ok = !r->emitter.items[i].node || give_role(c, toml_find(r->emitter.items[i].source, "node"), i + 1, err);
     return ok;
+}
+
+loaded_model *scene_files_load_prop(scene_files *c, const char *path, location where, kiln_error *err) {
+    const text_list *nodes = &c->recipe->shadow_only_nodes, *materials = &c->recipe->shadow_only_materials;
+    if ((nodes->count || materials->count) && !scene_files_load_recipe(c, err))
+        return NULL;
+    uint32_t known = c->file_count;
+    loaded_model *from = scene_files_load(c, path, where, err);
+    if (c->file_count == known)
+        return from;
+    for (uint32_t i = 0; i < nodes->count; i++)
+        for (node_range named = nodes_named(from, nodes->items[i]); named.first < named.end; named.first++)
+            from->roles[*named.first - from->file->nodes].hidden = true;
+    for (uint32_t i = 0; i < materials->count; i++)
+        find_material(c, from, materials->items[i], true);
+    return from;
 }

@@ -1,0 +1,82 @@
+#include "scene/world_hash.h"
+
+digest hash_mesh(const mesh *geometry) {
+    hasher h = hasher_start();
+    hash_array(&h, geometry->positions, geometry->vertex_count, sizeof(vec3));
+    hash_array(&h, geometry->normals, geometry->vertex_count, sizeof(vec3));
+    hash_array(&h, geometry->uvs[0], geometry->vertex_count, sizeof(vec2));
+    hash_array(&h, geometry->uvs[1], geometry->vertex_count, sizeof(vec2));
+    hash_array(&h, geometry->colors, geometry->vertex_count, 4 * sizeof(float));
+    hash_array(&h, geometry->indices, geometry->triangle_count, 3 * sizeof(uint32_t));
+    return hasher_finish(&h);
+}
+
+static digest hash_geometry(const world *w, const mesh_set *meshes, const digest *mesh_hashes) {
+    hasher h = hasher_start();
+    for (uint32_t i = 0; i < w->part_count; i++) {
+        bool joins_previous = i > 0 && w->parts[i].object == w->parts[i - 1].object;
+        HASH_VALUE(&h, mesh_hashes[meshes->of_part[i]]);
+        HASH_VALUE(&h, w->parts[i].placement);
+        HASH_VALUE(&h, joins_previous);
+    }
+    return hasher_finish(&h);
+}
+
+static digest hash_materials(const world *w) {
+    hasher h = hasher_start();
+    HASH_VALUE(&h, w->part_count);
+    for (uint32_t i = 0; i < w->part_count; i++)
+        HASH_VALUE(&h, w->parts[i].material);
+    HASH_VALUE(&h, w->material_count);
+    for (uint32_t i = 0; i < w->material_count; i++) {
+        k_material unlit = w->materials[i];
+        unlit.emission = v3_all(0);
+        HASH_VALUE(&h, unlit);
+    }
+    for (uint32_t i = 0; i < w->texture_count; i++) {
+        const texture *image = &w->textures[i];
+        const uint32_t sampling[] = {image->wrap_u, image->wrap_v, image->nearest};
+        HASH_VALUE(&h, sampling);
+        hash_array(&h, image->encoded.data, image->encoded.size, 1);
+    }
+    return hasher_finish(&h);
+}
+
+static digest hash_lights(const world *w) {
+    hasher h = hasher_start();
+    hash_array(&h, w->lamps, w->lamp_count, sizeof *w->lamps);
+    for (uint32_t i = 0; i < w->material_count; i++)
+        if (v3_largest(v3_abs(w->materials[i].emission)) > 0) {
+            HASH_VALUE(&h, i);
+            HASH_VALUE(&h, w->materials[i].emission);
+        }
+    return hasher_finish(&h);
+}
+
+world_hashes hash_world(const world *w, const mesh_set *meshes, const digest *mesh_hashes) {
+    return (world_hashes){hash_geometry(w, meshes, mesh_hashes), hash_materials(w), hash_lights(w)};
+}
+
+digest hash_sky_maps(const vec3 *texels, uint32_t width, size_t rows) {
+    hasher h = hasher_start();
+    HASH_VALUE(&h, width);
+    hash_array(&h, texels, rows * width, sizeof *texels);
+    return hasher_finish(&h);
+}
+
+lighting_hashes hash_lighting(const lighting *light) {
+    hasher sun = hasher_start(), sky = hasher_start(), emitters = hasher_start();
+    for (const light_channel *c = light->channels; c < light->channels + light->channel_count; c++) {
+        HASH_VALUE(&sun, c->sun_direction);
+        HASH_VALUE(&sun, c->sun_irradiance);
+        HASH_VALUE(&sun, c->sun_radius);
+        HASH_VALUE(&sun, c->sun_disc);
+        HASH_VALUE(&sky, c->sky_tint);
+        HASH_VALUE(&sky, c->sky_map);
+        HASH_VALUE(&emitters, c->bounced_only);
+    }
+    hash_text(&sky, light->sky_maps_hash.hex);
+    hash_array(&emitters, light->emitter_scales, (size_t)light->emitter_group_count * light->channel_count,
+               sizeof(float));
+    return (lighting_hashes){hasher_finish(&sun), hasher_finish(&sky), hasher_finish(&emitters)};
+}
