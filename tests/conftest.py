@@ -10,6 +10,14 @@ ROOT = Path(__file__).parents[1]
 KILN = Path(os.environ.get("KILN_BUILD", ROOT / "build")).resolve() / "kiln"
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Adds each skip to the log that .ci/check-skips reads."""
+    if path := os.environ.get("KILN_SKIP_LOG"):
+        with open(path, "a") as log:
+            for report in terminalreporter.stats.get("skipped", []):
+                print(f"{Path(report.fspath).name}: {report.longrepr[2].removeprefix('Skipped: ')}", file=log)
+
+
 @pytest.fixture
 def kiln(tmp_path):
     """Runs kiln in the test's folder, checks its exit status, and returns the finished process."""

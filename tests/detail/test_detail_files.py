@@ -4,6 +4,7 @@ import hashlib
 import struct
 
 import ispc_texcomp
+import libktx
 import numpy as np
 import pytest
 from artifacts import read_manifest, write_manifest
@@ -76,16 +77,17 @@ def test_the_encoders_lose_no_more_than_ispcs(bake, library_calls, tmp_path, vk_
 
 
 def test_libktx_reads_the_pages(bake):
-    pyktx = pytest.importorskip("pyktx", reason="pyktx has no Linux wheel; it builds against an installed libktx")
     atlas = Atlas(bake(scene_of(a=patch(), b=patch())).folder)
-    for (name, file), vk_format in zip(atlas.files.items(), (146, 141, 139), strict=True):
-        texture = pyktx.KtxTexture2.create_from_named_file(str(atlas.folder / name))
-        assert (texture.vk_format, texture.base_width, texture.base_height) == (vk_format, 128, 64)
-        assert (texture.num_levels, texture.num_faces, texture.num_dimensions) == (5, 1, 2)
-        for level in range(5):
-            start = texture.image_offset(level, 0, 0)
-            blocks = bytes(texture.data())[start : start + texture.image_size(level)]
-            assert (decode_blocks(vk_format, blocks, 128 >> level, 64 >> level) == decode_level(file, level)).all()
+    for (name, file), kind in zip(atlas.files.items(), ((146, True), (141, False), (139, False)), strict=True):
+        texture = libktx.read(atlas.folder / name)
+        assert (texture.vk_format, texture.is_srgb) == kind
+        assert [(at.width, at.height, at.depth) for at in texture.levels] == [(128 >> n, 64 >> n, 1) for n in range(5)]
+        for number, level in enumerate(texture.levels):
+            texels = decode_blocks(texture.vk_format, level.data, level.width, level.height)
+            assert (texels == decode_level(file, number)).all()
+        (atlas.folder / name).write_bytes(file[:-1])
+        with pytest.raises(ValueError, match="libktx"):
+            libktx.read(atlas.folder / name)
 
 
 def test_damaged_files_are_refused_by_name(bake, kiln):

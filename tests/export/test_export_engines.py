@@ -1,6 +1,7 @@
 """The six-coloured room, read back as each engine would and compared with the light of its walls."""
 
 import engine_lookups as engines
+import libktx
 import numpy as np
 import pytest
 from artifacts import AXES, read_manifest, read_probes
@@ -129,21 +130,15 @@ def test_the_contact_sheet_has_a_column_for_each_wall(room):
 
 
 def test_libktx_reads_every_texture(room):
-    pyktx = pytest.importorskip("pyktx", reason="pyktx has no Linux wheel; it builds against an installed libktx")
     paths = [path for target in ("files", *VOLUME_LOOKUPS) for path in (room.folder / target).glob("*.ktx2")]
     assert len(paths) > 20
     for path in paths:
-        theirs, ours = pyktx.KtxTexture2.create_from_named_file(str(path)), read_ktx2(path)
-        shape = theirs.num_faces * theirs.base_depth, theirs.base_height, theirs.base_width
-        assert (theirs.vk_format, theirs.num_levels, shape) == (
-            ours.vk_format,
-            len(ours.levels),
-            ours.levels[0].shape[:3],
-        )
-        for level, texels in enumerate(ours.levels):
-            start = theirs.image_offset(level, 0, 0)
-            data = bytes(theirs.data())[start : start + theirs.image_size(level) * shape[0]]
-            assert (engines.decode_texels(ours.vk_format, data) == texels.reshape(-1, texels.shape[-1])).all()
+        theirs, ours = libktx.read(path), read_ktx2(path)
+        assert (theirs.vk_format, theirs.channels, theirs.is_srgb) == (ours.vk_format, ours.levels[0].shape[3], False)
+        for level, texels in zip(theirs.levels, ours.levels, strict=True):
+            assert (level.height, level.width) == texels.shape[1:3]
+            assert len(texels) in ((level.depth,) if level.depth > 1 else (1, 6))
+            assert np.array_equal(engines.decode_texels(ours.vk_format, level.data).ravel(), texels.ravel())
 
 
 def bake_and_export(kiln, folder, scene, tables, engine, *flags, **recipe):

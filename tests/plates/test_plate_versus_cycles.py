@@ -19,7 +19,7 @@ object = [{ name = "room", mesh = "room", two_sided = true }]
 """
 
 
-@pytest.mark.skipif(not shutil.which("blender"), reason="needs blender")
+@pytest.mark.skipif(not shutil.which("blender"), reason="needs blender: run scripts/packages cycles")
 def test_a_textured_room_agrees_with_cycles(studio, kiln_path):
     room = EditedGlb(ROOM)
     room.make_lambert()

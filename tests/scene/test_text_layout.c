@@ -45,7 +45,7 @@ static void holes_overlaps_and_crossings_are_filled_once(void **state) {
 
 static text_layout lay_out(const char *text) {
     if (!sans)
-        skip();
+        skip("needs fonts-dejavu-core");
     kiln_error err = {0};
     text_layout layout;
     assert_ok(text_lay_out(sans, text, test_memory(), &layout, &err), err);

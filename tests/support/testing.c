@@ -1,6 +1,7 @@
 #include "support/testing.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,18 @@ void check_refused(bool ok, const kiln_error *err, const char *words, const char
         return;
     print_error("expected an error with \"%s\", got: %s\n", words, reason);
     _fail(file, line);
+}
+
+void test_skip(const char *reason, const char *file, int line) {
+    const char *path = getenv("KILN_SKIP_LOG");
+    if (path && path[0]) {
+        FILE *log = fopen(path, "a");
+        assert_non_null(log);
+        fprintf(log, "%s: %s\n", basename(file), reason);
+        assert_int_equal(fclose(log), 0);
+    }
+    print_message("%s\n", reason);
+    _skip(file, line);
 }
 
 __attribute__((destructor)) static void clean_up(void) {
@@ -59,6 +72,6 @@ const char *test_write(const char *folder, const char *name, const char *text) {
 const char *test_data(const char *name) {
     const char *root = getenv("KILN_TEST_DATA");
     if (!root || !root[0])
-        skip();
+        skip("KILN_TEST_DATA is not set");
     return path_join(&memory, root, name, NULL);
 }

@@ -10,6 +10,8 @@
 #undef fail /* the library has its own */
 #undef fail_msg
 #define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__))
+#undef skip /* as skip("the reason"); CI fails on one that .ci/skips does not list */
+#define skip(...) test_skip("" __VA_ARGS__, __FILE__, __LINE__)
 
 #include "base/file.h"
 
@@ -24,6 +26,7 @@
 void check_near(double value, double expected, double tolerance, const char *text, const char *file, int line);
 void check_ok(bool ok, const kiln_error *err, const char *text, const char *file, int line);
 void check_refused(bool ok, const kiln_error *err, const char *words, const char *file, int line);
+void test_skip(const char *reason, const char *file, int line);
 
 /* Memory that lasts until the program ends. */
 arena *test_memory(void);
