@@ -29,24 +29,29 @@ static bool submit(const arguments *given, const char *out, arena *memory, farm_
                    kiln_error *err) {
     const char *logs = path_join(memory, out, ".kiln-logs", err);
     return logs && (order->log_folder = path_resolve(memory, logs, err)) &&
-           (order->command = plain_command(given, memory, err)) && slurm_submit(order, jobs, err);
+           (order->command = plain_command(given, memory, err)) && slurm_submit(order, memory, jobs, err);
 }
 
 static json_t *json_job(unsigned long long id) { return id ? json_integer((json_int_t)id) : json_null(); }
 
 static void print_json(const farm_order *order, const farm_jobs *jobs) {
-    json_t *all = json_pack("{so so so?}", "shards_job", json_job(jobs->shards), "assembly_job",
-                            json_job(jobs->assembly), "logs", json_string(order->log_folder));
+    json_t *all = json_pack("{so so so? ss?}", "shards_job", json_job(jobs->shards), "assembly_job",
+                            json_job(jobs->assembly), "logs", json_string(order->log_folder), "cluster", jobs->cluster);
     json_dumpf(all, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(all);
 }
 
 static void print_jobs(const kiln_callbacks *to, const farm_order *order, const farm_jobs *jobs) {
+    if (jobs->shard_count < order->shard_count)
+        report(to, KILN_MESSAGE_NOTE, "a job array here takes at most %u tasks, so the work is not cut into %u shards",
+               jobs->shard_count, order->shard_count);
     if (jobs->shards)
-        report(to, KILN_MESSAGE_RESULT, "Slurm job %llu: %u %s", jobs->shards, order->shard_count,
-               order->shard_count == 1 ? "shard" : "shards");
+        report(to, KILN_MESSAGE_RESULT, "Slurm job %llu: %u %s", jobs->shards, jobs->shard_count,
+               jobs->shard_count == 1 ? "shard" : "shards");
     report(to, KILN_MESSAGE_RESULT, "Slurm job %llu: the artifacts", jobs->assembly);
+    if (jobs->cluster)
+        report(to, KILN_MESSAGE_RESULT, "cluster: %s", jobs->cluster);
     report(to, KILN_MESSAGE_RESULT, "logs: %s", order->log_folder);
 }
 

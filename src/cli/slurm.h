@@ -13,7 +13,9 @@ typedef struct farm_order {
 
 typedef struct farm_jobs {
     unsigned long long shards, assembly; /* Slurm's job ids; 0 for a job that was not submitted */
+    uint32_t shard_count;                /* fewer than were ordered where the cluster takes no array so large */
+    const char *cluster;                 /* of both jobs; NULL when Slurm names none */
 } farm_jobs;
 
 /* `err` may not be NULL. */
-bool slurm_submit(const farm_order *order, farm_jobs *jobs, kiln_error *err);
+bool slurm_submit(const farm_order *order, arena *memory, farm_jobs *jobs, kiln_error *err);

@@ -21,7 +21,7 @@ def test_a_real_slurm_with_one_task_killed_gives_the_bytes_of_one_process(kiln, 
     home = tmp_path / AWKWARD_NAME
     shutil.copytree(tmp_path / "scene", home / "scene")
     out = home / "tmp" / AWKWARD_NAME
-    command = (*FARM, "--out", out, "--shards", 3, "--threads", 1, "--json")
+    command = (*FARM, "--out", out, "--shards", 1_000_000, "--threads", 1, "--json")  # its arrays take 3
     with private_cluster() as cluster:
         assert set(cluster.listening_addresses()) == {"0100007F"}
         cluster.run("scontrol", "update", "PartitionName=bakes", "State=DOWN")
@@ -54,16 +54,20 @@ def test_a_real_slurm_with_one_task_killed_gives_the_bytes_of_one_process(kiln, 
 
 @pytest.fixture
 def sbatch(kiln, tmp_path):
-    """Bakes with an sbatch that notes its arguments and then runs `ending`. Returns the run, and those arguments."""
-    write_yard(tmp_path, even_sky(1) + volume([0, 1, 0]))
-    program, notes = tmp_path / "bin/sbatch", tmp_path / "submitted"
-    program.parent.mkdir()
+    """Bakes with an sbatch that notes its arguments and then runs `ending`. Returns the run, and those arguments.
 
-    def run(*flags, ending='echo "7;cluster"', status=0, env=None):
+    `scontrol` is the body of a script of that name.
+    """
+    write_yard(tmp_path, even_sky(1) + volume([0, 1, 0]))
+    folder, notes = tmp_path / "bin", tmp_path / "submitted"
+    folder.mkdir()
+
+    def run(*flags, ending='echo "7;cluster"', scontrol="exit 1", status=0, env=None):
         notes.write_text("")
-        program.write_text(f'#!/bin/sh\necho "$*" >>submitted\n{ending}\n')
-        program.chmod(0o700)
-        done = kiln(*FARM, *flags, status=status, env={"PATH": str(program.parent), **(env or {})})
+        for name, body in {"sbatch": f'echo "$*" >>submitted\n{ending}', "scontrol": scontrol}.items():
+            (folder / name).write_text(f"#!/bin/sh\n{body}\n")
+            (folder / name).chmod(0o700)
+        done = kiln(*FARM, *flags, status=status, env={"PATH": str(folder), **(env or {})})
         return done, [line.split() for line in notes.read_text().splitlines()]
 
     return run
@@ -77,6 +81,49 @@ def test_the_jobs_ask_for_what_the_bake_needs(sbatch):
         assert {"--exclusive", "--gres=gpu:1", "--device=gpu", "--samples=9", "--force"} <= set(words)
     _, (shards, _) = sbatch("--device", "gpu", "--threads", 4, env={"SBATCH_GRES": "gpu:big:1"})
     assert "--cpus-per-task=4" in shards and not {"--exclusive", "--gres=gpu:1"} & set(shards)
+
+
+def config(size=1001, jobs=10000, scheduler="(null)"):
+    """A command that prints these limits as `scontrol show config` does."""
+    lines = {"MaxArraySize": size, "MaxJobCount": jobs, "MaxJobId": 67043328, "SchedulerParameters": scheduler}
+    return "echo 'Configuration data\n" + "".join(f"{name:24}= {value}\n" for name, value in lines.items()) + "'"
+
+
+@pytest.mark.parametrize(
+    ("scontrol", "asked", "count"),
+    [
+        (config(), 1001, 1001),
+        (config(), 1002, 1001),
+        (config(size=1), 8, 1),
+        (config(size=100_001, scheduler="defer,max_array_tasks=50,bf_continue"), 51, 50),
+        (config(size=4_000_001), 1_000_000, 5000),
+        (config(size=4_000_001, jobs=3_000_000), 1_000_000, 1_000_000),
+        ("exit 1", 1_000_000, 1001),
+    ],
+    ids=["fits", "one more", "one task", "max_array_tasks", "MaxJobCount", "vast", "no answer"],
+)
+def test_the_work_is_cut_into_no_more_shards_than_an_array_takes(sbatch, scontrol, asked, count):
+    done, (shards, _) = sbatch("--shards", asked, scontrol=scontrol)
+    assert f"--array=0-{count - 1}" in shards and shards[shards.index("/dev/stdin") + 1] == str(count)
+    assert f"Slurm job 7: {count} shard" in done.stdout
+    assert (f"at most {count} tasks" in done.stderr) == (count < asked)
+
+
+def test_a_cluster_without_arrays_bakes_in_one_job(sbatch):
+    done, (job,) = sbatch("--json", scontrol=config(size=0))
+    assert not [word for word in job if word.startswith(("--array", "--dependency"))]
+    assert json.loads(done.stdout)["shards_job"] is None
+
+
+@pytest.mark.parametrize("variable", ["SBATCH_CLUSTERS", "SLURM_CLUSTERS"])
+def test_both_jobs_go_to_the_cluster_that_took_the_shards(sbatch, variable):
+    scontrol = f'case "$*" in *east*) {config(size=5)} ;; *) {config()} ;; esac'
+    done, (shards, assembly) = sbatch("--json", ending='echo "7;west"', scontrol=scontrol, env={variable: "west,east"})
+    assert "--array=0-4" in shards and {"--clusters=west", "--dependency=afterany:7"} <= set(assembly)
+    assert json.loads(done.stdout)["cluster"] == "west"
+    done, (_, assembly) = sbatch("--json", ending="echo 7")  # without its database, Slurm refuses --clusters
+    assert not [word for word in assembly if word.startswith("--clusters")]
+    assert json.loads(done.stdout)["cluster"] is None
 
 
 def test_nothing_is_queued_for_a_bake_that_would_be_refused(kiln, sbatch):
