@@ -1,6 +1,7 @@
 #include "device/bvh_draft.h"
 
 #include "kernel/leaves.h"
+#include "scene/origin.h"
 
 #include <stdlib.h>
 
@@ -71,13 +72,16 @@ static int compare_floats(const void *a, const void *b) {
 
 static float busy_size(const struct RTCBuildPrimitive *items, size_t count) {
     enum { MOST_SAMPLES = 256 };
-    size_t samples = MIN(count, MOST_SAMPLES), ignored = samples / 16;
-    float longest = 0, places[MOST_SAMPLES];
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        for (size_t i = 0; i < samples; i++)
-            places[i] = ((const float *)&items[i * count / samples])[axis];
-        qsort(places, samples, sizeof *places, compare_floats);
-        longest = maxf(longest, places[samples - 1 - ignored] - places[ignored]);
+    size_t tried = MIN(count, MOST_SAMPLES), samples = 0;
+    float longest = 0, places[3][MOST_SAMPLES];
+    for (size_t i = 0; i < tried; i++) {
+        const struct RTCBuildPrimitive *item = &items[i * count / tried];
+        places[0][samples] = item->lower_x, places[1][samples] = item->lower_y, places[2][samples] = item->lower_z;
+        samples += v3_largest(v3_abs(v3(item->lower_x, item->lower_y, item->lower_z))) <= STRAY_DISTANCE;
+    }
+    for (uint32_t axis = 0; samples && axis < 3; axis++) {
+        qsort(places[axis], samples, sizeof(float), compare_floats);
+        longest = maxf(longest, places[axis][samples - 1 - samples / 16] - places[axis][samples / 16]);
     }
     return longest;
 }

@@ -22,7 +22,7 @@ typedef struct draft_tree {
     RTCBVH memory;
     draft *root; /* NULL when empty */
     bvh_box bounds;
-    float busy_size; /* the longest side of a box about most of it, which a far ground plane does not change */
+    float busy_size; /* the longest side of a box about most of it, without strays or a vast ground */
     bool filtered;   /* a mesh that some filtered part places */
     bool of_instances;
 } draft_tree;

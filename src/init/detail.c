@@ -1,5 +1,6 @@
 #include "init/fit.h"
 #include "scene/mesh_set.h"
+#include "scene/origin.h"
 
 #include <stdlib.h>
 
@@ -16,6 +17,7 @@ static detail_box with_point(detail_box box, vec3 p) { return joined(box, (detai
 static bool is_empty(detail_box box) { return box.low.x > box.high.x; }
 static float longest_side(detail_box box) { return v3_largest(v3_sub(box.high, box.low)); }
 static bool is_flat(detail_box box) { return -v3_largest(v3_sub(box.low, box.high)) < 0.05f * longest_side(box); }
+static bool is_stray(detail_box box) { return v3_largest(v3_max(box.low, v3_neg(box.high))) > STRAY_DISTANCE; }
 
 /* Pieces, gathered by the power of two of their size. */
 typedef struct size_classes {
@@ -57,7 +59,7 @@ static detail_box without_backdrop(const size_classes *classes) {
 }
 
 /* One mesh may hold both a ground and what stands on it. */
-static detail_box detail_of_part(const world *w, const world_part *part) {
+static detail_box detail_of_part(const world *w, const world_part *part, detail_box whole) {
     size_classes classes;
     clear_classes(&classes);
     const mesh *geometry = part->geometry;
@@ -67,9 +69,11 @@ static detail_box detail_of_part(const world *w, const world_part *part) {
             vec3 corner = geometry->positions[geometry->indices[3 * i + k]];
             triangle = with_point(triangle, world_relative(w, transform_point(&part->placement, corner)));
         }
-        add_piece(&classes, triangle);
+        if (!is_stray(triangle))
+            add_piece(&classes, triangle);
     }
-    return without_backdrop(&classes);
+    detail_box kept = without_backdrop(&classes);
+    return is_empty(kept) ? whole : kept;
 }
 
 typedef struct piece {
@@ -97,6 +101,8 @@ static bool measure_parts(const world *w, arena *scratch, piece *pieces, kiln_er
                 transform_point(&w->parts[i].placement, v3(ends[k & 1].x, ends[k >> 1 & 1].y, ends[k >> 2].z));
             pieces[i].box = with_point(pieces[i].box, world_relative(w, corner));
         }
+        if (is_stray(pieces[i].box))
+            pieces[i].weight = 0;
     }
     return true;
 }
@@ -145,7 +151,7 @@ bool init_find_detail(const world *w, detail_box *detail, kiln_error *err) {
             pieces[i].order = -longest_side(pieces[i].box);
         qsort(pieces, w->part_count, sizeof *pieces, by_order);
         for (uint32_t i = 0; i < MIN(w->part_count, MOST_PARTS_OPENED); i++)
-            pieces[i].box = detail_of_part(w, &w->parts[pieces[i].part]);
+            pieces[i].box = detail_of_part(w, &w->parts[pieces[i].part], pieces[i].box);
         detail_box box = without_strays_or_backdrop(pieces, w->part_count);
         /* Where the scene goes on, keep some of the ground that the detail shades. */
         vec3 margin = v3_scale(v3(1, 0, 1), 0.25f * longest_side(box));

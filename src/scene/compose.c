@@ -94,7 +94,8 @@ static bool place_object(composer *c, const appearance *how, world_part part, ki
 }
 
 static bool place_lamp(composer *c, k_lamp lamp, const transform *placement, kiln_error *err) {
-    lamp.position = dvec3_relative(transform_point(placement, lamp.position), (dvec3){0});
+    dvec3 place = transform_point(placement, lamp.position);
+    lamp.position = dvec3_relative(place, (dvec3){0});
     lamp.direction = v3_unit(transform_vector(placement, lamp.direction));
     lamp.intensity = v3_scale(lamp.intensity, c->recipe->light_scale);
     if (v3_largest(lamp.intensity) == 0)
@@ -102,10 +103,7 @@ static bool place_lamp(composer *c, k_lamp lamp, const transform *placement, kil
     if (!(v3_sum(lamp.intensity) <= MOST_LIGHT) || !isfinite(v3_sum(lamp.position) + v3_sum(lamp.direction)))
         return fail_at(err, toml_where(c->recipe->source, "light_scale"),
                        "a glTF lamp is brighter than the limit of %g, or has an endless transform", MOST_LIGHT);
-    k_lamp *added = ARENA_APPEND(&c->world->memory, c->world->lamps, c->world->lamp_count, err);
-    if (added)
-        *added = lamp;
-    return added != NULL;
+    return world_add_lamp(c->world, lamp, place, err);
 }
 
 static bool place_node(composer *c, const appearance *how, uint32_t index, kiln_error *err) {

@@ -56,14 +56,6 @@ static triangle_range place_world_parts(const world *w, k_part *parts, layout *p
     return (triangle_range){first, (uint32_t)plan->triangle_count - first, filtered};
 }
 
-static transform relative_placement(const world *w, uint32_t part) {
-    transform placement = w->parts[part].placement;
-    placement.m[0][3] -= w->origin.x;
-    placement.m[1][3] -= w->origin.y;
-    placement.m[2][3] -= w->origin.z;
-    return placement;
-}
-
 static bool place_instances(const world *w, packed_scene *packed, k_part *parts, layout *plan, kiln_error *err) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < w->part_count; i++)
@@ -84,7 +76,7 @@ static bool place_instances(const world *w, packed_scene *packed, k_part *parts,
         }
         k_instance *instance = &instances[packed->instance_count++];
         *instance = (k_instance){.part = i, .mesh = *prototype - 1};
-        transform to_local, to_world = relative_placement(w, i);
+        transform to_local, to_world = world_relative_placement(w, &w->parts[i]);
         transform_invert(&to_world, &to_local);
         for (int cell = 0; cell < 12; cell++) {
             instance->to_world[cell / 4][cell % 4] = (float)to_world.m[cell / 4][cell % 4];
@@ -113,7 +105,8 @@ static k_vertex_paint paint_of(const mesh *geometry, size_t vertex) {
 static void write_copy(const world *w, const mesh_copy *copy, k_vertex *vertices, k_vertex_paint *paint,
                        k_triangle *triangles) {
     const mesh *geometry = copy->geometry;
-    transform placement = copy->part == K_NONE ? transform_identity() : relative_placement(w, copy->part);
+    transform placement =
+        copy->part == K_NONE ? transform_identity() : world_relative_placement(w, &w->parts[copy->part]);
     transform turn = transform_for_normals(&placement);
     for (size_t i = 0; i < geometry->vertex_count; i++) {
         vec3 normal = geometry->normals ? transform_vector(&turn, geometry->normals[i]) : v3_all(0);

@@ -1,4 +1,5 @@
 /* The tree over emissive triangles and lamps that kernel/light_tree.h walks. */
+#include "scene/origin.h"
 #include "scene/pack.h"
 
 #include "kernel/look.h"
@@ -90,14 +91,19 @@ static bool find_sphere_light(const k_scene *scene, uint32_t index, uint32_t tri
     return solid_angle > 0.98 * 4 * M_PI && inner <= farthest;
 }
 
+/* With this for an axis, lights are parted by their distance from the origin. */
+enum { OUTWARD = 3 };
+
 static uint32_t partition_items(light_item *items, uint32_t count, uint32_t axis, float middle) {
     uint32_t low = 0;
-    for (uint32_t i = 0; i < count; i++)
-        if (0.5f * v3_axis(v3_add(items[i].min, items[i].max), axis) < middle) {
+    for (uint32_t i = 0; i < count; i++) {
+        vec3 twice = v3_add(items[i].min, items[i].max);
+        if (0.5f * (axis == OUTWARD ? v3_largest(v3_abs(twice)) : v3_axis(twice, axis)) < middle) {
             light_item moved = items[i];
             items[i] = items[low];
             items[low++] = moved;
         }
+    }
     return low;
 }
 
@@ -123,7 +129,10 @@ static void build_node(tree_builder *tree, uint32_t at, light_item *items, uint3
         return;
     }
     uint32_t axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
-    uint32_t low = partition_items(items, count, axis, v3_axis(node->centre, axis));
+    /* Strays go first: a branch that held one would hide how near its other lights are. */
+    uint32_t low = depth == 0 ? partition_items(items, count, OUTWARD, STRAY_DISTANCE) : 0;
+    if (low == 0 || low == count)
+        low = partition_items(items, count, axis, v3_axis(node->centre, axis));
     if (low == 0 || low == count || MAX(low, count - low) > 1ull << (31 - depth)) /* a trail has 32 turns */
         low = count / 2;
     node->link = K_LIGHT_BRANCH;

@@ -1,5 +1,6 @@
 #include "scene/world.h"
 
+#include "scene/origin.h"
 #include "scene/world_hash.h"
 
 #include <float.h>
@@ -67,8 +68,8 @@ static bool keeps_axes(const transform *t) {
     return true;
 }
 
-/* The origin is the triangles' mean place, rounded so that a scene built around zero is traced as it stands. */
-static dvec3 choose_origin(const double weighted_sum[3], uint64_t triangles, const extent *all, double part_size) {
+/* The triangles' mean place, rounded so that a scene built around zero is traced as it stands. */
+static dvec3 mean_place(const double weighted_sum[3], uint64_t triangles, const extent *all, double part_size) {
     double size = part_size, at[3];
     for (int axis = 0; axis < 3; axis++)
         size = fmax(size, 1e-4 * (all->max[axis] - all->min[axis]));
@@ -110,7 +111,8 @@ static bool measure(world *w, const mesh_set *meshes, const extent *boxes, kiln_
     if (w->triangle_count) {
         w->min = (dvec3){all.min[0], all.min[1], all.min[2]};
         w->max = (dvec3){all.max[0], all.max[1], all.max[2]};
-        w->origin = choose_origin(weighted_sum, w->triangle_count, &all, weighted_size / (double)w->triangle_count);
+        dvec3 mean = mean_place(weighted_sum, w->triangle_count, &all, weighted_size / (double)w->triangle_count);
+        return origin_for_parts(w, NULL, w->part_count, mean, &w->usual_origin, err);
     }
     return true;
 }
@@ -131,8 +133,32 @@ bool world_finish(world *w, kiln_error *err) {
         w->hashes = hash_world(w, &meshes, hashes);
         ok = measure(w, &meshes, boxes, err);
     }
-    for (uint32_t i = 0; ok && i < w->lamp_count; i++)
-        w->lamps[i].position = world_relative(w, dvec3_from(w->lamps[i].position));
+    world_move_origin(w, w->usual_origin);
     arena_release(&scratch);
     return ok;
+}
+
+bool world_add_lamp(world *w, k_lamp lamp, dvec3 place, kiln_error *err) {
+    uint32_t places = w->lamp_count;
+    if (!ARENA_APPEND(&w->memory, w->lamp_places, places, err) ||
+        !ARENA_APPEND(&w->memory, w->lamps, w->lamp_count, err))
+        return false;
+    lamp.position = v3_all(0);
+    w->lamps[places - 1] = lamp;
+    w->lamp_places[places - 1] = place;
+    return true;
+}
+
+void world_move_origin(world *w, dvec3 origin) {
+    w->origin = origin;
+    for (uint32_t i = 0; i < w->lamp_count; i++)
+        w->lamps[i].position = world_relative(w, w->lamp_places[i]);
+}
+
+transform world_relative_placement(const world *w, const world_part *part) {
+    transform placement = part->placement;
+    placement.m[0][3] -= w->origin.x;
+    placement.m[1][3] -= w->origin.y;
+    placement.m[2][3] -= w->origin.z;
+    return placement;
 }

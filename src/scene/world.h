@@ -40,10 +40,12 @@ typedef struct world {
     world_root *roots;
     k_material *materials; /* their textures index `textures` */
     texture *textures;
-    k_lamp *lamps;  /* positions relative to `origin` once the world is finished */
+    k_lamp *lamps; /* positions relative to `origin` once the world is finished */
+    dvec3 *lamp_places;
     model **models; /* shared */
     /* Set by world_finish(). */
-    dvec3 origin; /* tracing happens relative to this point, where floats are densest */
+    dvec3 origin;       /* tracing happens relative to this point, where floats are densest */
+    dvec3 usual_origin; /* where `origin` starts; see scene/origin.h */
     dvec3 min, max;
     uint64_t triangle_count;
     world_hashes hashes;
@@ -53,6 +55,12 @@ typedef struct world {
 world *world_create(kiln_error *err);
 bool world_finish(world *w, kiln_error *err);
 void world_free(world *w);
+/* Lamps are added by this alone. `place` stands for the lamp's own position, which is too coarse far from zero. */
+bool world_add_lamp(world *w, k_lamp lamp, dvec3 place, kiln_error *err);
+
+/* Outdates every tracer of the world, and all else that is relative to its origin. */
+void world_move_origin(world *w, dvec3 origin);
+transform world_relative_placement(const world *w, const world_part *part);
 
 static inline vec3 world_relative(const world *w, dvec3 position) { return dvec3_relative(position, w->origin); }
 

@@ -45,6 +45,7 @@ static digest hash_materials(const world *w) {
 static digest hash_lights(const world *w) {
     hasher h = hasher_start();
     hash_array(&h, w->lamps, w->lamp_count, sizeof *w->lamps);
+    hash_array(&h, w->lamp_places, w->lamp_count, sizeof *w->lamp_places);
     for (uint32_t i = 0; i < w->material_count; i++)
         if (v3_largest(v3_abs(w->materials[i].emission)) > 0) {
             HASH_VALUE(&h, i);

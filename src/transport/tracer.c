@@ -8,7 +8,8 @@ tracer *tracer_open(device *d, const world *w, kiln_error *err) {
     t->hardware = d;
     t->source = w;
     t->packed.memory = memory;
-    t->rays = pack_world(w, &t->packed, err) ? device_backend(d, &t->packed, err) : NULL;
+    if (cut_vast_triangles(w, &t->packed.memory, &t->cut, err) && pack_world(&t->cut.scene, &t->packed, err))
+        t->rays = device_backend(d, &t->packed, err);
     if (t->rays)
         return t;
     tracer_close(t);
@@ -64,5 +65,9 @@ bool tracer_gather(tracer *t, const k_job *job, const k_source *sources, size_t 
 }
 
 bool tracer_cast(tracer *t, const k_cast *rays, size_t count, k_cast_hit *hits, kiln_error *err) {
-    return !count || t->rays->cast(t->rays, rays, count, hits, err);
+    if (count && !t->rays->cast(t->rays, rays, count, hits, err))
+        return false;
+    for (size_t i = 0; t->cut.originals && i < count; i++)
+        hits[i].triangle = original_triangle(&t->cut, hits[i].part, hits[i].triangle);
+    return true;
 }

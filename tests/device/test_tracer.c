@@ -98,6 +98,34 @@ static void no_ray_slips_out_of_a_vast_room_from_close_by(void **state) {
     world_free(w);
 }
 
+/* Turned, so that no coordinate is exact. Its two triangles meet along x = z or x = -z. */
+static void a_vast_slope_is_hit_precisely_and_keeps_its_numbers(void **state) {
+    enum { COUNT = 1 << 14 };
+    const mesh *square = box_faces(v3(-1, -1, -1), v3(1, 0, 1), 1u << 2, false);
+    transform askew = transform_from_parts((dvec3){0}, (double[]){0.1, 0.3, 0.2, 1}, (dvec3){-1e6, 1, 1e6});
+    world *w = shapes_world();
+    shapes_add(w, 0, square, SHAPE_PLAIN, &askew);
+    tracer *t = open_tracer(state, w);
+    k_cast *rays = ARENA_NEW(test_memory(), k_cast, COUNT, NULL);
+    const uint32_t *first = square->indices;
+    vec3 into_first =
+        v3_add(square->positions[first[0]], v3_add(square->positions[first[1]], square->positions[first[2]]));
+    for (uint32_t i = 0; i < COUNT; i++) {
+        vec3 spot = v3_scale(scattered(i), i % 2 ? 1e-4f : 0.9f);
+        rays[i] = (k_cast){world_relative(w, transform_point(&askew, v3(spot.x, 1, spot.z))), INFINITY,
+                           transform_vector(&askew, v3(0, -1, 0))};
+    }
+    k_cast_hit *hits = cast(t, rays, COUNT);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        float side = v3_dot(scattered(i), into_first);
+        assert_true(hits[i].part == 0 && !hits[i].backface);
+        assert_true(fabsf(side) < 1e-3f || hits[i].triangle == (side < 0));
+        assert_near(hits[i].distance, 1, i % 2 ? 3e-4 : 0.5);
+    }
+    tracer_close(t);
+    world_free(w);
+}
+
 /* Enough copies to be instanced, mirrored and not; the answers come from the ellipsoids that the meshes follow. */
 static void instances_are_hit_where_they_stand(void **state) {
     enum { SIDE = 48, COUNT = SIDE * SIDE };
@@ -357,6 +385,7 @@ int main(void) {
         ON_BOTH(no_ray_slips_between_triangles),
         ON_BOTH(each_of_many_rays_gets_its_own_answer),
         ON_BOTH(no_ray_slips_out_of_a_vast_room_from_close_by),
+        ON_BOTH(a_vast_slope_is_hit_precisely_and_keeps_its_numbers),
         ON_BOTH(instances_are_hit_where_they_stand),
         ON_BOTH(sums_do_not_depend_on_batches_or_threads),
         ON_BOTH(the_radiance_cache_agrees_with_whole_paths),

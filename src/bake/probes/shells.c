@@ -3,7 +3,7 @@
 #include <float.h>
 #include <stdlib.h>
 
-static const float WELD_SHARE = 2e-6f;
+static const float WELD_SHARE = 2e-6f, WELD_SHARE_OF_EDGE = 2e-3f;
 static const uint64_t MOST_TRIANGLES = 1u << 30;
 enum { WELD_CELL = 16 }; /* in weld tolerances */
 
@@ -59,6 +59,25 @@ static uint32_t weld(welder *w, vec3 point) {
     return w->count - 1;
 }
 
+/* To a power of two. */
+static float median_edge(const shell_set *set) {
+    size_t by_exponent[256] = {0}, left = 0;
+    for (uint32_t part = 0; part < set->part_count; part++) {
+        const mesh *geometry = set->parts[part].geometry;
+        left += geometry->triangle_count;
+        for (size_t i = 0; i < geometry->triangle_count; i++) {
+            const uint32_t *c = geometry->indices + 3 * i;
+            vec3 a = v3_sub(geometry->positions[c[1]], geometry->positions[c[0]]);
+            vec3 b = v3_sub(geometry->positions[c[2]], geometry->positions[c[0]]);
+            by_exponent[float_bits(v3_largest(v3_max(v3_abs(a), v3_abs(b)))) >> 23 & 0xff]++;
+        }
+    }
+    uint32_t exponent = 0;
+    for (left /= 2; exponent < 254 && by_exponent[exponent] <= left; exponent++)
+        left -= by_exponent[exponent];
+    return bits_float(exponent << 23);
+}
+
 static void measure_for_welding(const shell_set *set, welder *w) {
     vec3 high = v3_all(-FLT_MAX);
     w->low = v3_all(FLT_MAX);
@@ -69,7 +88,9 @@ static void measure_for_welding(const shell_set *set, welder *w) {
             high = v3_max(high, geometry->positions[geometry->indices[i]]);
         }
     }
-    w->tolerance = maxf(v3_largest(v3_sub(v3_scale(high, WELD_SHARE), v3_scale(w->low, WELD_SHARE))), FLT_MIN);
+    float by_size = v3_largest(v3_sub(v3_scale(high, WELD_SHARE), v3_scale(w->low, WELD_SHARE)));
+    /* A stray or a vast ground in the same mesh must not weld a room shut. The floor keeps cells within 32 bits. */
+    w->tolerance = maxf(clampf(WELD_SHARE_OF_EDGE * median_edge(set), 0x1p-16f * by_size, by_size), FLT_MIN);
 }
 
 /* Parts may share one large array of vertices, so only those that triangles use are looked at. */

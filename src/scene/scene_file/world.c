@@ -44,18 +44,16 @@ static bool add_lights(scene_file_builder *b) {
             return false;
         if (v3_largest(intensity) == 0)
             continue;
-        k_lamp *lamp = ARENA_APPEND(&b->world->memory, b->world->lamps, b->world->lamp_count, b->err);
-        if (!lamp)
+        k_lamp lamp = {.kind = K_LAMP_POINT,
+                       .casts_shadow = light->shadow,
+                       .direction = v3(0, 0, -1),
+                       .intensity = intensity,
+                       .radius = light->radius,
+                       .range = light->range,
+                       .cos_inner = -1,
+                       .cos_outer = -1};
+        if (!world_add_lamp(b->world, lamp, light->position, b->err))
             return false;
-        *lamp = (k_lamp){.kind = K_LAMP_POINT,
-                         .casts_shadow = light->shadow,
-                         .position = dvec3_relative(light->position, (dvec3){0}),
-                         .direction = v3(0, 0, -1),
-                         .intensity = intensity,
-                         .radius = light->radius,
-                         .range = light->range,
-                         .cos_inner = -1,
-                         .cos_outer = -1};
     }
     return true;
 }
