@@ -18,6 +18,7 @@ pkg_check_modules(BAKE_PACKAGES REQUIRED IMPORTED_TARGET
   libjpeg
   libpng
   libtiff-4
+  libutf8proc
   libwebp
   libzstd
   OpenEXR

@@ -196,7 +196,7 @@ static const material_library *library_of(arena *memory, const toml_value *root,
         materials[i] = (library_material){from->source->name, from->source, surface_of(from), from->content_layer.slot};
     }
     *library = (material_library){root->where.file, table.materials.count, materials};
-    return library;
+    return library_index(library, memory, err) ? library : NULL;
 }
 
 const material_library *library_load(arena *memory, const char *path, kiln_error *err) {
@@ -213,29 +213,49 @@ const material_library *library_of_presets(arena *memory, kiln_error *err) {
     return library_of(memory, toml_parse(memory, presets, sizeof presets - 1, "the built-in presets", err), err);
 }
 
-typedef struct name_span {
-    const char *text;
-    size_t length;
-} name_span;
-
-static int compare_with_material(const void *key, const void *material) {
-    const name_span *wanted = key;
-    const char *name = ((const library_material *)material)->name;
-    int order = strncmp(wanted->text, name, wanted->length);
-    return order ? order : -(name[wanted->length] != 0);
+bool library_index(material_library *library, arena *memory, kiln_error *err) {
+    library->near_names = (name_index){.nearly = true};
+    for (uint32_t i = 0; i < library->count; i++)
+        if (!name_index_add(&library->near_names, library->materials[i].name, memory, err))
+            return false;
+    name_index_sort(&library->near_names);
+    return true;
 }
 
-static const library_material *find_span(const material_library *library, name_span name) {
-    return bsearch(&name, library->materials, library->count, sizeof *library->materials, compare_with_material);
+static int compare_with_material(const void *name, const void *material) {
+    return name_compare(name, ((const library_material *)material)->name);
 }
 
 const library_material *library_find(const material_library *library, const char *name) {
-    return find_span(library, (name_span){name, strlen(name)});
+    return bsearch(name, library->materials, library->count, sizeof *library->materials, compare_with_material);
 }
 
-const library_material *library_match(const material_library *library, const char *name) {
-    const library_material *exact = library_find(library, name);
-    return exact ? exact : find_span(library, (name_span){name, strcspn(name, ".")});
+static const library_material *find_near(const material_library *library, const char *name, bool with_dot) {
+    for (name_range near = name_index_find(&library->near_names, name); near.first != near.end; near.first++)
+        if (!with_dot || strchr(near.first->name, '.'))
+            return &library->materials[near.first->number];
+    return NULL;
+}
+
+bool library_match(const material_library *library, const char *name, const char *path, const library_material **entry,
+                   kiln_error *err) {
+    if ((*entry = library_find(library, name)))
+        return true;
+    arena scratch = {0};
+    char *stem = arena_text(&scratch, name, err);
+    if (!stem)
+        return false;
+    stem[strcspn(stem, ".")] = 0;
+    *entry = library_find(library, stem);
+    /* "oak.dark" may well mean "oak" rather than "oak_dark", but not rather than "oak.Dark". */
+    const library_material *near = find_near(library, name, *entry != NULL);
+    near = near || *entry ? near : find_near(library, stem, false);
+    arena_release(&scratch);
+    return !near ||
+           fail_at(err, near->source->where,
+                   "the entry \"%.100s\" nearly matches the material \"%.100s\" of %.160s; spell them alike, or "
+                   "give that material its own entry",
+                   near->name, name, path);
 }
 
 const library_material *library_require(const material_library *library, const char *name, location where,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/material.h"
+#include "recipe/names.h"
 #include "recipe/schema.h"
 
 /* Of any radiance or irradiance, so that sums over paths stay finite. */
@@ -17,7 +18,8 @@ typedef struct library_material {
 typedef struct material_library {
     const char *path;
     uint32_t count;
-    const library_material *materials; /* sorted by name */
+    const library_material *materials; /* sorted by name_compare() */
+    name_index near_names;
 } material_library;
 
 extern const schema library_schema;
@@ -27,10 +29,15 @@ const material_library *library_load(arena *memory, const char *path, kiln_error
 /* What an emitter's `preset` may name in a recipe without a library. */
 const material_library *library_of_presets(arena *memory, kiln_error *err);
 
-/* By exact name, or NULL. */
+/* Fills in `near_names`, once the materials are there. */
+bool library_index(material_library *library, arena *memory, kiln_error *err);
+
+/* By its whole name, or NULL. */
 const library_material *library_find(const material_library *library, const char *name);
-/* For a glTF material: by its name, else by its name before the first dot, else NULL. */
-const library_material *library_match(const material_library *library, const char *name);
+/* For a material of the glTF file `path`: by its name, else by its name before the first dot, else NULL. Fails when
+ * an entry nearly matches instead. */
+bool library_match(const material_library *library, const char *name, const char *path, const library_material **entry,
+                   kiln_error *err);
 /* Like library_find(), but a missing name is an error at `where` that suggests the nearest. */
 const library_material *library_require(const material_library *library, const char *name, location where,
                                         kiln_error *err);

@@ -1,6 +1,7 @@
 #include "recipe/nearest.h"
 
 #include "base/vec3.h"
+#include "recipe/names.h"
 
 enum { COMPARED_BYTES = 64 };
 
@@ -29,6 +30,7 @@ void nearest_offer(nearest_name *search, const char *candidate) {
     if (!candidate || !candidate[0])
         return;
     uint32_t distance = edit_distance(search->wanted, candidate);
+    distance = names_nearly_match(search->wanted, candidate) ? 0 : MAX(distance, 1);
     size_t shorter = MIN(strlen(search->wanted), strlen(candidate));
     if (shorter >= 3 && strncmp(search->wanted, candidate, shorter) == 0) /* "rotation" for "rotation_deg" */
         distance = MIN(distance, 2);

@@ -1,5 +1,6 @@
 #include "recipe/schema.h"
 
+#include "recipe/names.h"
 #include "recipe/nearest.h"
 
 #include <float.h>
@@ -173,7 +174,7 @@ static bool read_item(const schema_field *field, const toml_value *value, unsign
 
 static int compare_texts(const void *a, const void *b) {
     const toml_value *first = *(const toml_value *const *)a, *second = *(const toml_value *const *)b;
-    int order = strcmp(first->text, second->text);
+    int order = name_compare(first->text, second->text);
     return order ? order : (first->where.line > second->where.line) - (first->where.line < second->where.line);
 }
 
@@ -189,7 +190,7 @@ static bool check_unique(const toml_value *list, const char *key, arena *memory,
     }
     qsort(names, count, sizeof *names, compare_texts);
     for (uint32_t i = 1; i < count; i++)
-        if (strcmp(names[i - 1]->text, names[i]->text) == 0)
+        if (name_compare(names[i - 1]->text, names[i]->text) == 0)
             return fail_at(err, names[i]->where, "\"%.80s\" is already used on line %u; each %s must be unique",
                            names[i]->text, names[i - 1]->where.line, key);
     return true;

@@ -1,6 +1,7 @@
 #include "recipe/toml_file.h"
 
 #include "base/file.h"
+#include "recipe/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -79,17 +80,39 @@ static toml_value *parse_text(arena *memory, byte_span bytes, const char *path, 
     return root;
 }
 
+static int compare_members(const void *a, const void *b) {
+    const toml_value *first = a, *second = b;
+    int order = name_compare(first->name, second->name);
+    return order ? order : (first->where.line > second->where.line) - (first->where.line < second->where.line);
+}
+
+/* Keys are often names from other files, so they compare as names do. */
+static bool sort_keys(toml_value *value, kiln_error *err) {
+    bool is_table = value->type == TOML_TABLE;
+    if (is_table && value->count)
+        qsort(value->items, value->count, sizeof *value->items, compare_members);
+    for (uint32_t i = 0; i < value->count; i++) {
+        toml_value *item = &value->items[i];
+        if (is_table && i && name_compare(item[-1].name, item->name) == 0)
+            return fail_at(err, item->where, "the key is already on line %u, in another Unicode form",
+                           item[-1].where.line);
+        if (!sort_keys(item, err))
+            return false;
+    }
+    return true;
+}
+
 toml_value *toml_load(arena *memory, const char *path, kiln_error *err) {
     arena scratch = {0};
     byte_span bytes;
     toml_value *root =
         file_read(&scratch, path, TOML_MOST_BYTES, &bytes, err) ? parse_text(memory, bytes, path, err) : NULL;
     arena_release(&scratch);
-    return root;
+    return root && sort_keys(root, err) ? root : NULL;
 }
 
 static int compare_with_member(const void *key, const void *member) {
-    return strcmp(key, ((const toml_value *)member)->name);
+    return name_compare(key, ((const toml_value *)member)->name);
 }
 
 const toml_value *toml_find(const toml_value *table, const char *key) {

@@ -5,7 +5,7 @@
 
 enum { TOML_MOST_BYTES = 16 << 20 };
 
-/* Returns the root table, or NULL on failure. `path` must outlive the tree. */
+/* Returns the root table, with all members sorted by name_compare(), or NULL on failure. `path` must outlive it. */
 toml_value *toml_load(arena *memory, const char *path, kiln_error *err);
 
 /* The member called `key`. NULL when there is none, or when `table` is NULL: so it also tells if a key was given. */

@@ -3,6 +3,7 @@
 #include "base/report.h"
 #include "scene/degenerate.h"
 #include "scene/material_binding.h"
+#include "scene/material_match.h"
 #include "scene/sphere.h"
 
 enum { MOST_PARTS = 1 << 24 };
@@ -158,8 +159,7 @@ static const double NO_TURN[4] = {0, 0, 0, 1};
 
 /* `listing` is NULL for a file that stays where it is. */
 static bool listing_moves(const file_table *listing, const model_node *root) {
-    return listing &&
-           !(listing->keep_prefix && !strncmp(root->name, listing->keep_prefix, strlen(listing->keep_prefix)));
+    return listing && !(listing->keep_prefix && name_starts_with(root->name, listing->keep_prefix));
 }
 
 static transform listing_shift(const file_table *listing, const model_node *root) {
@@ -250,7 +250,7 @@ static bool begin(composer *c, kiln_error *err) {
     return report_poll(c->files->callbacks, err) && (c->world = world_create(err)) &&
            (c->emitter_materials = ARENA_NEW(&c->scratch, uint32_t, c->recipe->emitter.count, err)) &&
            (c->uses = ARENA_NEW(&c->scratch, file_use, c->files->file_count, err)) &&
-           binder_open(&c->binder, c->recipe, c->world, &c->scratch, err);
+           binder_open(&c->binder, c->files, c->world, &c->scratch, err);
 }
 
 static bool use_file(composer *c, const loaded_model *from, kiln_error *err) {
@@ -268,6 +268,8 @@ static bool use_files_and_poses(composer *c, kiln_error *err) {
 
 static world *finish(composer *c, bool ok, kiln_error *err) {
     arena_release(&c->scratch);
+    if (ok && !c->recipe->keep_gltf_materials)
+        note_unmatched(c->files, c->recipe->path, c->recipe->fallback);
     if (ok && report_poll(c->files->callbacks, err) && world_finish(c->world, err))
         return c->world;
     world_free(c->world);

@@ -1,6 +1,6 @@
 #include "scene/material_binding.h"
 
-#include "scene/scene_files.h"
+#include "scene/material_match.h"
 
 /* One glTF material under one library entry. There are several only where poses bind it differently. */
 typedef struct binding {
@@ -16,8 +16,9 @@ static uint32_t *new_places(arena *scratch, size_t count, kiln_error *err) {
     return places;
 }
 
-bool binder_open(material_binder *binder, const recipe *r, world *w, arena *scratch, kiln_error *err) {
-    *binder = (material_binder){r, w, scratch,
+bool binder_open(material_binder *binder, scene_files *files, world *w, arena *scratch, kiln_error *err) {
+    const recipe *r = files->recipe;
+    *binder = (material_binder){files, w, scratch,
                                 .of_entry = new_places(scratch, (r->library ? r->library->count : 0) + 1, err)};
     return binder->of_entry != NULL;
 }
@@ -45,12 +46,16 @@ const char *material_name(const recipe *r, const model *file, uint32_t material)
     return !name[0] && composed ? "default" : name;
 }
 
-static const library_material *entry_for(const recipe *r, const char *name, const pose_table *pose) {
-    if (!r->library)
-        return NULL;
-    const toml_value *swap = pose ? toml_find(pose->materials.source, name) : NULL;
-    const library_material *entry = swap ? library_find(r->library, swap->text) : library_match(r->library, name);
-    return entry || !r->fallback ? entry : library_find(r->library, r->fallback);
+static bool find_entry(scene_files *files, const model *file, uint32_t material, const pose_table *pose,
+                       const library_material **entry, kiln_error *err) {
+    const recipe *r = files->recipe;
+    const toml_value *swap = pose ? toml_find(pose->materials.source, material_name(r, file, material)) : NULL;
+    *entry = swap ? library_find(r->library, swap->text) : NULL;
+    if (r->library && !swap && !match_material(files, r->library, file, material, entry, err))
+        return false;
+    if (!*entry && r->fallback)
+        *entry = library_find(r->library, r->fallback);
+    return true;
 }
 
 static k_material tinted_surface(const recipe *r, const library_material *entry) {
@@ -115,9 +120,11 @@ static k_material surface_for(const recipe *r, const k_material *own, const libr
 
 uint32_t binder_bind(material_binder *binder, model_bindings *bindings, uint32_t material, const pose_table *pose,
                      kiln_error *err) {
-    const recipe *r = binder->recipe;
+    const recipe *r = binder->files->recipe;
     const k_material *own = material == K_NONE ? NULL : &bindings->file->materials[material].surface;
-    const library_material *entry = entry_for(r, material_name(r, bindings->file, material), pose);
+    const library_material *entry;
+    if (!find_entry(binder->files, bindings->file, material, pose, &entry, err))
+        return K_NONE;
     if (is_replaced(r, entry) && (!own || own->alpha_mode == K_ALPHA_OPAQUE)) {
         uint32_t *place = &binder->of_entry[entry ? entry - r->library->materials : r->library->count];
         if (*place == K_NONE)

@@ -5,7 +5,7 @@
 #include "scene/world.h"
 
 typedef struct material_binder {
-    const recipe *recipe;
+    struct scene_files *files;
     world *world;
     arena *scratch;
     uint32_t file_count;
@@ -23,7 +23,7 @@ typedef struct model_bindings {
     uint32_t *textures;           /* per texture: its place in the world */
 } model_bindings;
 
-bool binder_open(material_binder *binder, const recipe *r, world *w, arena *scratch, kiln_error *err);
+bool binder_open(material_binder *binder, struct scene_files *files, world *w, arena *scratch, kiln_error *err);
 /* On a file's first use, this makes it one of the world's models. NULL on failure. */
 model_bindings *binder_use_file(material_binder *binder, const struct loaded_model *from, kiln_error *err);
 

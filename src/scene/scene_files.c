@@ -4,35 +4,8 @@
 #include "recipe/nearest.h"
 #include "scene/material_binding.h"
 
-#include <stdlib.h>
-
-static int compare_nodes(const void *a, const void *b) {
-    const model_node *first = *(const model_node *const *)a, *second = *(const model_node *const *)b;
-    int order = strcmp(first->name, second->name);
-    return order ? order : (first > second) - (first < second);
-}
-
-typedef struct node_range {
-    const model_node **first, **end;
-} node_range;
-
-static node_range nodes_named(loaded_model *from, const char *name) {
-    uint32_t low = 0, count = from->file->node_count;
-    if (!from->is_sorted)
-        qsort(from->by_name, count, sizeof *from->by_name, compare_nodes);
-    from->is_sorted = true;
-    uint32_t bounds[2];
-    for (int past_equal = 0; past_equal < 2; past_equal++) {
-        for (uint32_t high = count; low < high;) {
-            uint32_t middle = low + (high - low) / 2;
-            if (strcmp(from->by_name[middle]->name, name) < past_equal)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        bounds[past_equal] = low;
-    }
-    return (node_range){from->by_name + bounds[0], from->by_name + bounds[1]};
+static name_range nodes_named(loaded_model *from, const char *name) {
+    return name_index_find(name_index_sort(&from->node_names), name);
 }
 
 static bool fail_unknown_node(loaded_model *const *files, uint32_t count, const char *name, location where,
@@ -45,10 +18,10 @@ static bool fail_unknown_node(loaded_model *const *files, uint32_t count, const 
 }
 
 uint32_t require_node(loaded_model *from, const char *name, location where, uint32_t *matches, kiln_error *err) {
-    node_range found = nodes_named(from, name);
+    name_range found = nodes_named(from, name);
     *matches = (uint32_t)(found.end - found.first);
-    if (*matches)
-        return (uint32_t)(*found.first - from->file->nodes);
+    if (found.first != found.end)
+        return found.first->number;
     fail_unknown_node(&from, 1, name, where, err);
     return K_NONE;
 }
@@ -65,10 +38,13 @@ static bool fill_file(scene_files *c, loaded_model *added, const char *path, kil
         return false;
     added->roles = ARENA_NEW(&c->memory, node_role, file->node_count, err);
     added->hidden_materials = ARENA_NEW(&c->memory, bool, (size_t)file->material_count + 1, err);
-    added->by_name = ARENA_NEW(&c->memory, const model_node *, file->node_count, err);
-    for (uint32_t i = 0; added->by_name && i < file->node_count; i++)
-        added->by_name[i] = &file->nodes[i];
-    return added->roles && added->hidden_materials && added->by_name;
+    bool ok = added->roles && added->hidden_materials;
+    for (uint32_t i = 0; ok && i < file->node_count; i++)
+        ok = name_index_add(&added->node_names, file->nodes[i].name, &c->memory, err);
+    for (uint32_t i = 0, count = file->material_count; ok && i <= count; i++)
+        ok = name_index_add(&added->material_names, material_name(c->recipe, file, i < count ? i : K_NONE), &c->memory,
+                            err);
+    return ok;
 }
 
 loaded_model *scene_files_load(scene_files *c, const char *path, location where, kiln_error *err) {
@@ -93,6 +69,20 @@ loaded_model *scene_files_load(scene_files *c, const char *path, location where,
     return c->files[added->number] = added;
 }
 
+/* A prefix that keeps no root in place is allowed, unless it nearly does. */
+static bool check_keep_prefix(const file_table *listing, const model *file, kiln_error *err) {
+    const char *prefix = listing->keep_prefix, *near = NULL;
+    for (uint32_t root = 0; prefix && root < file->node_count; root = file->nodes[root].subtree_end) {
+        const char *name = file->nodes[root].name;
+        if (name_starts_with(name, prefix))
+            return true;
+        near = !near && name_nearly_starts_with(name, prefix) ? name : near;
+    }
+    return !near ||
+           fail_at(err, toml_where(listing->source, "keep_prefix"),
+                   "no root node begins with \"%.128s\", but \"%.128s\" nearly does; spell them alike", prefix, near);
+}
+
 static bool load_listed(scene_files *c, kiln_error *err) {
     const recipe *r = c->recipe;
     c->listed = ARENA_NEW(&c->memory, loaded_model *, (size_t)r->file.count + 1, err);
@@ -102,7 +92,7 @@ static bool load_listed(scene_files *c, kiln_error *err) {
         const file_table *listing = i ? &r->file.items[i - 1] : NULL;
         loaded_model *from = listing ? scene_files_load(c, listing->path, toml_where(listing->source, "path"), err)
                                      : scene_files_load(c, r->scene, toml_where(r->source, "scene"), err);
-        if (!from)
+        if (!from || (listing && !check_keep_prefix(listing, from->file, err)))
             return false;
         if (!from->listed)
             from->first_listing = listing;
@@ -113,15 +103,11 @@ static bool load_listed(scene_files *c, kiln_error *err) {
 }
 
 /* Whether the file has a material of that name. With `hide`, all that have it are hidden. */
-static bool find_material(const scene_files *c, loaded_model *from, const char *name, bool hide) {
-    bool found = false;
-    for (uint32_t i = 0, count = from->file->material_count; i <= count; i++)
-        if (strcmp(material_name(c->recipe, from->file, i < count ? i : K_NONE), name) == 0) {
-            if (!hide)
-                return true;
-            found = from->hidden_materials[i] = true;
-        }
-    return found;
+static bool find_material(loaded_model *from, const char *name, bool hide) {
+    name_range found = name_index_find(name_index_sort(&from->material_names), name);
+    for (const indexed_name *material = found.first; hide && material != found.end; material++)
+        from->hidden_materials[material->number] = true;
+    return found.first != found.end;
 }
 
 static bool fail_unknown_material(loaded_model *const *files, uint32_t count, const char *name, location where,
@@ -144,7 +130,7 @@ static bool find_pose(scene_files *c, const pose_table *pose, posed_node *posed,
     posed->from->roles[posed->node].posed = true;
     for (uint32_t i = 0; i < pose->materials.count; i++) {
         const toml_value *swap = &pose->materials.source->items[i];
-        if (!find_material(c, posed->from, swap->name, false))
+        if (!find_material(posed->from, swap->name, false))
             return fail_unknown_material(&posed->from, 1, swap->name, swap->where, err);
     }
     return true;
@@ -156,13 +142,12 @@ static bool give_role(scene_files *c, const toml_value *name, uint32_t emitter_g
     for (uint32_t i = 0; i < c->file_count; i++) {
         if (!c->files[i]->in_scene)
             continue;
-        node_range nodes = nodes_named(c->files[i], name->text);
-        for (const model_node **node = nodes.first; node < nodes.end; node++) {
-            node_role *role = &c->files[i]->roles[*node - c->files[i]->file->nodes];
+        for (name_range named = nodes_named(c->files[i], name->text); named.first != named.end; named.first++) {
+            node_role *role = &c->files[i]->roles[named.first->number];
             role->emitter_group = emitter_group;
             role->hidden = role->hidden || !emitter_group;
             found = true;
-            has_mesh = has_mesh || (*node)->group != K_NONE;
+            has_mesh = has_mesh || c->files[i]->file->nodes[named.first->number].group != K_NONE;
         }
     }
     if (!found)
@@ -177,7 +162,7 @@ static bool give_role(scene_files *c, const toml_value *name, uint32_t emitter_g
 static bool hide_material(scene_files *c, const toml_value *name, kiln_error *err) {
     bool found = false;
     for (uint32_t i = 0; i < c->file_count; i++)
-        found = find_material(c, c->files[i], name->text, true) || found;
+        found = find_material(c->files[i], name->text, true) || found;
     return found || fail_unknown_material(c->files, c->file_count, name->text, name->where, err);
 }
 
@@ -207,9 +192,9 @@ loaded_model *scene_files_load_prop(scene_files *c, const char *path, location w
     if (c->file_count == known)
         return from;
     for (uint32_t i = 0; i < nodes->count; i++)
-        for (node_range named = nodes_named(from, nodes->items[i]); named.first < named.end; named.first++)
-            from->roles[*named.first - from->file->nodes].hidden = true;
+        for (name_range named = nodes_named(from, nodes->items[i]); named.first != named.end; named.first++)
+            from->roles[named.first->number].hidden = true;
     for (uint32_t i = 0; i < materials->count; i++)
-        find_material(c, from, materials->items[i], true);
+        find_material(from, materials->items[i], true);
     return from;
 }

@@ -4,6 +4,7 @@
 
 #include "import/model.h"
 #include "recipe/recipe.h"
+#include "recipe/scene_file/memo.h"
 
 typedef struct node_role {
     bool hidden;            /* its own mesh is left out */
@@ -15,12 +16,11 @@ typedef struct loaded_model {
     model *file;
     uint32_t number; /* in scene_files.files */
     const char *real_path;
-    const file_table *first_listing; /* NULL for the scene, and for a file that only poses name */
-    bool listed, in_scene;           /* a file that only props name is neither */
-    node_role *roles;                /* per node */
-    bool *hidden_materials;          /* per material, and last for none */
-    const model_node **by_name;      /* by name, then depth first, once `is_sorted` */
-    bool is_sorted;
+    const file_table *first_listing;       /* NULL for the scene, and for a file that only poses name */
+    bool listed, in_scene;                 /* a file that only props name is neither */
+    node_role *roles;                      /* per node */
+    bool *hidden_materials;                /* per material, and last for none */
+    name_index node_names, material_names; /* numbered as `roles` and `hidden_materials` are */
 } loaded_model;
 
 typedef struct posed_node {
@@ -38,6 +38,10 @@ typedef struct scene_files {
     /* Set by scene_files_load_recipe(). */
     loaded_model **listed; /* the scene, then each [[file]] */
     posed_node *poses;     /* per [[pose]] */
+    /* Kept by material_match.h. */
+    memo matches;
+    uint32_t unmatched_count, noted_count;
+    const char **unmatched;
 } scene_files;
 
 /* Worlds that were made from the files outlive this. */

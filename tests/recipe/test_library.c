@@ -61,6 +61,13 @@ static void test_numbers_out_of_range_are_clamped(void **state) {
     assert_true(m.roughness == 1 && m.fresnel_power == 5 && m.specular_weight == 0 && m.ior == 1);
 }
 
+static const char *matched(const material_library *library, const char *name) {
+    kiln_error err;
+    const library_material *entry;
+    assert_ok(library_match(library, name, "a.glb", &entry, &err), err);
+    return entry ? entry->name : "";
+}
+
 static void test_lookup_by_name_and_stem(void **state) {
     (void)state;
     kiln_error err;
@@ -68,11 +75,56 @@ static void test_lookup_by_name_and_stem(void **state) {
         "format = 1\n[authoring]\nx = 1\n[materials]\noak = {}\n\"oak.002\" = {}\noaken = {}\n\"chêne clair\" = {}",
         &err);
     assert_ok(library, err);
-    assert_string_equal(library_match(library, "oak.002")->name, "oak.002");
-    assert_string_equal(library_match(library, "oak.001.x")->name, "oak");
-    assert_string_equal(library_match(library, "chêne clair.001")->name, "chêne clair");
-    assert_true(!library_match(library, "Oak") && !library_match(library, "oa") && !library_match(library, ".oak"));
+    assert_string_equal(matched(library, "oak.002"), "oak.002");
+    assert_string_equal(matched(library, "oak.001.x"), "oak");
+    assert_string_equal(matched(library, "chêne clair.001"), "chêne clair");
+    assert_string_equal(matched(library, "che\u0302ne clair.001"), "chêne clair");
+    assert_string_equal(matched(library, "oa"), "");
     assert_null(library_find(library, "oak.001"));
+}
+
+static void test_a_near_miss_names_both_and_is_narrow(void **state) {
+    (void)state;
+    kiln_error err;
+    const material_library *library = library_of_text(
+        "[materials]\nFloor = {}\noak = {}\noak_dark = {}\n\"oak.Pale\" = {}\n\"Écran\" = {}\n\"Straße\" = {}\n"
+        "\"Стена\" = {}\n\"ガラス\" = {}\nwall_1_12 = {}\nMaterial_001 = {}\nTile = {}\ntile = {}\n\"_\" = {}",
+        &err);
+    assert_ok(library, err);
+    static const char *const near[][2] = {{"floor", "Floor"},
+                                          {"FLOOR.001", "Floor"},
+                                          {"Floor ", "Floor"},
+                                          {" Floor", "Floor"},
+                                          {"Floor .001", "Floor"},
+                                          {"Floor\u00a0", "Floor"},
+                                          {"Floor\t", "Floor"},
+                                          {"Flo\u200bor", "Floor"},
+                                          {"Ｆｌｏｏｒ", "Floor"},
+                                          {"Oak Dark", "oak_dark"},
+                                          {"oak-dark.002", "oak_dark"},
+                                          {"OakDark", "oak_dark"},
+                                          {"oak\u2013dark", "oak_dark"},
+                                          {"oak.pale", "oak.Pale"},
+                                          {"Ecran", "Écran"},
+                                          {"e\u0301cran", "Écran"},
+                                          {"STRASSE", "Straße"},
+                                          {"стена", "Стена"},
+                                          {"wall 1-12", "wall_1_12"},
+                                          {"Material.001", "Material_001"},
+                                          {"TILE", "Tile"}};
+    for (size_t i = 0; i < COUNT_OF(near); i++) {
+        const library_material *entry;
+        const char *words =
+            arena_format(test_memory(), &err, "the entry \"%s\" nearly matches the material \"%s\" of a.glb",
+                         near[i][1], near[i][0]);
+        assert_refused(library_match(library, near[i][0], "a.glb", &entry, &err), err, words);
+    }
+    static const char *const other[][2] = {
+        {"Floor2", ""},       {"Floors", ""},   {"Floor_001", ""},         {"Flour", ""}, {"カラス", ""},
+        {"wall_11_2", ""},    {"-", ""},        {"Material.002", ""},      {"\xff", ""},  {"oak.dark", "oak"},
+        {"Tile.001", "Tile"}, {"tile", "tile"}, {"カ\u3099ラス", "ガラス"}};
+    for (size_t i = 0; i < COUNT_OF(other); i++)
+        assert_string_equal(matched(library, other[i][0]), other[i][1]);
 }
 
 static void test_bad_libraries_are_refused(void **state) {
@@ -93,6 +145,7 @@ static void test_bad_libraries_are_refused(void **state) {
         {"materials.a.layers = [{}, {}, {}, {}, {}]", "has 5 entries; the limit is 4"},
         {"materials.a.layers = [" LAYER("fiber", "1") "]", "did you mean \"fibre\""},
         {"materials.a.layers = [" LAYER("fbm", "1, params = [1]") "]", "an array of 12 numbers"},
+        {"[materials.\"é\"]\n[materials.\"e\u0301\"]", "already on line 1, in another Unicode form"},
         {"[materials.a", "library.toml:1:"},
     };
     kiln_error err;
@@ -106,6 +159,7 @@ int main(void) {
         cmocka_unit_test(test_every_traced_key_arrives),
         cmocka_unit_test(test_numbers_out_of_range_are_clamped),
         cmocka_unit_test(test_lookup_by_name_and_stem),
+        cmocka_unit_test(test_a_near_miss_names_both_and_is_narrow),
         cmocka_unit_test(test_bad_libraries_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,13 +2,14 @@
 
 #include "artifact/detail_layout.h"
 #include "base/report.h"
+#include "recipe/names.h"
 #include "recipe/nearest.h"
 
 #include <jansson.h>
 #include <stdlib.h>
 
 static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return name_compare(*(const char *const *)a, *(const char *const *)b);
 }
 
 /* Sorted. */
@@ -56,6 +57,27 @@ static bool require_name(name_set set, const char *what, const char *name, locat
     return fail_unknown_name(err, where, what, &search);
 }
 
+/* One of these may name nothing, but may not be a near miss. */
+static bool check_dynamic_nodes(const text_list *names, name_set meshes, const kiln_callbacks *callbacks, arena *memory,
+                                kiln_error *err) {
+    name_index near_meshes = {.nearly = true};
+    for (size_t i = 0; names->count && i < meshes.count; i++)
+        if (!name_index_add(&near_meshes, meshes.names[i], memory, err))
+            return false;
+    for (uint32_t i = 0; i < names->count; i++) {
+        if (has_name(meshes, names->items[i]))
+            continue;
+        name_range near = name_index_find(name_index_sort(&near_meshes), names->items[i]);
+        if (near.first != near.end)
+            return fail_unknown_name(err, names->source->items[i].where, "mesh node",
+                                     &(nearest_name){names->items[i], near.first->name});
+        report(callbacks, KILN_MESSAGE_WARNING,
+               "detail.dynamic_nodes: no mesh node is named \"%s\", and a name does not reach children",
+               names->items[i]);
+    }
+    return true;
+}
+
 static bool check_names(const detail_table *table, const world *scene, const kiln_callbacks *callbacks, arena *memory,
                         kiln_error *err) {
     name_set nodes, meshes;
@@ -69,12 +91,7 @@ static bool check_names(const detail_table *table, const world *scene, const kil
             report(callbacks, KILN_MESSAGE_WARNING,
                    "detail.sizes: \"%s\" has no mesh, and its size does not reach its children", entry->name);
     }
-    for (uint32_t i = 0; ok && i < table->dynamic_nodes.count; i++)
-        if (!has_name(meshes, table->dynamic_nodes.items[i]))
-            report(callbacks, KILN_MESSAGE_WARNING,
-                   "detail.dynamic_nodes: no mesh node is named \"%s\", and a name does not reach children",
-                   table->dynamic_nodes.items[i]);
-    return ok;
+    return ok && check_dynamic_nodes(&table->dynamic_nodes, meshes, callbacks, memory, err);
 }
 
 /* Points and lines count too, so that an app can number the primitives from the glTF alone. */

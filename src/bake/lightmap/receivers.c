@@ -1,5 +1,6 @@
 #include "bake/lightmap/receivers.h"
 
+#include "recipe/names.h"
 #include "recipe/nearest.h"
 #include "scene/part_source.h"
 
@@ -19,7 +20,7 @@ typedef struct node_list {
 } node_list;
 
 static int by_name(const void *a, const void *b) {
-    return strcmp(((const named_node *)a)->name, ((const named_node *)b)->name);
+    return name_compare(((const named_node *)a)->name, ((const named_node *)b)->name);
 }
 
 static bool list_nodes(const world *w, arena *memory, node_list *out, kiln_error *err) {

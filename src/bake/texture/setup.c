@@ -1,5 +1,6 @@
 #include "bake/texture/setup.h"
 
+#include "recipe/names.h"
 #include "recipe/nearest.h"
 
 static const double MOST_UV_AREA = 64;
@@ -7,11 +8,11 @@ static const double MOST_UV_AREA = 64;
 /* The nearest node of that name that the part is or descends from, or K_NONE. */
 static uint32_t named_ancestor(const world_part *part, nearest_name *search) {
     for (uint32_t node = part->source ? part->node : K_NONE; node != K_NONE; node = part->source->nodes[node].parent) {
-        if (same_text(part->source->nodes[node].name, search->wanted))
+        if (name_compare(part->source->nodes[node].name, search->wanted) == 0)
             return node;
         nearest_offer(search, part->source->nodes[node].name);
     }
-    return part->source && same_text(part->name, search->wanted) ? part->node : K_NONE;
+    return part->source && name_compare(part->name, search->wanted) == 0 ? part->node : K_NONE;
 }
 
 static double uv_area(const mesh *of, uint32_t uv_set) {

@@ -2,6 +2,7 @@
 
 #include "bake/detail/parts.h"
 #include "base/report.h"
+#include "recipe/names.h"
 #include "scene/part_source.h"
 
 static const model *scene_model(const bake_folder *bake) {
@@ -16,7 +17,7 @@ uint32_t prop_node(const bake_folder *bake, const kiln_prop *prop) {
     for (uint32_t i = 0; file && i < bake->source->prop.count; i++) {
         const prop_table *table = &bake->source->prop.items[i];
         for (uint32_t node = 0; table->node && strcmp(table->name, prop->name) == 0 && node < file->node_count; node++)
-            if (strcmp(file->nodes[node].name, table->node) == 0)
+            if (name_compare(file->nodes[node].name, table->node) == 0)
                 return node;
     }
     return K_NONE;

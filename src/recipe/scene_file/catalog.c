@@ -1,5 +1,6 @@
 #include "recipe/scene_file/catalog.h"
 
+#include "recipe/names.h"
 #include "recipe/nearest.h"
 
 #include <stdio.h>
@@ -45,11 +46,11 @@ scene_file_entry *catalog_add(catalog *c, const scene_file_entry *added, arena *
 
 static int compare_names(const void *a, const void *b) {
     const scene_file_entry *first = *(const scene_file_entry *const *)a, *second = *(const scene_file_entry *const *)b;
-    return first->kind != second->kind ? (int)first->kind - (int)second->kind : strcmp(first->name, second->name);
+    return first->kind != second->kind ? (int)first->kind - (int)second->kind : name_compare(first->name, second->name);
 }
 
 static int compare_ids(const void *a, const void *b) {
-    return strcmp((*(const scene_file_entry *const *)a)->id, (*(const scene_file_entry *const *)b)->id);
+    return name_compare((*(const scene_file_entry *const *)a)->id, (*(const scene_file_entry *const *)b)->id);
 }
 
 static bool sort_unique(const scene_file_entry **entries, uint32_t count, bool by_id, kiln_error *err) {

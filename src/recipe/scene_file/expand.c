@@ -1,5 +1,6 @@
 #include "recipe/scene_file/expand.h"
 
+#include "recipe/names.h"
 #include "recipe/nearest.h"
 #include "recipe/scene_file/memo.h"
 #include "recipe/scene_file/override.h"
@@ -145,10 +146,8 @@ static bool add_row(expander *x, const document *scene, const scene_file_entry *
                     int32_t j) {
     const char *text = row->text;
     for (int32_t i = 0; *text; i++) {
-        int length = 1;
-        while ((text[length] & 0xc0) == 0x80) /* the rest of a UTF-8 character */
-            length++;
-        char tile[8];
+        int length = (int)first_character_bytes(text);
+        char tile[64];
         snprintf(tile, sizeof tile, "%.*s", length, text);
         if (*text != '.' && !add_cell(x, scene, layer, &(tile_cell){row, {i, j}, tile}))
             return false;

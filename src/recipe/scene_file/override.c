@@ -1,5 +1,6 @@
 #include "recipe/scene_file/override.h"
 
+#include "recipe/names.h"
 #include "recipe/nearest.h"
 #include "recipe/scene_file/memo.h"
 
@@ -52,18 +53,20 @@ static bool own_items(const patcher *p, toml_value *parent) {
     return true;
 }
 
-/* The member that `path` leads into, added if need be. A member's name may hold dots, as a node's does. */
-static toml_value *own_member(const patcher *p, toml_value *table, const char *path, location where) {
+/* The member that `path` leads into, added if need be. A member's name may hold dots, as a node's does; `length` gets
+ * its bytes in `path`. */
+static toml_value *own_member(const patcher *p, toml_value *table, const char *path, size_t *length, location where) {
     char *name = own_items(p, table) ? arena_text(p->memory, path, p->err) : NULL;
     if (!name)
         return NULL;
     const toml_value *found = toml_find(table, name);
     for (char *dot; !found && (dot = strrchr(name, '.')); found = toml_find(table, name))
         *dot = 0;
+    *length = strlen(name);
     if (found)
         return &table->items[found - table->items];
     toml_value *added = table->items + table->count++;
-    for (; added > table->items && strcmp(added[-1].name, name) > 0; added--)
+    for (; added > table->items && name_compare(added[-1].name, name) > 0; added--)
         added[0] = added[-1];
     *added = (toml_value){.type = TOML_TABLE, .name = name, .where = where};
     return added;
@@ -85,10 +88,11 @@ static bool replace_value(const patcher *p, toml_value *at, const char *path, co
         bool is_table = at->type == TOML_TABLE;
         if (!is_table && at->type != TOML_ARRAY)
             return fail_at(p->err, value->where, "\"%s\" is a plain value, so it has no \"%s\"", at->name, path);
-        at = is_table ? own_member(p, at, path, value->where) : own_element(p, at, path, value->where);
+        size_t length = strcspn(path, ".");
+        at = is_table ? own_member(p, at, path, &length, value->where) : own_element(p, at, path, value->where);
         if (!at)
             return false;
-        path += is_table ? strlen(at->name) : strcspn(path, ".");
+        path += length;
         if (*path++ == 0) {
             const char *name = at->name;
             *at = *value;
@@ -150,7 +154,7 @@ static bool fail_no_entry(const patcher *p, override given) {
     nearest_name search = {.wanted = name};
     for (uint32_t i = 0; i < p->prefab->name_count; i++)
         nearest_offer(&search, p->prefab->by_name[i]->name);
-    if (search.best && strcmp(search.best, name) == 0)
+    if (search.best && name_compare(search.best, name) == 0)
         return fail_at(p->err, given.value->where, "expected \"%s.<key>\" = value", name);
     return fail_unknown_name(p->err, given.value->where, "entry of the prefab", &search);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static int by_name(const void *a, const void *b) {
-    return strcmp(((const library_material *)a)->name, ((const library_material *)b)->name);
+    return name_compare(((const library_material *)a)->name, ((const library_material *)b)->name);
 }
 
 static const char *id_of(const library_material *material) {
@@ -50,7 +50,7 @@ static bool merge_libraries(scene_file *s, const document_reader *reader) {
     for (uint32_t i = 1; i < s->material_id_count; i++)
         if (by_id(&s->materials_by_id[i - 1], &s->materials_by_id[i]) == 0)
             return fail_repeated(s->materials_by_id[i - 1], s->materials_by_id[i], "id", reader->err);
-    return true;
+    return library_index(&s->materials, reader->memory, reader->err);
 }
 
 const library_material *scene_file_material(const scene_file *s, const char *reference) {

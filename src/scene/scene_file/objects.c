@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "image/image.h"
+#include "scene/material_match.h"
 
 enum { LARGEST_IMAGE_BYTES = 1 << 30 };
 
@@ -42,17 +43,22 @@ static bool show_content(scene_file_builder *b, const content_entry *content, k_
     return true;
 }
 
-static const library_material *choose_material(const scene_file *s, const object_entry *object,
-                                               const mesh_piece *piece) {
+static bool choose_material(scene_file_builder *b, const object_entry *object, const mesh_piece *piece,
+                            const library_material **chosen) {
+    const scene_file *s = b->scene_file;
+    const model *file = piece->part.source;
     const toml_value *by_node = toml_find(object->materials.source, piece->part.name);
     const char *named = by_node            ? by_node->text
                         : object->material ? object->material
                         : piece->override  ? piece->override->material
                                            : NULL;
-    const library_material *chosen = named             ? scene_file_material(s, named)
-                                     : piece->material ? library_match(&s->materials, piece->material->name)
-                                                       : NULL;
-    return chosen || !s->settings.fallback ? chosen : scene_file_material(s, s->settings.fallback->text);
+    uint32_t own = piece->material ? (uint32_t)(piece->material - file->materials) : K_NONE;
+    *chosen = scene_file_material(s, named);
+    if (!named && !match_material(&b->files, &s->materials, file, own, chosen, b->err))
+        return false;
+    if (!*chosen && s->settings.fallback)
+        *chosen = scene_file_material(s, s->settings.fallback->text);
+    return true;
 }
 
 /* A library's material replaces the glTF's look and keeps its cut-out. Without one, the glTF's stays. */
@@ -94,7 +100,9 @@ static bool add_object(scene_file_builder *b, uint32_t index, const scene_file_m
     bool content_shown = false;
     for (uint32_t i = 0; i < shape->piece_count; i++) {
         const mesh_piece *piece = &shape->pieces[i];
-        const library_material *chosen = choose_material(b->scene_file, object->table, piece);
+        const library_material *chosen;
+        if (!choose_material(b, object->table, piece, &chosen))
+            return false;
         k_material surface = bare_surface(chosen, piece->material);
         bool shows_content = object->content && chosen && chosen->content_slot >= 0;
         content_shown |= shows_content;
@@ -136,5 +144,8 @@ bool builder_add_objects(scene_file_builder *b) {
         if (is_traced(&objects[i]) && (!shape || !add_object(b, i, shape, &said)))
             return false;
     }
+    const toml_value *fallback = b->scene_file->settings.fallback;
+    if (fallback)
+        note_unmatched(&b->files, b->scene_file->path, fallback->text);
     return true;
 }

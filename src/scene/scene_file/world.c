@@ -111,7 +111,7 @@ world *scene_file_world(const scene_file *s, const kiln_callbacks *callbacks, ki
                             .files = {&plain, callbacks},
                             .next_object = s->entries.kinds[ENTRY_OBJECT].count};
     b.meshes = b.smoothed = b.images = b.materials = (memo){&scratch};
-    bool ok = b.world && binder_open(&b.binder, &plain, b.world, &scratch, err) && builder_add_objects(&b) &&
+    bool ok = b.world && binder_open(&b.binder, &b.files, b.world, &scratch, err) && builder_add_objects(&b) &&
               builder_add_texts(&b) && add_emitters(&b) && add_lights(&b) && world_finish(b.world, err);
     scene_files_close(&b.files);
     arena_release(&scratch);
