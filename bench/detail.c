@@ -20,6 +20,7 @@ static bool write_pages(const char *scene, const char *prefix, arena *memory, ki
     bake_run run = {.desc = &(kiln_bake_desc){.scene = scene}};
     detail_plan plan;
     run.recipe = recipe_load(&run.memory, run.desc, err);
+    run.files.recipe = run.recipe;
     bool ok = run.recipe && detail_make_plan(&run, &plan, err);
     for (uint32_t page = 0; ok && page < plan.atlas.page_count; page++) {
         detail_canvas canvas;
