@@ -9,6 +9,7 @@ typedef struct writer {
     const packed_scene *scene;
     const draft_tree *from;
     bvh *tree;
+    poller *poll;
 } writer;
 
 /* The top 16 bits of a float that is no less than `size`. */
@@ -46,7 +47,8 @@ static void write_subtree(writer w, const draft *d, uint32_t node, uint32_t leaf
         const draft *child = draft_children(d)[side].subtree;
         set_child(&w.tree->nodes[node], side, draft_children(d)[side].bounds, link_to(w.from, child, next, leaf));
 #pragma omp task if (child->items > LEAST_TASK)
-        write_subtree(w, child, next, leaf);
+        if (child->items <= LEAST_TASK || poller_goes_on(w.poll))
+            write_subtree(w, child, next, leaf);
         next += child->branches;
         leaf += child->items;
     }
@@ -80,15 +82,16 @@ static bool lay_out(const packed_scene *scene, const bvh_draft *drafted, bvh *tr
     if (!tree->nodes || !tree->leaves)
         return false;
     tree->leaves[0].is_last = true;
+    poller poll = poller_start(scene->callbacks);
     for (uint32_t i = 0; i < meshes; i++) {
-        write_tree((writer){scene, &drafted->trees[i], tree}, &tree->nodes[K_FIRST_MESH_NODE + i], 0);
+        write_tree((writer){scene, &drafted->trees[i], tree, &poll}, &tree->nodes[K_FIRST_MESH_NODE + i], 0);
         set_no_child(&tree->nodes[K_FIRST_MESH_NODE + i], 1);
     }
     for (uint32_t side = 0; side < 2; side++)
-        write_tree((writer){scene, &drafted->trees[meshes + side], tree}, &tree->nodes[0], side);
+        write_tree((writer){scene, &drafted->trees[meshes + side], tree, &poll}, &tree->nodes[0], side);
     if (!scene->instance_count && tree->nodes[0].links[0] < K_LINK_LEAF) /* the root has nothing to choose between */
         tree->nodes[0] = tree->nodes[tree->nodes[0].links[0]];
-    return true;
+    return poller_check(&poll, err);
 }
 
 bool bvh_build(const packed_scene *scene, bvh *tree, kiln_error *err) {

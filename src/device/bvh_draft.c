@@ -86,9 +86,21 @@ static float busy_size(const struct RTCBuildPrimitive *items, size_t count) {
     return longest;
 }
 
+/* What Embree's callbacks get, which cut_triangle() takes for its first member. */
+typedef struct build_context {
+    triangle_cutter cutter;
+    poller *poll;
+} build_context;
+
+/* Embree 3 finishes a tree whatever this answers. */
+static bool build_goes_on(void *context, double fraction) {
+    (void)fraction;
+    return poller_goes_on(((build_context *)context)->poll);
+}
+
 /* Over a range of triangles or, given the meshes' trees, of instances. */
 static bool draft_over(RTCDevice embree, const k_scene *scene, bvh_shape shape, triangle_range range,
-                       const draft_tree *meshes, draft_tree *tree, kiln_error *err) {
+                       const draft_tree *meshes, draft_tree *tree, poller *poll, kiln_error *err) {
     *tree = (draft_tree){.bounds = NO_BOX, .filtered = range.filtered, .of_instances = meshes != NULL};
     if (!range.count)
         return true;
@@ -97,14 +109,18 @@ static bool draft_over(RTCDevice embree, const k_scene *scene, bvh_shape shape, 
     struct RTCBuildPrimitive *items = aligned_alloc(_Alignof(struct RTCBuildPrimitive), capacity * sizeof *items);
     if (!items)
         return fail(err, KILN_OUT_OF_MEMORY, "out of memory while building the scene's hierarchy");
-    for (uint32_t i = 0, id = range.first; i < range.count; i++, id++) {
+    for (uint32_t i = 0, id = range.first; i < range.count && (i % 1024 || poller_goes_on(poll)); i++, id++) {
         bvh_box b = meshes ? instance_box(&scene->instances[id], meshes[scene->instances[id].mesh].bounds)
                            : triangle_box(scene, id);
         items[i] = to_primitive(b, id);
         tree->bounds = box_add(box_add(tree->bounds, b.min), b.max);
     }
+    if (!poller_check(poll, err)) {
+        free(items);
+        return false;
+    }
     tree->busy_size = busy_size(items, range.count);
-    triangle_cutter cutter = {scene, tree->busy_size / 64};
+    build_context context = {{scene, tree->busy_size / 64}, poll};
     struct RTCBuildArguments how = rtcDefaultBuildArguments();
     how.buildQuality = splits ? RTC_BUILD_QUALITY_HIGH : RTC_BUILD_QUALITY_MEDIUM;
     how.maxDepth = K_DEEPEST_TREE;
@@ -117,10 +133,11 @@ static bool draft_over(RTCDevice embree, const k_scene *scene, bvh_shape shape, 
     how.bvh = tree->memory = rtcNewBVH(embree);
     how.primitives = items, how.primitiveCount = range.count, how.primitiveArrayCapacity = capacity;
     how.createNode = new_branch, how.setNodeChildren = set_children, how.setNodeBounds = set_bounds;
-    how.createLeaf = new_leaf, how.splitPrimitive = cut_triangle, how.userPtr = &cutter;
+    how.createLeaf = new_leaf, how.splitPrimitive = cut_triangle, how.buildProgress = build_goes_on,
+    how.userPtr = &context;
     tree->root = rtcBuildBVH(&how);
     free(items);
-    return embree_check(embree, err);
+    return poller_check(poll, err) && embree_check(embree, err);
 }
 
 bool bvh_draft_build(const packed_scene *scene, bvh_shape shape, bvh_draft *drafted, kiln_error *err) {
@@ -129,12 +146,13 @@ bool bvh_draft_build(const packed_scene *scene, bvh_shape shape, bvh_draft *draf
     if (!trees || !(drafted->embree = embree_open(err)))
         return false;
     drafted->tree_count = meshes + 2;
+    poller poll = poller_start(scene->callbacks);
     for (uint32_t i = 0; i < meshes; i++)
-        if (!draft_over(drafted->embree, &scene->view, shape, scene->meshes[i], NULL, &trees[i], err))
+        if (!draft_over(drafted->embree, &scene->view, shape, scene->meshes[i], NULL, &trees[i], &poll, err))
             return false;
     triangle_range placed = {0, scene->plain.count + scene->filtered.count}, instances = {0, scene->instance_count};
-    return draft_over(drafted->embree, &scene->view, shape, placed, NULL, &trees[meshes], err) &&
-           draft_over(drafted->embree, &scene->view, shape, instances, trees, &trees[meshes + 1], err);
+    return draft_over(drafted->embree, &scene->view, shape, placed, NULL, &trees[meshes], &poll, err) &&
+           draft_over(drafted->embree, &scene->view, shape, instances, trees, &trees[meshes + 1], &poll, err);
 }
 
 void bvh_draft_release(bvh_draft *drafted) {

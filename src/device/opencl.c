@@ -79,14 +79,14 @@ static bool upload_changes(opencl *self, kiln_error *err) {
     return true;
 }
 
-/* `job` is NULL for casts. A GPU gets a kernel for just what the scene uses; a CPU's driver compiles too slowly. */
+/* `job` is NULL for casts. */
 static cl_kernel make_kernel(opencl *self, const char *name, const k_job *job, kiln_error *err) {
     const k_facts *facts = &self->packed->view.facts;
     uint32_t features = job ? facts->features : facts->features & (K_USES_INSTANCES | K_USES_FILTERS | K_USES_PAINT);
     char options[sizeof(((opencl_program *)0)->options)];
     int length = snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s%s", job ? " -DK_GATHERS" : "",
                           self->device->limits_registers ? " -cl-nv-maxrregcount=64" : "");
-    if (self->device->info.is_gpu)
+    if (self->device->specialises)
         snprintf(
             options + length, sizeof options - (size_t)length,
             " -DK_FIXED_FEATURES=%u -DK_FIXED_INSTANCES=%u -DK_FIXED_LOBES=%u -DK_FIXED_CHANNELS=%u -DK_FIXED_KIND=%u",

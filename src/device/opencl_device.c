@@ -1,7 +1,7 @@
 #include "device/opencl_device.h"
 
 #include "base/hash.h"
-#include "base/report.h"
+#include "base/poller.h"
 #include "base/sealed_file.h"
 #include "base/vec3.h"
 #include "device/device.h"
@@ -22,6 +22,7 @@ bool opencl_start(opencl_device *d, kiln_error *err) {
     clGetDeviceInfo(d->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof d->largest_buffer, &d->largest_buffer, NULL);
     if (!opencl_check(code, "start the OpenCL device", err))
         return false;
+    d->specialises = d->info.is_gpu;
     char extensions[8192] = "";
     clGetDeviceInfo(d->id, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
     d->limits_registers = strstr(extensions, "cl_nv_compiler_options") != NULL;
@@ -151,7 +152,8 @@ bool opencl_run(opencl_device *d, cl_kernel kernel, uint32_t count, uint32_t mos
         *size = 8 * d->compute_units * GROUP_SIZE;
     dispatch running = {0};
     cl_int code = CL_SUCCESS;
-    for (uint32_t first = 0, end; code == CL_SUCCESS && first < count; first = end) {
+    poller poll = poller_start(d->callbacks);
+    for (uint32_t first = 0, end; code == CL_SUCCESS && first < count && poller_goes_on(&poll); first = end) {
         if (pacer_turn_is_over(&d->pace)) {
             code = finish_dispatch(d, &running, size);
             pacer_end_turn(&d->pace);
@@ -171,5 +173,5 @@ bool opencl_run(opencl_device *d, cl_kernel kernel, uint32_t count, uint32_t mos
         running = next;
     }
     cl_int last = finish_dispatch(d, &running, size);
-    return opencl_check(code == CL_SUCCESS ? last : code, "run the kernel", err);
+    return opencl_check(code == CL_SUCCESS ? last : code, "run the kernel", err) && poller_check(&poll, err);
 }

@@ -19,6 +19,7 @@ typedef struct opencl_device {
     cl_command_queue queue;
     cl_uint compute_units;
     cl_ulong largest_buffer;
+    bool specialises;      /* kernels are for just what the scene uses; a CPU's driver compiles too slowly for that */
     bool limits_registers; /* NVIDIA's compiler can, and more threads at once then gain more than spills lose */
     pacer pace;
     kiln_error failure; /* the latest of any backend, unless that was cancelled */

@@ -1,6 +1,7 @@
 /* A world and its light as the kernel's flat arrays. */
 #pragma once
 
+#include "base/poller.h"
 #include "kernel/scene.h"
 #include "scene/world.h"
 
@@ -15,7 +16,8 @@ typedef struct triangle_range {
 
 typedef struct packed_scene {
     arena memory;
-    k_scene view; /* as the host sees it */
+    const kiln_callbacks *callbacks; /* may be NULL; polled by all long work on this scene */
+    k_scene view;                    /* as the host sees it */
     size_t bytes[ARRAY_COUNT];
     uint32_t revisions[ARRAY_COUNT]; /* rises with each change, so that a device knows what to copy */
     uint32_t vertex_count, instance_count, mesh_count;
@@ -27,7 +29,7 @@ typedef struct packed_scene {
     ((packed)->view.name = (elements), (packed)->bytes[ARRAY_##name] = (size_t)(count) * sizeof *(packed)->view.name,  \
      (packed)->revisions[ARRAY_##name]++)
 
-/* Into a zeroed `packed`; release its arena afterwards, on failure too. */
+/* Into a `packed` that is zeroed but for its callbacks; release its arena afterwards, on failure too. */
 bool pack_world(const world *w, packed_scene *packed, kiln_error *err);
 /* Replaces the lighting arrays with new ones in `memory`. */
 bool pack_lighting(const world *w, const lighting *light, arena *memory, packed_scene *packed, kiln_error *err);

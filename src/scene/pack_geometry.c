@@ -140,14 +140,16 @@ static bool write_copies(const world *w, packed_scene *packed, const layout *pla
     k_triangle *triangles = ARENA_NEW(&packed->memory, k_triangle, plan->triangle_count, err);
     if (!vertices || !paint || !triangles)
         return false;
+    poller poll = poller_start(packed->callbacks);
 #pragma omp parallel for schedule(dynamic) if (plan->triangle_count > 1 << 16)
     for (uint32_t i = 0; i < plan->copy_count; i++)
-        write_copy(w, &plan->copies[i], vertices, paint_count ? paint : NULL, triangles);
+        if (poller_goes_on(&poll))
+            write_copy(w, &plan->copies[i], vertices, paint_count ? paint : NULL, triangles);
     packed->vertex_count = (uint32_t)plan->vertex_count;
     PACKED_SET(packed, vertices, vertices, plan->vertex_count);
     PACKED_SET(packed, paint, paint, paint_count);
     PACKED_SET(packed, triangles, triangles, plan->triangle_count);
-    return true;
+    return poller_check(&poll, err);
 }
 
 bool pack_geometry(const world *w, packed_scene *packed, k_part *parts, kiln_error *err) {

@@ -4,7 +4,7 @@
 
 #include "kernel/look.h"
 
-enum { LEAST_SPHERE_FACETS = 300 };
+enum { LEAST_SPHERE_FACETS = 300, LEAST_POLLED_LIGHTS = 1 << 12 };
 
 typedef struct light_item {
     vec3 min, max;
@@ -18,6 +18,7 @@ typedef struct tree_builder {
     k_light_node *nodes;
     uint32_t *trails;
     uint32_t node_count;
+    poller poll;
 } tree_builder;
 
 static bool is_sampled(const packed_scene *packed, const k_part *part) {
@@ -109,6 +110,8 @@ static uint32_t partition_items(light_item *items, uint32_t count, uint32_t axis
 
 static void build_node(tree_builder *tree, uint32_t at, light_item *items, uint32_t count, uint32_t depth,
                        uint32_t trail) {
+    if (count > LEAST_POLLED_LIGHTS && !poller_goes_on(&tree->poll))
+        return;
     vec3 min = items[0].min, max = items[0].max;
     double power = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -172,9 +175,10 @@ bool pack_light_tree(const world *w, packed_scene *packed, k_part *parts, kiln_e
     arena scratch = {0};
     tree_builder tree = {ARENA_NEW(&scratch, light_item, most, err),
                          ARENA_NEW(&packed->memory, k_light_node, 2 * most, err),
-                         ARENA_NEW(&packed->memory, uint32_t, triangle_count, err), 1};
+                         ARENA_NEW(&packed->memory, uint32_t, triangle_count, err), 1, poller_start(packed->callbacks)};
     bool ok = tree.items && tree.nodes && tree.trails;
     for (uint32_t i = 0; ok && i < w->part_count; i++) {
+        ok = poller_check(&tree.poll, err);
         uint32_t triangles = parts[i].first_light == K_NONE ? 0 : w->parts[i].geometry->triangle_count;
         if (find_sphere_light(&packed->view, i, triangles, &tree.items[count])) {
             parts[i].traits |= K_PART_SPHERE_LIGHT;
@@ -195,5 +199,5 @@ bool pack_light_tree(const world *w, packed_scene *packed, k_part *parts, kiln_e
         PACKED_SET(packed, light_trails, tree.trails, triangle_count);
     }
     arena_release(&scratch);
-    return ok;
+    return ok && poller_check(&tree.poll, err);
 }

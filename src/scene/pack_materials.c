@@ -70,11 +70,14 @@ static bool pack_textures(const world *w, texture_plan *plans, packed_scene *pac
     uint32_t *texels = ARENA_NEW(&packed->memory, uint32_t, texel_count, err), first_bad = K_NONE;
     if (!texels)
         return false;
+    poller poll = poller_start(packed->callbacks);
 #pragma omp parallel for schedule(dynamic) reduction(min : first_bad) if (texel_count > 1 << 16)
     for (uint32_t i = 0; i < w->texture_count; i++)
-        if (plans[i].used && plans[i].twin == i &&
+        if (plans[i].used && plans[i].twin == i && poller_goes_on(&poll) &&
             !decode_texture(&w->textures[i], &textures[i], texels, &plans[i].has_holes, NULL))
             first_bad = MIN(first_bad, i);
+    if (!poller_check(&poll, err))
+        return false;
     if (first_bad != K_NONE &&
         !decode_texture(&w->textures[first_bad], &textures[first_bad], texels, &plans[first_bad].has_holes, err))
         return false;

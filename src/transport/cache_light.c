@@ -64,9 +64,10 @@ static bool take_step(lighter *l, kiln_error *err) {
     arena scratch = {0};
     float *sums = ARENA_NEW(&scratch, float, taken *floats, err);
     bool ok = sums && tracer_gather(l->t, &pass, l->sources + state->entries_done, taken, sums, err);
+    taken = ok ? taken : 0;
     vec3 *total = state->light + (size_t)state->entries_done * l->channels;
 #pragma omp parallel for
-    for (size_t i = 0; i < (ok ? taken : 0); i++)
+    for (size_t i = 0; i < taken; i++)
         for (size_t c = 0; c < l->channels; c++)
             total[i * l->channels + c] = v3_add(total[i * l->channels + c], v3_from(sums + i * floats + 3 * c));
     arena_release(&scratch);
@@ -90,15 +91,14 @@ static bool run_passes(lighter *l, kiln_error *err) {
     publish(l);
     double started = clock_seconds(), last_saved = started;
     while (!is_finished(l)) {
-        if (!take_step(l, err))
-            return false;
+        bool goes_on = take_step(l, err);
         double samples = l->state->samples_done * (1 + (double)l->state->entries_done / l->count);
-        bool goes_on =
-            report_progress(device_callbacks(l->t->hardware), "bounced light", samples / l->job.sample_count, err);
+        goes_on = goes_on && report_progress(device_callbacks(l->t->hardware), "bounced light",
+                                             samples / l->job.sample_count, err);
         bool is_due = !goes_on || is_finished(l) ? clock_seconds() - started > UNSAVED_SECONDS
                                                  : clock_seconds() - last_saved > SECONDS_BETWEEN_SAVES;
         if (path && is_due) {
-            if (!sealed_write(path, l->state, l->state_bytes, err))
+            if (!sealed_write(path, l->state, l->state_bytes, goes_on ? err : NULL))
                 return false;
             last_saved = clock_seconds();
         }

@@ -8,6 +8,7 @@ tracer *tracer_open(device *d, const world *w, kiln_error *err) {
     t->hardware = d;
     t->source = w;
     t->packed.memory = memory;
+    t->packed.callbacks = device_callbacks(d);
     if (cut_vast_triangles(w, &t->packed.memory, &t->cut, err) && pack_world(&t->cut.scene, &t->packed, err))
         t->rays = device_backend(d, &t->packed, err);
     if (t->rays)

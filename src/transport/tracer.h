@@ -1,4 +1,5 @@
-/* The integrator on one device, holding one world. One thread calls it; it uses many. */
+/* The integrator on one device, holding one world. One thread calls it; it uses many. Every call polls the device's
+ * callbacks, and may fail with KILN_CANCELLED. */
 #pragma once
 
 #include "device/device.h"

@@ -52,12 +52,12 @@ static void gather_into(const cpu *self, const k_job *job, const k_source *sourc
 
 /* A source with more samples than a wave holds is traced in even chunks, whose sums are added in order. */
 static bool gather_in_chunks(const cpu *self, const k_job *job, const k_source *sources, size_t count, size_t floats,
-                             float *sums, kiln_error *err) {
+                             float *sums, poller *poll, kiln_error *err) {
     size_t chunks = (job->sample_count + WAVE_PATHS - 1) / WAVE_PATHS;
     size_t batch = MIN(count, CHUNK_FLOATS_AT_ONCE / (chunks * floats) + 1);
     arena scratch = {0};
     float *partial = ARENA_NEW(&scratch, float, batch *chunks *floats, err);
-    for (size_t first = 0; partial && first < count; first += batch) {
+    for (size_t first = 0; partial && first < count && poller_goes_on(poll); first += batch) {
         size_t taken = MIN(batch, count - first);
 #pragma omp parallel
         {
@@ -69,7 +69,9 @@ static bool gather_in_chunks(const cpu *self, const k_job *job, const k_source *
                 uint32_t skipped = (uint32_t)number * WAVE_PATHS;
                 chunk.first_sample += skipped;
                 chunk.sample_count = MIN(job->sample_count - skipped, WAVE_PATHS);
-                gather_into(self, &chunk, &sources[first + source], 1, partial + (source * chunks + number) * floats);
+                if (poller_goes_on(poll))
+                    gather_into(self, &chunk, &sources[first + source], 1,
+                                partial + (source * chunks + number) * floats);
             }
 #pragma omp for nowait
             for (size_t source = 0; source < taken; source++) {
@@ -90,25 +92,29 @@ static bool cpu_gather(backend *base, const k_job *job, const k_source *sources,
     size_t floats = k_sum_floats(job->kind, job->flags, self->packed->view.facts.channel_count);
     if (!reserve_workspaces(self, err))
         return false;
+    poller poll = poller_start(self->packed->callbacks);
     if (job->sample_count > WAVE_PATHS)
-        return gather_in_chunks(self, job, sources, count, floats, sums, err);
+        return gather_in_chunks(self, job, sources, count, floats, sums, &poll, err) && poller_check(&poll, err);
     size_t at_once = MIN(WAVE_PATHS / job->sample_count, WAVE_SUM_FLOATS / floats);
 #pragma omp parallel for schedule(dynamic)
     for (size_t first = 0; first < count; first += at_once)
-        gather_into(self, job, sources + first, MIN(at_once, count - first), sums + first * floats);
-    return true;
+        if (poller_goes_on(&poll))
+            gather_into(self, job, sources + first, MIN(at_once, count - first), sums + first * floats);
+    return poller_check(&poll, err);
 }
 
 static bool cpu_cast(backend *base, const k_cast *rays, size_t count, k_cast_hit *hits, kiln_error *err) {
     cpu *self = (cpu *)base;
     if (!reserve_workspaces(self, err))
         return false;
+    poller poll = poller_start(self->packed->callbacks);
 #pragma omp parallel for schedule(dynamic) if (count > 1024)
     for (size_t first = 0; first < count; first += WAVE_PATHS) {
         k_scene scene = scene_for_thread(self);
-        self->code->cast(&scene, rays + first, (uint32_t)MIN(count - first, WAVE_PATHS), hits + first);
+        if (poller_goes_on(&poll))
+            self->code->cast(&scene, rays + first, (uint32_t)MIN(count - first, WAVE_PATHS), hits + first);
     }
-    return true;
+    return poller_check(&poll, err);
 }
 
 static void cpu_close(backend *base) {

@@ -10,6 +10,7 @@ typedef struct writer {
     const packed_scene *scene;
     const draft_tree *from;
     unsigned char *lines;
+    poller *poll;
 } writer;
 
 static size_t lines_of(const draft_tree *tree, const draft *d) {
@@ -76,7 +77,8 @@ static void write_subtree(writer w, const draft *d, size_t line) {
         branch->links[lane] = link_to(w.from, child, line);
         if (child->items > LEAST_TASK) {
 #pragma omp task
-            write_subtree(w, child, line);
+            if (poller_goes_on(w.poll))
+                write_subtree(w, child, line);
         } else {
             write_subtree(w, child, line);
         }
@@ -97,6 +99,7 @@ static bool lay_out(const packed_scene *scene, const bvh_draft *drafted, wide_bv
         return false;
     uint32_t *roots = tree->mesh_roots;
     size_t line = 1;
+    poller poll = poller_start(scene->callbacks);
     for (uint32_t i = 0; i < drafted->tree_count; i++) {
         const draft_tree *from = &drafted->trees[i];
         roots[i] = from->root ? link_to(from, from->root, line) : LINK_DONE;
@@ -104,14 +107,14 @@ static bool lay_out(const packed_scene *scene, const bvh_draft *drafted, wide_bv
             continue;
 #pragma omp parallel if (from->root->items > LEAST_TASK)
 #pragma omp single
-        write_subtree((writer){scene, from, tree->lines}, from->root, line);
+        write_subtree((writer){scene, from, tree->lines, &poll}, from->root, line);
         line += lines_of(from, from->root);
     }
     uint32_t placed = roots[scene->mesh_count], instances = roots[scene->mesh_count + 1];
     tree->roots[0] = placed == LINK_DONE ? instances : placed;
     tree->roots[1] = placed == LINK_DONE ? LINK_DONE : instances;
     tree->columns_per_metre = COLUMNS_ACROSS / maxf(drafted->trees[scene->mesh_count].busy_size, 1e-6f);
-    return true;
+    return poller_check(&poll, err);
 }
 
 bool wide_bvh_build(const packed_scene *scene, double likely_paths, wide_bvh *tree, kiln_error *err) {
