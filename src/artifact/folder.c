@@ -1,5 +1,7 @@
 #include "artifact/folder.h"
 
+#include "base/size_text.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -63,8 +65,8 @@ bool disk_check(const char *path, double bytes, const char *what, kiln_error *er
     double free_bytes = path_free_bytes(path);
     if (bytes <= free_bytes)
         return true;
-    fail(err, KILN_IO_ERROR, "%s needs up to %.0f MB, and the disk has %.0f MB free", what, bytes / 1e6,
-         free_bytes / 1e6);
+    fail(err, KILN_IO_ERROR, "%s needs up to %s, and the disk has %s free", what, size_text_of(bytes).text,
+         size_text_of(free_bytes).text);
     return error_locate(err, (location){.file = path});
 }
 

@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include "base/memory_room.h"
+#include "base/size_text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,7 +28,7 @@ static unsigned char *add_block(arena *memory, size_t bytes, kiln_error *err) {
         return NULL;
     arena_block *block = calloc(1, sizeof *block + bytes);
     if (!block) {
-        fail(err, KILN_OUT_OF_MEMORY, "out of memory: %.1f MB more were needed", (double)bytes / 1e6);
+        fail(err, KILN_OUT_OF_MEMORY, "out of memory: %s more were needed", size_text_of((double)bytes).text);
         return NULL;
     }
     if (bytes >= 2 * HUGE_PAGE_BYTES) /* far fewer page faults, and cheaper scattered reads */
@@ -41,7 +42,7 @@ static unsigned char *add_block(arena *memory, size_t bytes, kiln_error *err) {
 void *arena_alloc(arena *memory, size_t count, size_t size, kiln_error *err) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > LARGEST_REQUEST) {
-        fail(err, KILN_OUT_OF_MEMORY, "out of memory: %.3g GB were needed", (double)count * (double)size / 1e9);
+        fail(err, KILN_OUT_OF_MEMORY, "out of memory: %s were needed", size_text_of((double)count * (double)size).text);
         return NULL;
     }
     if (bytes == 0 || bytes > LARGEST_SHARED_REQUEST)

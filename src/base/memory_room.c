@@ -1,5 +1,6 @@
 #include "base/memory_room.h"
 
+#include "base/size_text.h"
 #include "base/system_limits.h"
 
 #include <math.h>
@@ -26,6 +27,6 @@ double memory_room_under(const char *root) {
 
 bool memory_check(double bytes, const char *what, kiln_error *err) {
     double room = memory_room_under("");
-    return bytes <= room || fail(err, KILN_OUT_OF_MEMORY, "out of memory: %s needs about %.0f MB, and %.0f MB are free",
-                                 what, ceil(bytes / 1e6), floor(room / 1e6));
+    return bytes <= room || fail(err, KILN_OUT_OF_MEMORY, "out of memory: %s needs about %s, and %s are free", what,
+                                 size_text_of(bytes).text, size_text_of(room).text);
 }

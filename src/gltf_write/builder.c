@@ -2,6 +2,7 @@
 
 #include "base/json_text.h"
 
+#include "base/size_text.h"
 #include "scene/part_source.h"
 
 #include <stdlib.h>
@@ -217,8 +218,8 @@ static bool assemble(const glb_builder *b, const char *text, arena *memory, byte
     size_t text_size = strlen(text);
     uint64_t size = HEADER_BYTES + 2 * CHUNK_HEADER_BYTES + padded(text_size) + b->size;
     if (size > UINT32_MAX)
-        return fail_in(b->err, b->first_source->path, "with its lightmap UVs it would take %.1f GB, and a GLB holds 4",
-                       (double)size / 1e9);
+        return fail_in(b->err, b->first_source->path, "with its lightmap UVs it would take %s, and a GLB holds 4 GB",
+                       size_text_of((double)size).text);
     uint8_t *bytes = arena_alloc(memory, size, 1, b->err);
     if (!bytes)
         return false;

@@ -131,7 +131,7 @@ static void the_decision_follows_the_key(void **state) {
 
     store_target huge = target_of(out, 2, true);
     huge.bytes = UINT64_MAX;
-    assert_refused(store_decide(&huge, &err), err, "MB free");
+    assert_refused(store_decide(&huge, &err), err, "B free");
 }
 
 static void a_damaged_artifact_needs_force(void **state) {

@@ -12,8 +12,9 @@ from probe_scenes import volume
 
 SMALL = volume([0, 1, 0], name="small")
 ALL_HOURS = ("--anchors", ",".join(str(6 + hour / 8) for hour in range(63)))
-DISK = r"needs up to \d+ MB, and the disk has \d+ MB free"
-MEMORY = r"out of memory: baking it needs about (\d+) MB, and \d+ MB are free"
+SIZE = r"[1-9][\d.]* [kMGT]B"
+DISK = f"needs up to {SIZE}, and the disk has {SIZE} free"
+MEMORY = f"out of memory: baking it needs about {SIZE}, and {SIZE} are free"
 PLATE = '[plates]\nscene = "yard.scene.toml"\n'
 PROP = '[[prop]]\nname = "{}"\nnode = "Crate"\nframes_per_side = 2\natlas_size = {}\n'
 CASES = {
@@ -66,7 +67,8 @@ def test_artifacts_that_each_fit_the_disk_are_refused_when_together_they_do_not(
         pytest.skip("needs between 35 GB and 3.5 TB of free disk")
     count = free // each + 2
     write_yard(tmp_path, "".join(PROP.format(f"p{i}", 8192) for i in range(count)))
-    assert f"the whole bake needs up to {count * each / 1e6:.0f} MB" in refusal(kiln, tmp_path, *ALL_HOURS)
+    number, unit = re.search(r"the whole bake needs up to (\S+) ([GT])B", refusal(kiln, tmp_path, *ALL_HOURS)).groups()
+    assert number == f"{count * each / {'G': 1e9, 'T': 1e12}[unit]:.3g}"
     assert not out.exists()
 
 

@@ -1,6 +1,7 @@
 /* Opens the bake, has the target write each artifact, and commits the folder as a whole. */
 #include "base/label.h"
 #include "base/report.h"
+#include "base/size_text.h"
 #include "export/engines/destination.h"
 #include "export/engines/writer.h"
 #include "scene/sun_path.h"
@@ -185,9 +186,8 @@ static bool write_export(exporter *e) {
     }
     if (!store_commit(w->draft, json_extended(json_incref(e->root), "files", json_incref(w->files)), w->err))
         return false;
-    report(w->callbacks, KILN_MESSAGE_RESULT, "%s: %zu files, %.1f MB; start at %s", e->desc->to,
-           json_array_size(w->files), (double)w->bytes / 1e6,
-           e->target->loader ? e->target->loader_name : MANIFEST_NAME);
+    report(w->callbacks, KILN_MESSAGE_RESULT, "%s: %zu files, %s; start at %s", e->desc->to, json_array_size(w->files),
+           size_text_of((double)w->bytes).text, e->target->loader ? e->target->loader_name : MANIFEST_NAME);
     return true;
 }
 
