@@ -7,8 +7,11 @@
 
 #include <kiln/read/probes.h>
 
-/* Refuses, with an error that has no place yet, bounds that the spacing does not divide. */
+/* Both refuse, with an error that has no place yet, bounds that the spacing does not divide.
+ * From the floats that are stored, which may miss by their rounding. */
 bool probe_grid_make(vec3 min, vec3 max, float spacing, kiln_probe_grid *grid, kiln_error *err);
+/* From the numbers as they were typed. Chooses floats near them that pfx's readers accept, if there are any. */
+bool probe_grid_fit(const double min[3], const double max[3], double spacing, kiln_probe_grid *grid, kiln_error *err);
 
 enum { PROBE_ENABLED = 1, PROBE_BACKFACE_SHIFT = 1 };
 

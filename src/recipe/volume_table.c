@@ -1,6 +1,7 @@
 #include "recipe/recipe.h"
 
 #include "artifact/probes.h"
+#include "base/vec3_array.h"
 
 /* A volume's folder lies beside those of the other bakers. */
 static bool check_name(const volume_table *volume, const toml_value *root, kiln_error *err) {
@@ -8,7 +9,10 @@ static bool check_name(const volume_table *volume, const toml_value *root, kiln_
     for (const char *const *name = KEYS("reflections", "props", "detail", "plates", "lightmap", "textures"); *name;
          name++)
         if (strcasecmp(*name, volume->name) == 0)
-            return fail_at(err, where, "\"%s\" is the folder of another kind of artifact; pick another name", *name);
+            return fail_at(
+                err, where,
+                "\"%s\" would take \"%s\", which is the folder of another kind of artifact; pick another name",
+                volume->name, *name);
     const toml_value *reflections = toml_find(root, "reflection");
     for (uint32_t i = 0; reflections && i < reflections->count; i++) {
         const toml_value *name = toml_find(&reflections->items[i], "name");
@@ -21,10 +25,18 @@ static bool check_name(const volume_table *volume, const toml_value *root, kiln_
 
 static bool check_volume(void *value, const schema_context *context, kiln_error *err) {
     volume_table *volume = value;
+    double min[3], max[3];
+    for (int axis = 0; axis < 3; axis++) {
+        min[axis] = toml_find(volume->source, "min")->items[axis].number;
+        max[axis] = toml_find(volume->source, "max")->items[axis].number;
+    }
     kiln_probe_grid grid;
     if (!check_name(volume, ((const recipe *)context->owner)->source, err) ||
-        !probe_grid_make(volume->min, volume->max, volume->spacing, &grid, err))
+        !probe_grid_fit(min, max, toml_find(volume->source, "spacing")->number, &grid, err))
         return false;
+    volume->min = v3_from(grid.min);
+    volume->max = v3_from(grid.max);
+    volume->spacing = grid.spacing;
     memcpy(volume->dims, grid.dims, sizeof volume->dims);
     return true;
 }

@@ -7,7 +7,7 @@
 typedef struct volume_table {
     const toml_value *source;
     const char *name;
-    vec3 min, max;
+    vec3 min, max; /* with the spacing, as probe_grid_fit() rounded them */
     float spacing;
     uint32_t dims[3]; /* probes along each axis; their product fits 32 bits */
 } volume_table;

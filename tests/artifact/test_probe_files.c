@@ -73,7 +73,7 @@ static void grids_follow_the_rule(void **state) {
     assert_int_equal(test_grid(v3_all(0), v3(0, 0, 30), 0.1f).count, 301);
     kiln_probe_grid grid;
     assert_refused(probe_grid_make(v3_all(0), v3(1, 0, 0), 0.3f, &grid, &err), err, "a max of 0.9 or 1.2");
-    assert_refused(probe_grid_make(v3_all(0), v3(0, 100, 0), 0.1f, &grid, &err), err, "32-bit floats");
+    assert_refused(probe_grid_make(v3_all(0), v3(0, 100.001f, 0), 0.1f, &grid, &err), err, "does not divide");
     assert_refused(probe_grid_make(v3_all(0), v3(0, 0, -1), 1, &grid, &err), err, "on z");
     assert_refused(probe_grid_make(v3_all(0), v3_all(NAN), 1, &grid, &err), err, "finite");
     assert_refused(probe_grid_make(v3_all(0), v3_all(1), 0, &grid, &err), err, "positive");
