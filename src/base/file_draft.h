@@ -1,4 +1,6 @@
-/* A file that is written in parts, and then takes the place of any old one at one stroke. */
+/* A file that is written in parts, and then takes the place of any old one at one stroke. Until then it has
+ * no name, so a process that dies leaves nothing; only on a file system without O_TMPFILE is it <path>.<thread>.part.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -9,6 +11,7 @@
 typedef struct file_draft {
     const char *path; /* borrowed */
     int descriptor;
+    bool is_unnamed;
     atomic_int fault; /* the errno of a write that failed */
     char name[PATH_MAX + 32];
 } file_draft;

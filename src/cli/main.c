@@ -1,6 +1,7 @@
 #include "base/arena.h"
 #include "cli/commands.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,7 @@ static void ask_for_one_channel(void) {
 
 int main(int argc, char **argv) {
     ask_for_one_channel();
+    signal(SIGXFSZ, SIG_IGN); /* so that a write past `ulimit -f` fails as on a full disk */
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("error: cannot write to standard output");
