@@ -2,9 +2,9 @@
 
 #include "artifact/folder.h"
 #include "artifact/kinds.h"
+#include "base/path_spelling.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -48,7 +48,10 @@ bool manifest_refuse(manifest *m, const char *file, const char *format, ...) {
 
 static bool refuse_missing(manifest *m, const char *name) {
     const artifact_kind *kind = artifact_kind_of(m->outer ? m->outer->root : m->root);
-    return manifest_refuse(m, name, "missing %s file %s%s", kind ? kind->name : "artifact", m->prefix, name);
+    file_path path;
+    locate_file(m, name, &path);
+    return manifest_refuse(m, name, "missing %s file %s%s%s", kind ? kind->name : "artifact", m->prefix, name,
+                           m->source.read ? "" : path_spelling_hint(path.text).text);
 }
 
 static bool refuse_unreadable(manifest *m, const char *name) {
@@ -70,15 +73,15 @@ static bool open_any(listed_file *file, manifest *m, const file_entry *entry) {
             return refuse_missing(m, entry->name);
         file->supplied = bytes;
         file->left = size;
-        return true;
+        return refuse_lfs_pointer((byte_span){bytes, size}, NULL, m->err) || blame(m, entry->name);
     }
-    struct stat facts;
+    size_t size = 0;
     locate_file(m, entry->name, &path);
-    file->descriptor = open(path.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* opening a pipe would otherwise wait */
-    if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
-        return errno == ENOENT ? refuse_missing(m, entry->name) : refuse_unreadable(m, entry->name);
-    file->left = (uint64_t)facts.st_size;
-    return S_ISREG(facts.st_mode) || manifest_refuse(m, entry->name, "not a regular file");
+    if (!path_exists(path.text))
+        return refuse_missing(m, entry->name);
+    file->descriptor = file_open(path.text, &size, m->err);
+    file->left = size;
+    return file->descriptor >= 0 || blame(m, entry->name);
 }
 
 bool listed_open(listed_file *file, manifest *m, const file_entry *entry) {

@@ -139,7 +139,7 @@ static manifest_field file_name_field(manifest_field f) {
 file_entry field_file(manifest_field f) {
     manifest_field name_field = file_name_field(f);
     const char *name = field_text(name_field);
-    require(name_field, is_plain_file_name(name), "a plain file name");
+    require(name_field, is_plain_file_name(name), "a plain file name, with no slash or backslash");
     file_entry entry = {.bytes = field_u64(field_get(f, "bytes"))};
     entry.sha256 = field_digest(field_get(f, "sha256"));
     snprintf(entry.name, sizeof entry.name, "%s", name);

@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/path_spelling.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -41,7 +43,11 @@ bool fail_in(kiln_error *err, const char *file, const char *format, ...) {
 }
 
 bool fail_errno(kiln_error *err, const char *file, const char *action) {
-    fail(err, errno == ENOENT ? KILN_BAD_INPUT : KILN_IO_ERROR, "cannot %s: %s", action, strerror(errno));
+    int reason = errno;
+    path_hint hint = err && file && reason == ENOENT ? path_spelling_hint(file) : (path_hint){""};
+    fail(err, reason == ENOENT ? KILN_BAD_INPUT : KILN_IO_ERROR, "cannot %s: %s%s", action, strerror(reason),
+         hint.text);
+    errno = reason;
     return error_locate(err, (location){.file = file});
 }
 

@@ -15,7 +15,7 @@ bool fail(kiln_error *err, kiln_status status, const char *format, ...) PRINTF_L
 /* KILN_BAD_INPUT at a place, or in a file as a whole. */
 bool fail_at(kiln_error *err, location where, const char *format, ...) PRINTF_LIKE(3, 4);
 bool fail_in(kiln_error *err, const char *file, const char *format, ...) PRINTF_LIKE(3, 4);
-/* KILN_IO_ERROR from errno: "cannot <action>: <reason>". */
+/* KILN_IO_ERROR from errno: "cannot <action>: <reason>", with path_spelling_hint() for a missing file. */
 bool fail_errno(kiln_error *err, const char *file, const char *action);
 /* Names the place of an error that was raised without one. */
 bool error_locate(kiln_error *err, location where);

@@ -13,32 +13,60 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool read_open_file(arena *memory, FILE *file, const char *path, size_t limit, byte_span *contents,
-                           kiln_error *err) {
+enum { LARGEST_LFS_POINTER = 1023 };
+
+bool refuse_lfs_pointer(byte_span contents, const char *path, kiln_error *err) {
+    return contents.size > LARGEST_LFS_POINTER || !span_starts_with(contents, "version https://git-lfs.github.com/") ||
+           fail_in(err, path, "this is a Git LFS pointer, not the file itself; run `git lfs pull`");
+}
+
+static bool check_open_file(int descriptor, const char *path, size_t *size, kiln_error *err) {
     struct stat facts;
-    if (fstat(fileno(file), &facts) != 0)
+    if (fstat(descriptor, &facts) != 0)
         return fail_errno(err, path, "read the file");
     if (!S_ISREG(facts.st_mode))
         return fail_in(err, path, "expected a file, found a %s", S_ISDIR(facts.st_mode) ? "folder" : "special file");
-    size_t size = (size_t)facts.st_size;
-    if (size > limit)
-        return fail_in(err, path, "the file has %zu bytes; the limit is %zu", size, limit);
-    uint8_t *data = arena_alloc(memory, size + 1, 1, err);
+    *size = (size_t)facts.st_size;
+    uint8_t contents[LARGEST_LFS_POINTER];
+    ssize_t got = *size <= sizeof contents ? pread(descriptor, contents, sizeof contents, 0) : 0;
+    return got <= 0 || refuse_lfs_pointer((byte_span){contents, (size_t)got}, path, err);
+}
+
+int file_open(const char *path, size_t *size, kiln_error *err) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* opening a pipe would otherwise wait */
+    if (descriptor < 0)
+        fail_errno(err, path, "open the file");
+    if (descriptor < 0 || check_open_file(descriptor, path, size, err))
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+static bool read_open_file(arena *memory, int descriptor, const char *path, byte_span *contents, kiln_error *err) {
+    uint8_t *data = arena_alloc(memory, contents->size + 1, 1, err);
     if (!data)
         return error_locate(err, (location){.file = path});
-    if (fread(data, 1, size, file) != size)
-        return ferror(file) ? fail_errno(err, path, "read the file") : fail_in(err, path, "the file shrank while read");
-    *contents = (byte_span){data, size};
+    for (size_t done = 0; done < contents->size;) {
+        ssize_t got = read(descriptor, data + done, contents->size - done);
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0 || errno != EINTR)
+            return got ? fail_errno(err, path, "read the file") : fail_in(err, path, "the file shrank while read");
+    }
+    contents->data = data;
     return true;
 }
 
 bool file_read(arena *memory, const char *path, size_t limit, byte_span *contents, kiln_error *err) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* opening a pipe would otherwise wait */
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "rb");
-    if (!file)
-        return fail_errno(err, path, "open the file");
-    bool ok = read_open_file(memory, file, path, limit, contents, err);
-    fclose(file);
+    byte_span found = {0};
+    int descriptor = file_open(path, &found.size, err);
+    if (descriptor < 0)
+        return false;
+    bool ok = found.size <= limit ? read_open_file(memory, descriptor, path, &found, err)
+                                  : fail_in(err, path, "the file has %zu bytes; the limit is %zu", found.size, limit);
+    close(descriptor);
+    if (ok)
+        *contents = found;
     return ok;
 }
 
@@ -53,6 +81,11 @@ bool file_write(const char *path, const void *bytes, size_t size, kiln_error *er
 bool path_exists(const char *path) {
     struct stat facts;
     return lstat(path, &facts) == 0;
+}
+
+bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
 }
 
 bool folder_create(const char *path, kiln_error *err) {

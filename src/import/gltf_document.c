@@ -15,10 +15,6 @@ static const char *const KNOWN_EXTENSIONS[] = {
     "KHR_materials_unlit",     "KHR_materials_variants",     "KHR_materials_volume",
     "KHR_mesh_quantization",   "KHR_node_visibility",        "KHR_texture_transform"};
 
-static bool starts_with(byte_span bytes, const char *text) {
-    return bytes.size >= strlen(text) && memcmp(bytes.data, text, strlen(text)) == 0;
-}
-
 static uint32_t word_at(const uint8_t *bytes) {
     uint32_t word;
     memcpy(&word, bytes, sizeof word);
@@ -51,11 +47,11 @@ static bool split_glb(gltf *g, byte_span file, byte_span *json) {
 }
 
 static bool parse_json(gltf *g, byte_span text) {
-    if (starts_with(text, "\xef\xbb\xbf"))
+    if (span_starts_with(text, "\xef\xbb\xbf"))
         text = (byte_span){text.data + 3, text.size - 3};
-    if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
+    if (span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff"))
         return gltf_refuse(g, NULL, NULL, "the text is UTF-16; save it as UTF-8");
-    if (starts_with(text, "version https://git-lfs"))
+    if (span_starts_with(text, "version https://git-lfs"))
         return gltf_refuse(g, NULL, NULL, "this is a Git LFS pointer; run git lfs pull");
     if (text.size > LONGEST_JSON)
         return gltf_refuse(g, NULL, NULL, "its JSON has %zu bytes; the limit is %d", text.size, LONGEST_JSON);
@@ -98,7 +94,7 @@ bool gltf_read_document(gltf *g) {
         return false;
     g->bytes_read = file.size;
     text = file;
-    if ((starts_with(file, "glTF") && !split_glb(g, file, &text)) || !parse_json(g, text))
+    if ((span_starts_with(file, "glTF") && !split_glb(g, file, &text)) || !parse_json(g, text))
         return false;
 
     const json_t *document = g->result->document, *asset = gltf_object(g, document, "asset");

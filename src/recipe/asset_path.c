@@ -1,6 +1,7 @@
 #include "recipe/recipe.h"
 
 #include "base/file.h"
+#include "base/path_spelling.h"
 #include "recipe/nearest.h"
 
 #include <dirent.h>
@@ -14,11 +15,6 @@ bool check_asset_path(void *value, const schema_context *context, kiln_error *er
     return *path != NULL;
 }
 
-bool has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
 bool check_model_path(void *value, const schema_context *context, kiln_error *err) {
     const char *path = *(const char **)value;
     if (!has_extension(path, ".gltf") && !has_extension(path, ".glb"))
@@ -29,6 +25,9 @@ bool check_model_path(void *value, const schema_context *context, kiln_error *er
 bool require_file(const char *path, location where, kiln_error *err) {
     if (path_exists(path))
         return true;
+    path_hint hint = path_spelling_hint(path);
+    if (hint.text[0])
+        return fail_at(err, where, "there is no file %s%s", path, hint.text);
     arena scratch = {0};
     const char *folder = path_parent(&scratch, path, NULL), *slash = strrchr(path, '/');
     struct dirent **entries = NULL;

@@ -1,6 +1,7 @@
 #include "recipe/recipe.h"
 
 #include "base/file.h"
+#include "base/path_spelling.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -26,10 +27,12 @@ static bool settle_assets(recipe *r, const kiln_bake_desc *desc, arena *memory, 
                            "the environment variable %s is not set; set it to the assets folder, or pass --assets",
                            r->assets_env);
         if (!is_folder(folder)) /* the value is not shown: a recipe can name any variable */
-            return fail_at(err, where, "the environment variable %s does not name a folder", r->assets_env);
+            return fail_at(err, where, "the environment variable %s does not name a folder%s", r->assets_env,
+                           path_spelling_hint(folder).text[0] ? "; look for a backslash or a wrong letter case in it"
+                                                              : "");
     }
     if (!is_folder(folder))
-        return fail_in(err, folder, "there is no such assets folder");
+        return fail_in(err, folder, "there is no such assets folder%s", path_spelling_hint(folder).text);
     r->assets = arena_text(memory, folder, err);
     return r->assets != NULL;
 }
@@ -66,7 +69,7 @@ static bool settle_library(recipe *r, arena *memory, kiln_error *err) {
         return fail_at(err, where, "\"%s\" is not a library file; use materials = \"<library.toml>\" with fallback",
                        r->materials);
     if (r->materials[0] == '/' || strchr(r->materials, '\\'))
-        return fail_at(err, where, "expected a path relative to the recipe's folder, written with /");
+        return fail_at(err, where, "expected a path relative to the recipe's folder, written with / and no backslash");
     const char *path = path_join(memory, r->folder, r->materials, err);
     if (!path || !require_file(path, where, err))
         return false;
@@ -181,7 +184,8 @@ const schema recipe_schema = {SCHEMA_OF(recipe, recipe_fields), .settle = settle
 
 const recipe *recipe_load(arena *memory, const kiln_bake_desc *desc, kiln_error *err) {
     if (!desc->scene || !is_folder(desc->scene)) {
-        fail_in(err, desc->scene, "the scene must be the folder that holds bake.toml");
+        fail_in(err, desc->scene, "the scene must be the folder that holds bake.toml%s",
+                desc->scene ? path_spelling_hint(desc->scene).text : "");
         return NULL;
     }
     loading *state = ARENA_NEW(memory, loading, 1, err);

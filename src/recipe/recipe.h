@@ -5,6 +5,7 @@
  * checks get the recipe as context->owner, with the folders, anchors, samples, seed and library already settled. */
 #pragma once
 
+#include "base/file.h"
 #include "kernel/job.h"
 #include "recipe/composition_table.h"
 #include "recipe/detail_table.h"
@@ -74,8 +75,6 @@ const recipe *recipe_load(arena *memory, const kiln_bake_desc *desc, kiln_error 
 /* Checks for rows of FIELD_TEXT. Each confines the path to the assets folder and makes it ready to open; the file
  * need not exist yet. The second also wants a .gltf or .glb. */
 schema_check check_asset_path, check_model_path;
-/* In any case; `extension` begins with its dot. */
-bool has_extension(const char *path, const char *extension);
 /* Refuses a path at which there is nothing, and suggests the nearest name in its folder. */
 bool require_file(const char *path, location where, kiln_error *err);
 

@@ -6,10 +6,10 @@
 static bool check_label(const recipe *r, const reflection_table *table, kiln_error *err) {
     for (uint32_t i = 0; !table->name && i < r->reflection.count; i++) {
         const reflection_table *other = &r->reflection.items[i];
-        if (other->name && strcmp(other->name, table->label) == 0)
+        if (other->name && strcasecmp(other->name, table->label) == 0)
             return fail_at(err, toml_where(other->source, "name"),
-                           "\"%s\" is also the folder of the unnamed reflection on line %u; pick another name",
-                           other->name, table->source->where.line);
+                           "\"%s\" is also the folder of the unnamed reflection on line %u, \"%s\"; pick another name",
+                           other->name, table->source->where.line, table->label);
     }
     return true;
 }

@@ -125,6 +125,9 @@ static bool read_text(const schema_field *field, const toml_value *value, void *
         return fail_expected(err, value, "text in quotes");
     if (field->type == FIELD_LABEL && !is_label(value->text))
         return fail_expected(err, value, "a label of 1 to 64 ASCII letters, digits, hyphens and underscores");
+    if (field->type == FIELD_LABEL && is_windows_device(value->text))
+        return fail_at(err, value->where,
+                       "\"%s\" is a device on Windows, and cannot be a folder there; pick another name", value->text);
     if (field->not_empty && !is_many(field) && !value->text[0])
         return fail_at(err, value->where, "may not be empty");
     *(const char **)out = value->text;
@@ -172,13 +175,24 @@ static bool read_item(const schema_field *field, const toml_value *value, unsign
     return true;
 }
 
-static int compare_texts(const void *a, const void *b) {
+static const schema_field *find_row(const schema *layout, const char *key) {
+    for (const schema_field *field = layout->fields; field < layout->fields + layout->field_count; field++)
+        if (strcmp(field->key, key) == 0 || (field->alias && strcmp(field->alias, key) == 0))
+            return field;
+    return NULL;
+}
+
+static int compare_with(int (*compare)(const char *, const char *), const void *a, const void *b) {
     const toml_value *first = *(const toml_value *const *)a, *second = *(const toml_value *const *)b;
-    int order = name_compare(first->text, second->text);
+    int order = compare(first->text, second->text);
     return order ? order : (first->where.line > second->where.line) - (first->where.line < second->where.line);
 }
 
-static bool check_unique(const toml_value *list, const char *key, arena *memory, kiln_error *err) {
+static int compare_texts(const void *a, const void *b) { return compare_with(name_compare, a, b); }
+static int compare_labels(const void *a, const void *b) { return compare_with(strcasecmp, a, b); }
+
+static bool check_unique(const schema_field *field, const toml_value *list, arena *memory, kiln_error *err) {
+    const char *key = field->unique;
     const toml_value **names = ARENA_NEW(memory, const toml_value *, list->count, err);
     if (!names)
         return false;
@@ -188,11 +202,18 @@ static bool check_unique(const toml_value *list, const char *key, arena *memory,
         if (name && name->type == TOML_TEXT)
             names[count++] = name;
     }
-    qsort(names, count, sizeof *names, compare_texts);
-    for (uint32_t i = 1; i < count; i++)
+    bool are_labels = find_row(field->table, key)->type == FIELD_LABEL;
+    qsort(names, count, sizeof *names, are_labels ? compare_labels : compare_texts);
+    for (uint32_t i = 1; i < count; i++) {
         if (name_compare(names[i - 1]->text, names[i]->text) == 0)
             return fail_at(err, names[i]->where, "\"%.80s\" is already used on line %u; each %s must be unique",
                            names[i]->text, names[i - 1]->where.line, key);
+        if (are_labels && strcasecmp(names[i - 1]->text, names[i]->text) == 0)
+            return fail_at(err, names[i]->where,
+                           "\"%s\" and \"%s\" on line %u differ only in letter case, so they would be one folder on "
+                           "Windows and macOS; rename one",
+                           names[i]->text, names[i - 1]->text, names[i - 1]->where.line);
+    }
     return true;
 }
 
@@ -228,7 +249,7 @@ static bool read_many(const schema_field *field, const toml_value *value, any_li
             return false;
     }
     return (!field->increasing || check_increasing(value, err)) &&
-           (!field->unique || check_unique(value, field->unique, memory, err));
+           (!field->unique || check_unique(field, value, memory, err));
 }
 
 static void store_preset(const schema_field *field, unsigned char *out) {
@@ -247,17 +268,10 @@ static const toml_value *given_value(const schema_field *field, const toml_value
     return value || !field->alias ? value : toml_find(table, field->alias);
 }
 
-static bool has_row(const schema *layout, const char *key) {
-    for (const schema_field *field = layout->fields; field < layout->fields + layout->field_count; field++)
-        if (strcmp(field->key, key) == 0 || (field->alias && strcmp(field->alias, key) == 0))
-            return true;
-    return false;
-}
-
 static bool refuse_unknown_keys(const schema *layout, const toml_value *table, kiln_error *err) {
     const toml_value *first = NULL;
     for (uint32_t i = 0; i < table->count; i++)
-        if ((!first || table->items[i].where.line < first->where.line) && !has_row(layout, table->items[i].name))
+        if ((!first || table->items[i].where.line < first->where.line) && !find_row(layout, table->items[i].name))
             first = &table->items[i];
     if (!first)
         return true;

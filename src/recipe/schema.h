@@ -58,7 +58,7 @@ typedef struct schema_field {
     bool not_empty;     /* a list or keyed table; else text */
     bool increasing;    /* a list of numbers, strictly */
     uint32_t most;      /* entries in a list or keyed table; 0 for no limit */
-    const char *unique; /* a list of tables: no two may give the same text for this key */
+    const char *unique; /* a list of tables: no two may give the same text for this key, nor a label in another case */
 
     double min, max; /* numbers; no limits when both are 0. See RANGE and its kin */
     bool above_min, below_max, power_of_two;

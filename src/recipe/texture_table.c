@@ -10,8 +10,7 @@ static bool check_texture(void *value, const schema_context *context, kiln_error
     table->shader_is_file = strpbrk(table->shader, "./\\") != NULL;
     if (!table->shader_is_file)
         return true;
-    const char *suffix = strrchr(table->shader, '.');
-    if (!suffix || strcmp(suffix, ".sl") != 0)
+    if (!has_extension(table->shader, ".sl"))
         return fail_at(err, where, "expected a .sl file or the name of a standard shader, found \"%s\"", table->shader);
     return (check_asset_path(&table->shader, context, err) && require_file(table->shader, where, err)) ||
            error_locate(err, where);
