@@ -32,7 +32,7 @@ typedef struct kiln_cloud_desc {
     const float *values;
 } kiln_cloud_desc;
 
-/* Creates or replaces a point cloud file. Equal points give equal bytes. */
+/* Creates a point cloud file, or replaces one; a file of any other kind is refused. Equal points give equal bytes. */
 KILN_API bool kiln_cloud_write(const char *path, const kiln_cloud_desc *desc, kiln_error *err);
 
 typedef struct kiln_brickmap_options {
@@ -42,7 +42,7 @@ typedef struct kiln_brickmap_options {
 } kiln_brickmap_options;
 
 KILN_API kiln_brickmap_options kiln_brickmap_defaults(void);
-/* Makes a brickmap file from a point cloud file. `options` may be NULL. */
+/* Makes a brickmap file from a point cloud file, and replaces no file of another kind. `options` may be NULL. */
 KILN_API bool kiln_brickmap_make(const char *cloud_path, const char *brickmap_path,
                                  const kiln_brickmap_options *options, kiln_error *err);
 

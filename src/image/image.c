@@ -17,19 +17,43 @@ static const image_format FORMATS[] = {
     {"TIFF", "MM", 0, 2, read_tiff, false},
 };
 
-static bool decode(decoding *job, bool bytes_only) {
-    for (const image_format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS); format++) {
-        if (job->bytes.size < format->signature_at + format->signature_size ||
-            memcmp(job->bytes.data + format->signature_at, format->signature, format->signature_size) != 0)
-            continue;
-        if (bytes_only && !format->gives_bytes)
-            return fail_in(job->err, job->name, "expected a PNG, JPEG or WebP image, found %s", format->name);
-        job->format = format->name;
-        return format->read(job);
-    }
-    return fail_in(job->err, job->name, "not a %s image",
-                   bytes_only ? "PNG, JPEG or WebP" : "PNG, JPEG, WebP, Radiance, OpenEXR or TIFF");
+static const image_format *format_of(byte_span bytes) {
+    for (const image_format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS); format++)
+        if (bytes.size >= format->signature_at + format->signature_size &&
+            memcmp(bytes.data + format->signature_at, format->signature, format->signature_size) == 0)
+            return format;
+    return NULL;
 }
+
+static bool decode(decoding *job, bool bytes_only) {
+    const image_format *format = format_of(job->bytes);
+    if (!format)
+        return fail_in(job->err, job->name, "not a %s image",
+                       bytes_only ? "PNG, JPEG or WebP" : "PNG, JPEG, WebP, Radiance, OpenEXR or TIFF");
+    if (bytes_only && !format->gives_bytes)
+        return fail_in(job->err, job->name, "expected a PNG, JPEG or WebP image, found %s", format->name);
+    job->format = format->name;
+    return format->read(job);
+}
+
+static bool is_read_by(byte_span bytes, bool (*read)(decoding *job)) {
+    const image_format *format = format_of(bytes);
+    return format && format->read == read;
+}
+
+/* Text can begin with a TIFF's two letters, so the whole header must read. */
+static bool holds_tiff_with(byte_span bytes, bool wrap_modes) {
+    decoding job = {.bytes = bytes, .name = ""};
+    return is_read_by(bytes, read_tiff) && decode(&job, false) && (job.wrap_modes[0] != 0) == wrap_modes;
+}
+
+static bool holds_png(byte_span bytes) { return is_read_by(bytes, read_png); }
+static bool holds_exr(byte_span bytes) { return is_read_by(bytes, read_exr); }
+static bool holds_tiff(byte_span bytes) { return holds_tiff_with(bytes, false); }
+static bool holds_texture(byte_span bytes) { return holds_tiff_with(bytes, true); }
+
+const file_kind PNG_FILE = {"a PNG image", holds_png}, EXR_FILE = {"an OpenEXR image", holds_exr},
+                TIFF_FILE = {"a TIFF image", holds_tiff}, TEXTURE_FILE = {"a RenderMan texture", holds_texture};
 
 static bool check_size(uint64_t width, uint64_t height, const char *name, kiln_error *err) {
     if (width && height && width <= IMAGE_LONGEST_SIDE && height <= IMAGE_LONGEST_SIDE &&

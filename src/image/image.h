@@ -2,7 +2,7 @@
  * arena. `name` is the file that errors name. Data that is cut off is an error. */
 #pragma once
 
-#include "base/file.h"
+#include "base/file_output.h"
 
 enum { IMAGE_LONGEST_SIDE = 65535, IMAGE_MOST_PIXELS = 1 << 28 };
 
@@ -28,6 +28,9 @@ bool image_decode(arena *memory, byte_span bytes, const char *name, image *decod
 bool image_decode_float(arena *memory, byte_span bytes, const char *name, image_float *decoded, kiln_error *err);
 /* Reads the header alone, of any of those formats, and checks the size against the limits. */
 bool image_measure(byte_span bytes, const char *name, uint32_t *width, uint32_t *height, kiln_error *err);
+
+/* A texture is a TIFF with RenderMan's wrap modes, and TIFF_FILE is any other. */
+extern const file_kind PNG_FILE, EXR_FILE, TIFF_FILE, TEXTURE_FILE;
 
 typedef enum image_sample { IMAGE_U8, IMAGE_U16, IMAGE_HALF, IMAGE_FLOAT } image_sample;
 

@@ -1,3 +1,4 @@
+#include "base/file_output.h"
 #include "base/report.h"
 #include "base/threads.h"
 #include "import/model_source.h"
@@ -74,7 +75,9 @@ static bool plan_file(init_job *job, const char *name, byte_span bytes, kiln_err
         return false;
     if (already_holds(path, bytes))
         return true;
-    new_file *file = refuse_existing(path, err) ? ARENA_APPEND(&job->memory, job->files, job->file_count, err) : NULL;
+    new_file *file = refuse_existing(path, err) && output_check_place(path, job->folder, err)
+                         ? ARENA_APPEND(&job->memory, job->files, job->file_count, err)
+                         : NULL;
     if (file)
         *file = (new_file){path, bytes};
     return file != NULL;

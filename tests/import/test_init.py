@@ -1,5 +1,6 @@
 """kiln init: the recipe that it writes, and what it leaves alone."""
 
+import base64
 import json
 import shlex
 import tomllib
@@ -7,6 +8,7 @@ import tomllib
 import numpy as np
 import pytest
 from gltf_builder import Scene, box, ground, merge, png_bytes, sphere
+from long_bakes import EVERY_KIND
 
 HOUSE = box((-2, 0, -1.5), (2, 3, 1.5))
 
@@ -137,3 +139,13 @@ def test_every_outside_model_gets_a_recipe_that_checks(kiln, test_data):
     for number, model in enumerate(models):
         assert "no light" not in kiln("init", model, "--scene", number).stderr, model
         kiln("check", "--scene", number)
+
+
+def test_a_model_cannot_have_files_copied_into_a_dot_folder(kiln, tmp_path):
+    model = json.loads((EVERY_KIND / "scene.gltf").read_text())
+    (tmp_path / "from/.git").mkdir(parents=True)
+    (tmp_path / "from/.git/hook").write_bytes(base64.b64decode(model["buffers"][0]["uri"].split(",")[1]))
+    model["buffers"][0]["uri"] = ".git/hook"
+    (tmp_path / "from/model.gltf").write_text(json.dumps(model))
+    assert "dot folder .git" in kiln("init", "from/model.gltf", "--scene", "to", status=1).stderr
+    assert not (tmp_path / "to").exists()

@@ -159,11 +159,29 @@ static void test_pixies_files_are_described(void **state) {
     }
 }
 
+static void test_only_a_file_of_the_same_kind_is_replaced(void **state) {
+    (void)state;
+    const char *folder = test_folder(), *cloud = write_wall(folder, 2), *bricks = test_write(folder, "empty", "");
+    const char *notes = test_write(folder, "notes", "mine");
+    const kiln_cloud_desc nothing = {0};
+    kiln_error err;
+    assert_ok(kiln_brickmap_make(cloud, bricks, NULL, &err), err);
+    assert_refused(kiln_brickmap_make(cloud, notes, NULL, &err), err, "is not a brickmap");
+    assert_refused(kiln_cloud_write(notes, &nothing, &err), err, "is not a point cloud");
+    assert_refused(kiln_cloud_write(bricks, &nothing, &err), err, "is not a point cloud");
+    assert_refused(kiln_cloud_write(".hidden/a.ptc", &nothing, &err), err, "dot folder");
+    assert_ok(kiln_cloud_write(cloud, &nothing, &err), err);
+    assert_ok(kiln_cloud_write(test_write(folder, ".cache/a.ptc", ""), &nothing, &err), err);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_the_sides_of_a_wall_stay_apart),    cmocka_unit_test(test_options_limit_a_brickmap),
-        cmocka_unit_test(test_a_crowded_query_finds_the_nearest), cmocka_unit_test(test_damaged_files_are_refused),
+        cmocka_unit_test(test_the_sides_of_a_wall_stay_apart),
+        cmocka_unit_test(test_options_limit_a_brickmap),
+        cmocka_unit_test(test_a_crowded_query_finds_the_nearest),
+        cmocka_unit_test(test_damaged_files_are_refused),
         cmocka_unit_test(test_pixies_files_are_described),
+        cmocka_unit_test(test_only_a_file_of_the_same_kind_is_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -130,6 +130,15 @@ def test_mistakes_are_named(studio, call, message):
     assert message in studio.refusal(f'Surface "keep" {studio.square}', CHANNEL)
 
 
+def test_a_mistake_names_the_folder_that_the_cloud_was_found_in(studio):
+    bake(studio, studio.square)
+    (studio.folder / "far").mkdir()
+    (studio.folder / "a.ptc").rename(studio.folder / "far/a.ptc")
+    studio.write(keep='surface keep() { texture3d("a.ptc", P, N, "D", Ci); }')
+    message = studio.refusal(f'Surface "keep" {studio.square}', 'Option "searchpath" "texture" "far"')
+    assert 'far/a.ptc has no channel "D"' in message
+
+
 def test_the_example_gives_the_same_bytes_on_any_number_of_threads(kiln, tmp_path):
     shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
     for name in "bake.rib", "read.rib":

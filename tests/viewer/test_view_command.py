@@ -81,6 +81,7 @@ def test_keeps_a_file_that_is_not_its_own(kiln, bake, tmp_path):
     for target in ("crates.glb", "tmp"):
         assert "is not a page of Kiln's" in kiln("view", bake, "--to", target, status=1).stderr
     assert (tmp_path / "crates.glb").read_bytes() == before
+    assert "dot folder .git" in kiln("view", bake, "--to", ".git/view.html", status=1).stderr
 
 
 def test_names_what_is_missing_or_damaged(kiln, bake, tmp_path):

@@ -1,13 +1,13 @@
 #include "export/view/page.h"
 
 #include "base/file_draft.h"
+#include "base/file_output.h"
 #include "base/hash.h"
 #include "base/json_text.h"
 
 #include <nettle/base64.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 extern const char page_template[];
 
@@ -62,16 +62,12 @@ static json_t *add_blob(page *p, page_blob blob) {
 json_t *page_add(page *p, const void *bytes, size_t size) { return add_blob(p, (page_blob){{bytes, size}}); }
 json_t *page_add_image(page *p, byte_span file) { return add_blob(p, (page_blob){file, true}); }
 
-bool page_check_path(const char *path, kiln_error *err) {
-    if (!path_exists(path))
-        return true;
-    char start[SIGNATURE_BYTES];
-    struct stat facts;
-    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "rbe") : NULL;
-    bool ours = file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, page_template, sizeof start) == 0;
-    if (file)
-        fclose(file);
-    return ours || fail_in(err, path, "exists and is not a page of Kiln's; name another file, or remove this one");
+static bool holds_page(byte_span contents) {
+    return contents.size >= SIGNATURE_BYTES && memcmp(contents.data, page_template, SIGNATURE_BYTES) == 0;
+}
+
+bool page_check_path(const char *path, const char *bake, kiln_error *err) {
+    return output_check(path, bake, &(file_kind){"a page of Kiln's", holds_page}, err);
 }
 
 typedef struct page_file {

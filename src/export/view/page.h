@@ -33,8 +33,8 @@ json_t *page_add_image(page *p, byte_span file);
 /* Room for a blob. NULL on failure, which page_add() passes on. */
 void *page_alloc(page *p, size_t count, size_t size);
 
-/* Refuses a path that holds anything but an earlier page. */
-bool page_check_path(const char *path, kiln_error *err);
+/* Refuses a path that holds anything but an earlier page, or lies in a dot folder that the bake does not. */
+bool page_check_path(const char *path, const char *bake, kiln_error *err);
 bool page_write(page *p, const json_t *contents, const char *path);
 
 /* Bytes that are not UTF-8 become question marks. */

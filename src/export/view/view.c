@@ -109,7 +109,7 @@ bool kiln_view(const kiln_view_desc *desc, kiln_error *err) {
     sources from = {0};
     page p = page_start(&desc->callbacks, &fault);
     json_t *contents = json_object();
-    bool ok = page_check_path(desc->to, &fault) && bake_folder_open(&from.bake, desc->bake, &fault) &&
+    bool ok = page_check_path(desc->to, desc->bake, &fault) && bake_folder_open(&from.bake, desc->bake, &fault) &&
               bake_folder_recipe(&from.bake, &fault) && check_drawable(&from.bake, &fault) &&
               describe(&p, &from, contents) && page_write(&p, contents, desc->to);
     json_decref(contents);

@@ -1,9 +1,7 @@
 #include "renderman/cloud/cloud.h"
 #include "base/threads.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool describe_points(const kiln_cloud_desc *desc, cloud_layout *layout, kiln_error *err) {
@@ -28,6 +26,13 @@ bool kiln_cloud_write(const char *path, const kiln_cloud_desc *desc, kiln_error 
                          desc->values};
     if (!describe_points(desc, &layout, err))
         return error_locate(err, (location){.file = path});
+    arena scratch = {0};
+    /* A program that spells out a folder from the root, such as the user's cache, has chosen it. */
+    const char *home = path[0] == '/' ? path_parent(&scratch, path, err) : ".";
+    bool may_write = home && output_check(path, home, &CLOUD_FILE, err);
+    arena_release(&scratch);
+    if (!may_write)
+        return false;
     int threads_before = threads_enter(0);
     bool ok = points_write(path, &layout, &block, block.count > 0, err);
     threads_leave(threads_before);
@@ -38,8 +43,8 @@ kiln_brickmap_options kiln_brickmap_defaults(void) {
     return (kiln_brickmap_options){.max_error = 0.002f, .radius_scale = 1, .max_depth = 10};
 }
 
-bool kiln_brickmap_make(const char *cloud_path, const char *brickmap_path, const kiln_brickmap_options *options,
-                        kiln_error *err) {
+bool brickmap_make(const char *cloud_path, const char *brickmap_path, const char *home,
+                   const kiln_brickmap_options *options, kiln_error *err) {
     kiln_brickmap_options chosen = options ? *options : kiln_brickmap_defaults();
     if (!(chosen.max_error >= 0))
         return fail(err, KILN_BAD_INPUT, "the maximum error must be 0 or more");
@@ -51,17 +56,25 @@ bool kiln_brickmap_make(const char *cloud_path, const char *brickmap_path, const
     if (!cloud)
         return false;
     int threads_before = threads_enter(0);
-    struct stat source, target;
     bool ok = false;
     if (cloud->info.is_brickmap)
         fail_in(err, cloud_path, "this is a brickmap already; name a point cloud");
-    else if (fstat(cloud->file, &source) == 0 && stat(brickmap_path, &target) == 0 && source.st_dev == target.st_dev &&
-             source.st_ino == target.st_ino)
+    else if (is_same_file(file_identity_of(cloud_path), file_identity_of(brickmap_path)))
         fail_in(err, brickmap_path, "the brickmap would replace its point cloud; give it another name");
     else
-        ok = bricks_write(brickmap_path, &cloud->layout, &cloud->points, &chosen, err);
+        ok = output_check(brickmap_path, home, &BRICKMAP_FILE, err) &&
+             bricks_write(brickmap_path, &cloud->layout, &cloud->points, &chosen, err);
     threads_leave(threads_before);
     kiln_cloud_close(cloud);
+    return ok;
+}
+
+bool kiln_brickmap_make(const char *cloud_path, const char *brickmap_path, const kiln_brickmap_options *options,
+                        kiln_error *err) {
+    arena scratch = {0};
+    const char *home = path_parent(&scratch, cloud_path, err);
+    bool ok = home && brickmap_make(cloud_path, brickmap_path, home, options, err);
+    arena_release(&scratch);
     return ok;
 }
 
@@ -85,23 +98,16 @@ static void fill_info(kiln_cloud *cloud) {
 }
 
 static bool open_file(kiln_cloud *cloud, const char *path, kiln_error *err) {
-    struct stat facts;
-    if (cloud->file < 0 || fstat(cloud->file, &facts) != 0)
-        return fail_errno(err, path, "open the file");
-    if (!S_ISREG(facts.st_mode))
-        return fail_in(err, path, "expected a file, found a %s", S_ISDIR(facts.st_mode) ? "folder" : "special file");
     uint8_t header[CLOUD_MOST_HEADER_BYTES];
-    ssize_t got = pread(cloud->file, header, MIN(sizeof header, (size_t)facts.st_size), 0);
+    ssize_t got = pread(cloud->file, header, MIN(sizeof header, cloud->size), 0);
     if (got < 0)
         return fail_errno(err, path, "read the file");
     byte_reader from = {header, header + got};
-    cloud->size = (size_t)facts.st_size;
     if (!header_read(&from, path, &cloud->info.is_brickmap, err))
         return false;
     if (!cloud->info.is_brickmap)
         return open_points(cloud, path, err);
-    path = arena_text(&cloud->memory, path, err);
-    return path && bricks_open(&cloud->memory, cloud->file, cloud->size, path, &cloud->layout, &cloud->bricks, err);
+    return bricks_open(&cloud->memory, cloud->file, cloud->size, path, &cloud->layout, &cloud->bricks, err);
 }
 
 kiln_cloud *kiln_cloud_open(const char *path, kiln_error *err) {
@@ -110,9 +116,10 @@ kiln_cloud *kiln_cloud_open(const char *path, kiln_error *err) {
     if (!cloud)
         return NULL;
     cloud->memory = memory;
-    cloud->file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* opening a pipe would otherwise wait */
+    cloud->file = file_open(path, &cloud->size, err);
     int threads_before = threads_enter(0);
-    bool ok = open_file(cloud, path, err);
+    bool ok =
+        cloud->file >= 0 && (cloud->path = arena_text(&cloud->memory, path, err)) && open_file(cloud, cloud->path, err);
     threads_leave(threads_before);
     if (!ok) {
         kiln_cloud_close(cloud);

@@ -5,6 +5,7 @@
 
 struct kiln_cloud {
     arena memory;
+    const char *path;
     int file;
     void *mapping;
     size_t size;
@@ -13,6 +14,10 @@ struct kiln_cloud {
     point_cloud points; /* one of these two */
     brickmap bricks;
 };
+
+/* kiln_brickmap_make(), with the `home` of output_check(). */
+bool brickmap_make(const char *cloud_path, const char *brickmap_path, const char *home,
+                   const kiln_brickmap_options *options, kiln_error *err);
 
 /* What one thread keeps between its lookups in one file. Starts zeroed. */
 typedef struct cloud_cursor {

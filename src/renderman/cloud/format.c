@@ -76,6 +76,17 @@ bool header_read(byte_reader *from, const char *path, bool *is_brickmap, kiln_er
     return true;
 }
 
+static bool has_header(byte_span contents, bool of_brickmap) {
+    bool is_brickmap = false;
+    return header_read(&(byte_reader){contents.data, contents.data + contents.size}, NULL, &is_brickmap, NULL) &&
+           is_brickmap == of_brickmap;
+}
+
+static bool holds_cloud(byte_span contents) { return has_header(contents, false); }
+static bool holds_brickmap(byte_span contents) { return has_header(contents, true); }
+
+const file_kind CLOUD_FILE = {"a point cloud", holds_cloud}, BRICKMAP_FILE = {"a brickmap", holds_brickmap};
+
 size_t header_size(bool is_brickmap) { return 24 + strlen(kind_name(is_brickmap)) + 1; }
 
 uint8_t *header_write(uint8_t *at, bool is_brickmap) {

@@ -1,7 +1,7 @@
 /* What the two file formats share: the header and the list of channels. Parts follow each other without alignment. */
 #pragma once
 
-#include "base/file.h"
+#include "base/file_output.h"
 #include "renderman/box.h"
 
 #include <kiln/cloud.h>
@@ -33,6 +33,8 @@ static inline uint8_t *put_bytes(uint8_t *at, const void *bytes, size_t size) {
     return (uint8_t *)memcpy(at, bytes, size) + size;
 }
 static inline uint8_t *put_u32(uint8_t *at, uint32_t value) { return put_bytes(at, &value, sizeof value); }
+
+extern const file_kind CLOUD_FILE, BRICKMAP_FILE;
 
 bool header_read(byte_reader *from, const char *path, bool *is_brickmap, kiln_error *err);
 size_t header_size(bool is_brickmap);

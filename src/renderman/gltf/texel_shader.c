@@ -32,7 +32,7 @@ bool texel_shader_hash(texel_shader *t, digest *hash, kiln_error *err) {
     const string_table *strings = &t->run.strings;
     for (uint32_t i = 1; i < strings->count; i++) {
         const char *suffix = strrchr(strings->texts[i], '.');
-        if (suffix && starts_name(suffix[1]) && !same_text(suffix, ".sl") && !note_file(t, strings->texts[i], err))
+        if (suffix && starts_name(suffix[1]) && !has_extension(suffix, ".sl") && !note_file(t, strings->texts[i], err))
             return false;
     }
     *hash = hasher_finish(&t->sources);

@@ -213,16 +213,28 @@ bool film_starts_blank(const film *f) {
     return true;
 }
 
+static const struct {
+    const file_kind *kind;
+    bool (*encode)(arena *, const image_pixels *, byte_span *, kiln_error *);
+} FILE_FORMATS[] = {[DISPLAY_TIFF] = {&TIFF_FILE, image_encode_tiff},
+                    [DISPLAY_PNG] = {&PNG_FILE, image_encode_png},
+                    [DISPLAY_EXR] = {&EXR_FILE, image_encode_exr}};
+
+bool film_claim(const film_options *options, session *run, kiln_error *err) {
+    for (const display *d = options->displays; d < options->displays + options->display_count; d++)
+        if (!ledger_claim(&run->files, d->path, run->out, FILE_FORMATS[d->format].kind, err))
+            return error_locate(err, d->where);
+    return true;
+}
+
 bool film_write(const film *f, session *run, kiln_error *err) {
-    static bool (*const encoders[])(arena *, const image_pixels *, byte_span *, kiln_error *) = {
-        [DISPLAY_TIFF] = image_encode_tiff, [DISPLAY_PNG] = image_encode_png, [DISPLAY_EXR] = image_encode_exr};
     for (uint32_t i = 0; i < f->options->display_count; i++) {
         const display *d = &f->options->displays[i];
         const image_pixels *pixels = &f->layers[i].image;
         arena scratch = {0};
         byte_span file;
-        bool ok = encoders[d->format](&scratch, pixels, &file, err) && create_parent_folder(d->path, err) &&
-                  file_write(d->path, file.data, file.size, err);
+        bool ok = FILE_FORMATS[d->format].encode(&scratch, pixels, &file, err) && create_parent_folder(d->path, err) &&
+                  file_write(d->path, file.data, file.size, err) && ledger_wrote(&run->files, d->path, err);
         arena_release(&scratch);
         if (!ok)
             return error_locate(err, d->where);

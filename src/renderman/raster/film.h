@@ -85,4 +85,6 @@ enum { FILM_WIDEST_BUCKET = 64 };
 void film_develop(const film *f, int_box pixels, const sample_block *samples);
 /* Whether pixels that show nothing are stored as zeros, and so need not be developed. */
 bool film_starts_blank(const film *f);
+/* Refuses displays that would replace what they must not. */
+bool film_claim(const film_options *options, session *run, kiln_error *err);
 bool film_write(const film *f, session *run, kiln_error *err);

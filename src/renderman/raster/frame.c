@@ -167,10 +167,13 @@ static bool shade_frame(frame *f, kiln_error *err) {
 
 bool frame_render(session *run, const render_scene *scene, const film_options *options, kiln_error *err) {
     frame f = {0};
-    bool ok = film_start(&f.memory, options, scene->view.width, scene->view.height, &f.image, err) &&
-              shading_start(&f.shared, run, scene, err) && shade_frame(&f, err) && shading_write_clouds(&f.shared, err);
+    bool ok = film_claim(options, run, err) &&
+              film_start(&f.memory, options, scene->view.width, scene->view.height, &f.image, err) &&
+              shading_start(&f.shared, run, scene, err) && shading_expect_clouds(&f.shared, err) &&
+              shade_frame(&f, err) && shading_write_clouds(&f.shared, err);
     shading_release(&f.shared);
     ok = ok && film_write(&f.image, run, err);
+    ledger_end_claims(&run->files);
     arena_release(&f.memory);
     return ok;
 }

@@ -7,7 +7,7 @@ static bool run_archive(rib_reader *rib, rib_request *r, const char *name) {
     if (!beside || !session_look_for(&rib->run, r->memory, SEARCH_ARCHIVE, name, &path, r->err))
         return false;
     if (!path && (path = path_join(r->memory, beside, name, r->err)) && !path_exists(path))
-        path = session_find(&rib->run, r->memory, SEARCH_ARCHIVE, name, r->err);
+        path = session_find(&rib->run, r->memory, SEARCH_ARCHIVE, name, path, r->err);
     return path && reader_run_file(rib, path, r->err);
 }
 
@@ -42,17 +42,17 @@ typedef struct conversion {
     const char *source, *target;
 } conversion;
 
-static bool take_files(rib_reader *rib, rib_request *r, conversion *files) {
+static bool take_files(rib_reader *rib, rib_request *r, const file_kind *made, conversion *files) {
     const char *source = "", *target = "";
     if (!take_text(r, "one file to read", &source) || !take_text(r, "the file to write", &target) ||
-        !(files->source = session_find(&rib->run, r->memory, SEARCH_TEXTURE, source, r->err)) ||
+        !(files->source = session_find(&rib->run, r->memory, SEARCH_TEXTURE, source, NULL, r->err)) ||
         !(files->target = session_output(&rib->run, r->memory, target, r->err)))
         return false;
-    const char *from = path_resolve(r->memory, files->source, r->err),
-               *to = from ? path_resolve(r->memory, files->target, r->err) : NULL;
-    if (to && same_text(from, to))
+    if (is_same_file(file_identity_of(files->source), file_identity_of(files->target)))
         return request_fail(r, "\"%s\" would replace the file that it is made from", target);
-    return to && create_parent_folder(files->target, r->err);
+    return ledger_read(&rib->run.files, files->source, r->err) &&
+           ledger_check(&rib->run.files, files->target, rib->run.out, made, r->err) &&
+           create_parent_folder(files->target, r->err);
 }
 
 /* Shaders filter the image as they read it, so the filter for making it smaller plays no part. */
@@ -62,7 +62,8 @@ static bool make_map(rib_reader *rib, rib_request *r, conversion files, const te
     if (request_has_more(r) &&
         !(take_text(r, "a filter", &filter) && take_numbers(r, "the filter's width and height", 2, width)))
         return false;
-    if (!ignore_parameters(rib, r) || !texture_map_make(files.source, files.target, edges, r->err))
+    if (!ignore_parameters(rib, r) || !texture_map_make(files.source, files.target, edges, r->err) ||
+        !ledger_wrote(&rib->run.files, files.target, r->err))
         return false;
     report(rib->run.callbacks, KILN_MESSAGE_RESULT, "%s: a texture from %s", files.target, files.source);
     return true;
@@ -71,20 +72,21 @@ static bool make_map(rib_reader *rib, rib_request *r, conversion files, const te
 static bool make_texture(rib_reader *rib, rib_request *r) {
     conversion files;
     int s = 0, t = 0;
-    return take_files(rib, r, &files) && take_choice(r, "the wrap", TEXTURE_EDGE_NAMES, &s) &&
+    return take_files(rib, r, &TEXTURE_FILE, &files) && take_choice(r, "the wrap", TEXTURE_EDGE_NAMES, &s) &&
            take_choice(r, "the wrap", TEXTURE_EDGE_NAMES, &t) &&
            make_map(rib, r, files, (const texture_edge[]){(texture_edge)s, (texture_edge)t});
 }
 
 static bool make_environment(rib_reader *rib, rib_request *r) {
     conversion files;
-    return take_files(rib, r, &files) && make_map(rib, r, files, (const texture_edge[]){EDGE_PERIODIC, EDGE_CLAMP});
+    return take_files(rib, r, &TEXTURE_FILE, &files) &&
+           make_map(rib, r, files, (const texture_edge[]){EDGE_PERIODIC, EDGE_CLAMP});
 }
 
 static bool make_brickmap(rib_reader *rib, rib_request *r) {
     kiln_brickmap_options options = kiln_brickmap_defaults();
     conversion files;
-    if (!take_files(rib, r, &files))
+    if (!take_files(rib, r, &BRICKMAP_FILE, &files))
         return false;
     for (rib_parameter p = {0}; request_has_more(r);) {
         if (!take_parameter(rib, r, &p))
@@ -96,7 +98,8 @@ static bool make_brickmap(rib_reader *rib, rib_request *r) {
                            : take_numbers(r, p.name, 1, which ? &options.radius_scale : &options.max_error)))
             return false;
     }
-    if (!kiln_brickmap_make(files.source, files.target, &options, r->err))
+    if (!brickmap_make(files.source, files.target, rib->run.out, &options, r->err) ||
+        !ledger_wrote(&rib->run.files, files.target, r->err))
         return false;
     report(rib->run.callbacks, KILN_MESSAGE_RESULT, "%s: a brickmap from %s", files.target, files.source);
     return true;

@@ -87,7 +87,8 @@ bool reader_run_file(rib_reader *rib, const char *path, kiln_error *err) {
     arena scratch = {0};
     byte_span text;
     const char *lasting = strings_keep(&rib->run.strings, path, err);
-    bool ok = lasting && file_read(&scratch, path, LARGEST_FILE, &text, err) && enter_file(rib, &scratch, path, err);
+    bool ok = lasting && ledger_read(&rib->run.files, path, err) &&
+              file_read(&scratch, path, LARGEST_FILE, &text, err) && enter_file(rib, &scratch, path, err);
     if (ok) {
         ok = run_text(rib, text, lasting, err);
         rib->archive_depth--;

@@ -145,12 +145,11 @@ static bool take_display_parameters(rib_reader *rib, rib_request *r, display *d)
 }
 
 static display_format format_for(const char *name, const char *driver) {
-    const char *suffix = strrchr(name, '.');
-    if (suffix && (strcasecmp(suffix, ".tif") == 0 || strcasecmp(suffix, ".tiff") == 0))
+    if (has_extension(name, ".tif") || has_extension(name, ".tiff"))
         return DISPLAY_TIFF;
-    if (suffix && strcasecmp(suffix, ".png") == 0)
+    if (has_extension(name, ".png"))
         return DISPLAY_PNG;
-    if ((suffix && strcasecmp(suffix, ".exr") == 0) || strstr(driver, "exr"))
+    if (has_extension(name, ".exr") || strstr(driver, "exr"))
         return DISPLAY_EXR;
     return same_text(driver, "png") ? DISPLAY_PNG : DISPLAY_TIFF;
 }

@@ -59,12 +59,27 @@ bool session_look_for(const session *s, arena *memory, search_kind kind, const c
     return true;
 }
 
-const char *session_find(const session *s, arena *memory, search_kind kind, const char *name, kiln_error *err) {
+path_hint session_spelling_hint(const session *s, search_kind kind, const char *name) {
+    arena scratch = {0};
+    path_hint hint = {""};
+    const char *folder, *path;
+    for (uint32_t i = 0; !hint.text[0] && (folder = folder_at(s, kind, i)); i++)
+        if ((path = path_join(&scratch, folder, name, NULL)))
+            hint = path_spelling_hint(path);
+    arena_release(&scratch);
+    return hint;
+}
+
+const char *session_find(const session *s, arena *memory, search_kind kind, const char *name, const char *also_tried,
+                         kiln_error *err) {
     const char *path = NULL;
-    if (session_look_for(s, memory, kind, name, &path, err) && !path)
-        fail(err, KILN_BAD_INPUT, "cannot find \"%s\"%s", name,
-             s->root ? " beside the shader" : " in the working folder, beside the RIB file or on the search path");
-    return path;
+    if (!session_look_for(s, memory, kind, name, &path, err) || path)
+        return path;
+    path_hint hint = also_tried ? path_spelling_hint(also_tried) : (path_hint){""};
+    fail(err, KILN_BAD_INPUT, "cannot find \"%s\"%s%s", name,
+         s->root ? " beside the shader" : " in the working folder, beside the RIB file or on the search path",
+         hint.text[0] ? hint.text : session_spelling_hint(s, kind, name).text);
+    return NULL;
 }
 
 static bool on_shader_path(session *s, const char *path) {
@@ -81,7 +96,7 @@ const char *session_find_include(session *s, const char *name, const char *from,
     const char *folder = path_parent(&s->memory, from, err);
     const char *path = folder ? path_join(&s->memory, folder, name, err) : NULL;
     if (path && !is_file(path))
-        path = session_find(s, &s->memory, SEARCH_SHADER, name, err);
+        path = session_find(s, &s->memory, SEARCH_SHADER, name, path, err);
     if (path && !on_shader_path(s, path)) {
         fail(err, KILN_BAD_INPUT, "\"%s\" lies outside the folders that shaders are read from", name);
         return NULL;

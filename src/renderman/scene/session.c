@@ -14,6 +14,7 @@ bool session_start(session *s, const sl_native *natives, kiln_error *err) {
 
 void session_release(session *s) {
     strings_release(&s->strings);
+    arena_release(&s->files.memory);
     arena_release(&s->memory);
 }
 

@@ -1,7 +1,9 @@
 /* What lasts a whole run: where files are found and written, the compiled shaders, and what has been said. */
 #pragma once
 
+#include "base/path_spelling.h"
 #include "base/report.h"
+#include "renderman/scene/ledger.h"
 #include "renderman/sl/machine.h"
 
 typedef enum search_kind { SEARCH_SHADER, SEARCH_TEXTURE, SEARCH_ARCHIVE, SEARCH_KINDS } search_kind;
@@ -20,6 +22,7 @@ typedef struct session {
     const char *home; /* the folder of the first file, where others are looked for too */
     const char *root; /* when set, names are relative to `home` alone, and may not lead out of this folder */
     folder_list paths[SEARCH_KINDS];
+    ledger files; /* during a frame, under the shading's lock */
     uint32_t shader_count;
     struct loaded_shader *shaders;
     /* Optional: is shown the text of every shader and include that is read. */
@@ -45,8 +48,11 @@ bool session_set_path(session *s, search_kind kind, const char *list, kiln_error
 /* Sets `*path` to NULL when there is no such file. Threads may look at once, each with its own arena. */
 bool session_look_for(const session *s, arena *memory, search_kind kind, const char *name, const char **path,
                       kiln_error *err);
-/* The same, but a missing file is an error. */
-const char *session_find(const session *s, arena *memory, search_kind kind, const char *name, kiln_error *err);
+/* The same, but a missing file is an error. `also_tried` is a path where the caller looked in vain, or NULL. */
+const char *session_find(const session *s, arena *memory, search_kind kind, const char *name, const char *also_tried,
+                         kiln_error *err);
+/* path_spelling_hint() for a name that was not found. */
+path_hint session_spelling_hint(const session *s, search_kind kind, const char *name);
 /* Where to write a file of that name; refuses a place outside `out`. */
 const char *session_output(const session *s, arena *memory, const char *name, kiln_error *err);
 /* Makes the folder that such a path lies in. */
@@ -54,7 +60,8 @@ bool create_parent_folder(const char *path, kiln_error *err);
 /* The file that an #include names: beside the file that asks or on the shader path, and never outside those folders. */
 const char *session_find_include(session *s, const char *name, const char *from, kiln_error *err);
 
-/* Compiles name.sl from the search path, or else a standard shader, once. NULL on failure. */
+/* Compiles name.sl, with its extension in any case, from the search path, or else a standard shader, once. NULL on
+ * failure. */
 const sl_program *session_shader(session *s, const char *name, sl_kind kind, kiln_error *err);
 const sl_program *session_standard_shader(session *s, const char *name, kiln_error *err);
 

@@ -2,6 +2,9 @@
 #include "renderman/box.h"
 #include "renderman/scene/session.h"
 
+#include <limits.h>
+#include <stdio.h>
+
 #define STANDARD_SHADERS(X)                                                                                            \
     X(constant)                                                                                                        \
     X(glowingmatte)                                                                                                    \
@@ -29,7 +32,7 @@ typedef struct loaded_shader {
 } loaded_shader;
 
 static bool read_source(session *s, const char *path, byte_span *text, kiln_error *err) {
-    if (!file_read(&s->memory, path, SL_MOST_SOURCE_BYTES, text, err))
+    if (!ledger_read(&s->files, path, err) || !file_read(&s->memory, path, SL_MOST_SOURCE_BYTES, text, err))
         return false;
     if (s->on_source)
         s->on_source(s->user, *text);
@@ -63,19 +66,27 @@ const sl_program *session_standard_shader(session *s, const char *name, kiln_err
     for (size_t i = 0; i < COUNT_OF(standard_shaders); i++)
         if (same_text(standard_shaders[i].name, name))
             return compile_once(s, name, name, standard_shaders[i].text, err);
+    char file[PATH_MAX];
+    snprintf(file, sizeof file, "%s.sl", name);
     fail(err, KILN_BAD_INPUT,
-         "cannot find the shader \"%s\": there is no %s.sl %s, and no standard shader has that name", name, name,
-         s->root ? "there" : "in the working folder, beside the RIB file or on the search path");
+         "cannot find the shader \"%s\": there is no %s %s, and no standard shader has that name%s", name, file,
+         s->root ? "there" : "in the working folder, beside the RIB file or on the search path",
+         session_spelling_hint(s, SEARCH_SHADER, file).text);
     return NULL;
 }
 
 static const sl_program *find_shader(session *s, arena *scratch, const char *name, kiln_error *err) {
-    const char *suffix = strrchr(name, '.'), *path;
-    size_t length = suffix && word_index(".sl .sdr", suffix) >= 0 ? (size_t)(suffix - name) : strlen(name);
-    const char *stem = arena_format(scratch, err, "%.*s", (int)length, name);
-    const char *file = stem ? arena_format(scratch, err, "%s.sl", stem) : NULL;
-    if (!file || !session_look_for(s, scratch, SEARCH_SHADER, file, &path, err))
+    bool is_source = has_extension(name, ".sl");
+    size_t length = is_source || has_extension(name, ".sdr") ? (size_t)(strrchr(name, '.') - name) : strlen(name);
+    const char *stem = arena_format(scratch, err, "%.*s", (int)length, name), *path = NULL;
+    if (!stem)
         return NULL;
+    const char *const extensions[] = {name + length, ".sl", ".SL", ".Sl", ".sL"};
+    for (size_t i = !is_source; !path && i < COUNT_OF(extensions); i++) {
+        const char *file = arena_format(scratch, err, "%s%s", stem, extensions[i]);
+        if (!file || !session_look_for(s, scratch, SEARCH_SHADER, file, &path, err))
+            return NULL;
+    }
     const char *slash = strrchr(stem, '/');
     return path ? compile_once(s, slash ? slash + 1 : stem, path, NULL, err) : session_standard_shader(s, stem, err);
 }

@@ -13,7 +13,8 @@ typedef struct baked_block {
 } baked_block;
 
 typedef struct cloud_sink {
-    const char *path;
+    const char *name, *path;
+    location where;
     cloud_layout layout;
     uint64_t point_count;
     uint32_t block_count;
@@ -50,6 +51,19 @@ static bool read_channel_list(const sl_call *call, cloud_layout *layout) {
     return list;
 }
 
+/* Without a path yet. */
+static void *new_sink(const sl_call *call, const char *name) {
+    shading *s = shading_of(call);
+    cloud_sink made = {name, .where = call->site->where};
+    if (!read_channel_list(call, &made.layout))
+        return NULL;
+    matrix to_ndc;
+    view_projection(&s->scene->view, "NDC", &to_ndc);
+    for (int i = 0; i < 16; i++)
+        made.layout.camera_to_ndc[i] = (float)to_ndc.m[i];
+    return arena_copy(&s->memory, &made, sizeof made, call->machine->err);
+}
+
 static void *open_sink(const sl_call *call, const char *name) {
     shading *s = shading_of(call);
     kiln_error *err = call->machine->err;
@@ -61,14 +75,10 @@ static void *open_sink(const sl_call *call, const char *name) {
         if (other && same_text(other, real))
             return r->object;
     }
-    cloud_sink *sink = real ? ARENA_NEW(&s->memory, cloud_sink, 1, err) : NULL;
-    if (!sink || !read_channel_list(call, &sink->layout))
-        return NULL;
-    sink->path = path;
-    matrix to_ndc;
-    view_projection(&s->scene->view, "NDC", &to_ndc);
-    for (int i = 0; i < 16; i++)
-        sink->layout.camera_to_ndc[i] = (float)to_ndc.m[i];
+    cloud_sink *sink =
+        real && ledger_claim(&s->run->files, path, s->run->out, &CLOUD_FILE, err) ? new_sink(call, name) : NULL;
+    if (sink)
+        sink->path = path;
     return sink;
 }
 
@@ -204,6 +214,27 @@ bool native_bake3d(const sl_call *call) {
     return sink && bake_points(call, sink);
 }
 
+void expect_cloud(const sl_call *call) {
+    const sl_operand *file = sl_argument(call, 0), *channels = sl_argument(call, 1);
+    const char *name =
+        sl_part(call, file, 0)->varying || sl_part(call, channels, 0)->varying ? "" : sl_text(call, file);
+    if (name[0])
+        shading_resource(call, RESOURCE_EXPECTED_SINK, name, new_sink);
+}
+
+bool check_expected_clouds(shading *s, kiln_error *err) {
+    for (const resource *r = s->resources; r; r = r->older) {
+        cloud_sink *sink = r->object;
+        if (r->kind != RESOURCE_EXPECTED_SINK)
+            continue;
+        /* A cloud that the run has read is refused only if a point is in fact baked into it. */
+        if (!(sink->path = session_output(s->run, &s->memory, sink->name, err)) ||
+            !ledger_check(&(ledger){0}, sink->path, s->run->out, &CLOUD_FILE, err))
+            return error_locate(err, sink->where);
+    }
+    return true;
+}
+
 static int by_order(const void *a, const void *b) {
     uint64_t first = ((const baked_block *)a)->order, second = ((const baked_block *)b)->order;
     return (first > second) - (first < second);
@@ -218,7 +249,8 @@ static bool write_sink(shading *s, cloud_sink *sink, kiln_error *err) {
     for (uint32_t i = 0; i < sink->block_count; i++)
         blocks[i] = sink->blocks[i].points;
     if (!create_parent_folder(sink->path, err) ||
-        !points_write(sink->path, &sink->layout, blocks, sink->block_count, err))
+        !points_write(sink->path, &sink->layout, blocks, sink->block_count, err) ||
+        !ledger_wrote(&s->run->files, sink->path, err))
         return false;
     report(s->run->callbacks, KILN_MESSAGE_RESULT, "%s: %llu points", sink->path,
            (unsigned long long)sink->point_count);
@@ -231,5 +263,12 @@ bool shading_write_clouds(shading *s, kiln_error *err) {
     for (const resource *r = s->resources; r; r = r->older)
         if (r->kind == RESOURCE_SINK && ((cloud_sink *)r->object)->path && !write_sink(s, r->object, err))
             return false;
+    /* An expected cloud that got no points is emptied, so that the last run's is not taken for this one's. A cloud that
+     * this run reads or has made is no such leftover. */
+    for (const resource *r = s->resources; r; r = r->older) {
+        cloud_sink *sink = r->object;
+        if (r->kind == RESOURCE_EXPECTED_SINK && !ledger_knows(&s->run->files, sink->path) && !write_sink(s, sink, err))
+            return false;
+    }
     return true;
 }

@@ -40,7 +40,7 @@ static lookup_batch *batch_for(shading_level *level, uint32_t value_count) {
     return batch->values ? batch : NULL;
 }
 
-static bool store_channels(const sl_call *call, const char *file, const kiln_cloud *cloud, const float *values) {
+static bool store_channels(const sl_call *call, const kiln_cloud *cloud, const float *values) {
     kiln_error *err = call->machine->err;
     for (uint32_t i = 3; i < call->site->argument_count; i += 2) {
         const char *name = sl_text(call, sl_argument(call, i));
@@ -49,7 +49,7 @@ static bool store_channels(const sl_call *call, const char *file, const kiln_clo
         if (word_index(CLOUD_OPTIONS, name) >= 0)
             continue;
         if (!channel)
-            return fail(err, KILN_BAD_INPUT, "%s has no channel \"%s\"%s%s", file, name,
+            return fail(err, KILN_BAD_INPUT, "%s has no channel \"%s\"%s%s", cloud->path, name,
                         cloud->layout.channel_count ? "; its first is " : "", cloud->layout.channels[0].name);
         if (!variable->writable || variable->type == SL_STRING ||
             sl_float_count(variable->type, variable->length) != channel->floats)
@@ -95,7 +95,7 @@ bool native_texture3d(const sl_call *call) {
     float *found = sl_set_varying(sl_result(call, 0));
     for (uint32_t i = 0; i < m->count; i++)
         found[i] = batch->found[i];
-    return store_channels(call, name, cloud, batch->values);
+    return store_channels(call, cloud, batch->values);
 }
 
 static void *open_discs(const sl_call *call, const char *name) {
@@ -106,7 +106,8 @@ static void *open_discs(const sl_call *call, const char *name) {
     const kiln_cloud *cloud = file->object;
     disc_tree *tree = ARENA_NEW(&s->memory, disc_tree, 1, call->machine->err);
     if (cloud->info.is_brickmap) {
-        fail(call->machine->err, KILN_BAD_INPUT, "%s is a brickmap; point-based light needs a point cloud", name);
+        fail(call->machine->err, KILN_BAD_INPUT, "%s is a brickmap; point-based light needs a point cloud",
+             cloud->path);
         return NULL;
     }
     return tree && disc_tree_build(&s->memory, &cloud->points, &cloud->layout, tree, call->machine->err) ? tree : NULL;
@@ -119,14 +120,14 @@ bool native_point_based(const sl_call *call, bool wants_light) {
     if (!sl_option_text(call, POINT_BASED_OPTIONS, "filename", &name) ||
         !sl_option_float(call, POINT_BASED_OPTIONS, "bias", &query.bias) ||
         !sl_option_float(call, POINT_BASED_OPTIONS, "maxdist", &query.max_distance) ||
-        !sl_option_float(call, POINT_BASED_OPTIONS, "maxsolidangle", &query.max_solid_angle) ||
-        !shading_resource(call, RESOURCE_CLOUD, name, open_cloud))
+        !sl_option_float(call, POINT_BASED_OPTIONS, "maxsolidangle", &query.max_solid_angle))
         return false;
-    const disc_tree *tree = shading_resource(call, RESOURCE_DISCS, name, open_discs);
+    const kiln_cloud *cloud = shading_resource(call, RESOURCE_CLOUD, name, open_cloud);
+    const disc_tree *tree = cloud ? shading_resource(call, RESOURCE_DISCS, name, open_discs) : NULL;
     if (!tree)
         return false;
     if (wants_light && !tree->radiosity)
-        return fail(m->err, KILN_BAD_INPUT, "%s has no channel \"_radiosity\"", name);
+        return fail(m->err, KILN_BAD_INPUT, "%s has no channel \"_radiosity\"", cloud->path);
     transform points = matrix_to_transform(&shading_of(call)->scene->view.to_world),
               normals = transform_for_type(points, SL_NORMAL);
     sl_triple position = sl_triple_of(call, sl_argument(call, 0)), normal = sl_triple_of(call, sl_argument(call, 1));

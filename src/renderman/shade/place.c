@@ -267,7 +267,7 @@ static void set_incident(shading_level *level) {
     }
 }
 
-static bool run_shader(shading_level *level, const sl_instance *shader) {
+const sl_frame *level_load_shader(shading_level *level, const sl_instance *shader) {
     sl_machine *m = &level->machine;
     const shape *geometry = level->primitive->geometry;
     const sl_frame *frame = sl_load(m, shader);
@@ -277,14 +277,21 @@ static bool run_shader(shading_level *level, const sl_instance *shader) {
         if (!parameter)
             continue;
         if (sl_float_count(parameter->type, parameter->length) != p->width ||
-            (p->type == SL_STRING) != (parameter->type == SL_STRING))
-            return fail_at(m->err, level->primitive->where, "\"%s\" is not of the type that the shader %s gives it",
-                           p->name, shader->program->name);
+            (p->type == SL_STRING) != (parameter->type == SL_STRING)) {
+            fail_at(m->err, level->primitive->where, "\"%s\" is not of the type that the shader %s gives it", p->name,
+                    shader->program->name);
+            return NULL;
+        }
         frame->bound[parameter - shader->program->parameters] = true;
         if (!load_primvar(level, p, frame->slots + parameter->first))
-            return false;
+            return NULL;
     }
-    return frame && sl_run(m, shader, frame);
+    return frame;
+}
+
+static bool run_shader(shading_level *level, const sl_instance *shader) {
+    const sl_frame *frame = level_load_shader(level, shader);
+    return frame && sl_run(&level->machine, shader, frame);
 }
 
 static bool displace(shading_level *level) {

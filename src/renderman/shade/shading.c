@@ -12,7 +12,7 @@ const sl_native shading_natives[] = {
     {"occlusion", native_occlusion, SL_VARIES | SL_NEEDS_DIFFUSE_RAYS},
     {"indirectdiffuse", native_indirect_diffuse, SL_VARIES | SL_SHADES_HITS | SL_NEEDS_DIFFUSE_RAYS},
     {"bake3d", native_bake3d, SL_NEEDS_CLOUD},
-    {"texture3d", native_texture3d, SL_VARIES | SL_NEEDS_NEIGHBOURS},
+    {"texture3d", native_texture3d, SL_VARIES | SL_WRITES_ARGUMENTS | SL_NEEDS_NEIGHBOURS},
     {0},
 };
 
@@ -128,7 +128,7 @@ const char *shading_find(const sl_call *call, const char *name) {
         fail(err, KILN_BAD_INPUT, "the file name given to %s() is empty", call->site->native->name);
         return NULL;
     }
-    const char *path = session_find(s->run, &s->memory, SEARCH_TEXTURE, name, err);
+    const char *path = session_find(s->run, &s->memory, SEARCH_TEXTURE, name, NULL, err);
     const char *const *allowed = s->allowed_files;
     while (allowed && *allowed && !same_text(*allowed, name))
         allowed++;
@@ -136,5 +136,5 @@ const char *shading_find(const sl_call *call, const char *name) {
         fail(err, KILN_BAD_INPUT, "the name \"%s\" must be written out whole in the shader or its parameters", name);
         return NULL;
     }
-    return path;
+    return path && ledger_read(&s->run->files, path, err) ? path : NULL;
 }

@@ -10,7 +10,13 @@
 /* The functions of the shading language that need a renderer. */
 extern const sl_native shading_natives[];
 
-typedef enum resource_kind { RESOURCE_TEXTURE, RESOURCE_CLOUD, RESOURCE_DISCS, RESOURCE_SINK } resource_kind;
+typedef enum resource_kind {
+    RESOURCE_TEXTURE,
+    RESOURCE_CLOUD,
+    RESOURCE_DISCS,
+    RESOURCE_SINK,
+    RESOURCE_EXPECTED_SINK
+} resource_kind;
 
 /* A file that shaders use, opened by the first that does. */
 typedef struct resource {
@@ -83,7 +89,9 @@ static inline shading *shading_of(const sl_call *call) { return level_of(call)->
 
 /* Builds the scenes for the rays that the scene's shaders may cast. Release it even after a failure. */
 bool shading_start(shading *s, session *run, const render_scene *scene, kiln_error *err);
-/* Writes the clouds that were baked; the workers must have been released. */
+/* Finds the clouds that the scene's shaders would bake into, and refuses those that may not be written. */
+bool shading_expect_clouds(shading *s, kiln_error *err);
+/* Writes the clouds that were baked or expected; the workers must have been released. */
 bool shading_write_clouds(shading *s, kiln_error *err);
 void shading_release(shading *s);
 
@@ -109,6 +117,8 @@ void level_set_grid(shading_level *level, const primitive *of, uint32_t patch, c
 bool level_locate(shading_level *level);
 /* Fills every global, and runs the displacement shader. */
 bool level_place(shading_level *level);
+/* As sl_load(), with the primitive's variables for the parameters of their names. */
+const sl_frame *level_load_shader(shading_level *level, const sl_instance *shader);
 /* Runs the surface shader on a placed batch. */
 bool level_shade(shading_level *level);
 
@@ -135,3 +145,7 @@ bool native_indirect_diffuse(const sl_call *call);
 bool native_point_based(const sl_call *call, bool wants_light);
 bool native_bake3d(const sl_call *call);
 bool native_texture3d(const sl_call *call);
+
+/* For shading_expect_clouds(): notes the cloud of a bake3d() in a dry run, and checks all that were noted. */
+void expect_cloud(const sl_call *call);
+bool check_expected_clouds(shading *s, kiln_error *err);

@@ -160,13 +160,14 @@ static value parse_unary(compiler *c, sl_type hint) {
 /* The right side runs only for the points whose answer it can change. */
 static value parse_logical(compiler *c, const sl_token *symbol, value left) {
     bool is_and = symbol->text[0] == '&';
-    value known = snapshot(c, sl_convert(c, symbol, left, SL_FLOAT));
-    sl_slot slot = known.operand.slots[0];
-    uint32_t opened = open_mask(c, is_and ? OP_AND : OP_AND_NOT, slot);
+    sl_slot first = snapshot(c, sl_convert(c, symbol, left, SL_FLOAT)).operand.slots[0];
+    value second = snapshot(c, sl_scalar(SL_FLOAT, ZERO, false));
+    uint32_t opened = open_mask(c, is_and ? OP_AND : OP_AND_NOT, first);
     value right = sl_convert(c, symbol, parse_binary(c, precedence_of(symbol) + 1, SL_FLOAT), SL_FLOAT);
-    copy_slots(c, &known.operand, &right.operand, current_mask(c));
+    copy_slots(c, &second.operand, &right.operand, ONE);
     close_mask(c, opened);
-    return sl_scalar(SL_FLOAT, sl_emit(c, OP_OR, slot, ZERO, UNUSED), left.varies || right.varies);
+    sl_slot both = sl_emit(c, is_and ? OP_AND : OP_OR, first, second.operand.slots[0], UNUSED);
+    return sl_scalar(SL_FLOAT, both, left.varies || right.varies);
 }
 
 static value parse_binary(compiler *c, int least_precedence, sl_type hint) {

@@ -155,7 +155,7 @@ static bool spline(const sl_call *call) {
 
 const sl_native sl_core_natives[] = {
     {"__element", move_element},
-    {"__set_element", move_element},
+    {"__set_element", move_element, SL_WRITES_ARGUMENTS},
     {"__difference_u", difference_u, SL_NEEDS_NEIGHBOURS},
     {"__difference_v", difference_v, SL_NEEDS_NEIGHBOURS},
     {"__space", space},

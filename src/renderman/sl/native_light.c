@@ -170,6 +170,6 @@ static bool light_source(const sl_call *call) {
 const sl_native sl_light_natives[] = {
     {"__next_light", next_light, SL_NEEDS_LIGHTS},
     {"ambient", ambient, SL_NEEDS_LIGHTS | SL_VARIES},
-    {"lightsource", light_source, SL_VARIES},
+    {"lightsource", light_source, SL_VARIES | SL_WRITES_ARGUMENTS},
     {0},
 };

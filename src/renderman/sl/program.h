@@ -122,7 +122,7 @@ typedef enum sl_op {
         OP_SETTLE,    /* makes the mask `to` uniform if it is on or off for every point */
     OP_JUMP_IF_NONE,  /* to instruction `to`, if the settled mask `a` is off */
     OP_JUMP_IF_BOUND, /* to instruction `to`, if parameter `a` was given a value */
-    OP_REPEAT,        /* back to instruction `to`; `a` is the loop's site */
+    OP_REPEAT,        /* back to instruction `to`; `a` is the loop's site, and `b` its mask */
     OP_CALL           /* site `a` under mask `b` */
 } sl_op;
 
@@ -151,9 +151,10 @@ enum sl_needs {
     SL_NEEDS_SPECULAR_RAYS = 4,
     SL_NEEDS_SHADOW_RAYS = 8,
     SL_NEEDS_LIGHTS = 16,
-    SL_NEEDS_CLOUD = 32,  /* it bakes */
-    SL_SHADES_HITS = 128, /* of diffuse rays */
-    SL_VARIES = 64        /* of a native: its result differs between points even when its arguments do not */
+    SL_NEEDS_CLOUD = 32,       /* it bakes */
+    SL_SHADES_HITS = 128,      /* of diffuse rays */
+    SL_WRITES_ARGUMENTS = 256, /* of a native */
+    SL_VARIES = 64             /* of a native: its result differs between points even when its arguments do not */
 };
 
 struct sl_call;

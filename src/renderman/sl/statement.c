@@ -64,7 +64,7 @@ static void parse_loop_body(compiler *c, open_loop *loop, sl_slot condition) {
 }
 
 static void end_loop(compiler *c, const open_loop *loop) {
-    sl_emit_raw(c, (sl_instruction){OP_REPEAT, (sl_slot)loop->top, (sl_slot)loop->site});
+    sl_emit_raw(c, (sl_instruction){OP_REPEAT, (sl_slot)loop->top, (sl_slot)loop->site, current_mask(c)});
     land_jump(c, loop->exit);
     close_mask(c, loop->opened);
 }
