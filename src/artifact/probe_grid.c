@@ -71,7 +71,7 @@ static bool fit_axis(float *low, float *high, float spacing, double steps) {
 /* Takes the least spacing at which every axis fits. Where there is none, the grid stays as it is. */
 static void fit_for_pfx(kiln_probe_grid *grid, const double steps[3]) {
     float spacing = grid->spacing;
-    for (int tried = 0; tried < MOST_SPACINGS_TRIED; tried++, spacing = nextafterf(spacing, INFINITY)) {
+    for (int tried = 0; tried < MOST_SPACINGS_TRIED; tried++) {
         kiln_probe_grid moved = *grid;
         moved.spacing = spacing;
         int axis = 0;
@@ -81,6 +81,7 @@ static void fit_for_pfx(kiln_probe_grid *grid, const double steps[3]) {
             *grid = moved;
             return;
         }
+        spacing = nextafterf(spacing, INFINITY);
     }
 }
 

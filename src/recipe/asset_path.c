@@ -26,8 +26,6 @@ bool require_file(const char *path, location where, kiln_error *err) {
     if (path_exists(path))
         return true;
     path_hint hint = path_spelling_hint(path);
-    if (hint.text[0])
-        return fail_at(err, where, "there is no file %s%s", path, hint.text);
     arena scratch = {0};
     const char *folder = path_parent(&scratch, path, NULL), *slash = strrchr(path, '/');
     struct dirent **entries = NULL;
@@ -37,9 +35,9 @@ bool require_file(const char *path, location where, kiln_error *err) {
         if (entries[i]->d_name[0] != '.')
             nearest_offer(&search, entries[i]->d_name);
     if (search.best && search.distance <= 3)
-        fail_at(err, where, "there is no file %s; did you mean \"%s\"?", path, search.best);
+        fail_at(err, where, "there is no file %s%s; did you mean \"%s\"?", path, hint.text, search.best);
     else
-        fail_at(err, where, "there is no file %s", path);
+        fail_at(err, where, "there is no file %s%s", path, hint.text);
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);

@@ -216,7 +216,7 @@ static void mistakes_are_refused_by_name(void **state) {
         {"format = 1\nmesh.a.file = '../a.glb'", "leads outside"},
         {"format = 1\nmesh.a.file = '/a.glb'", "not a relative path"},
         {"format = 1\nmesh.a.file = 'art\\a.glb'", "backslash"},
-        {HEAD "include = ['Sunny.toml']", "the letter case differs"},
+        {HEAD "include = ['Sunny.toml']", "did you mean \"sunny.toml\"?"},
         {HEAD "include = ['main.scene.toml']", "would include itself"},
         {HEAD "include = ['sunny.toml']\nsun = {model = 'daylight', hour = 9}", "is already given at"},
         {HEAD "materials = ['a.toml', 'b.toml']", "has the same name"},
