@@ -17,11 +17,10 @@ static double cpu_seconds(void) { return (double)clock() / CLOCKS_PER_SEC; }
 static uint32_t number(const char *text) { return (uint32_t)strtoul(text, NULL, 10); }
 
 static bool write_pages(const char *scene, const char *prefix, arena *memory, kiln_error *err) {
-    bake_run run = {.desc = &(kiln_bake_desc){.scene = scene}};
+    const kiln_bake_desc desc = {.scene = scene};
+    bake_run run;
     detail_plan plan;
-    run.recipe = recipe_load(&run.memory, run.desc, err);
-    run.files.recipe = run.recipe;
-    bool ok = run.recipe && detail_make_plan(&run, &plan, err);
+    bool ok = run_open(&run, &desc, err) && detail_make_plan(&run, &plan, err);
     for (uint32_t page = 0; ok && page < plan.atlas.page_count; page++) {
         detail_canvas canvas;
         ok = detail_canvas_open(&canvas, plan.atlas.width, plan.atlas.height, false, memory, err) &&

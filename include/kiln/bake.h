@@ -16,19 +16,20 @@ typedef struct kiln_bake_result {
 typedef struct kiln_bake_desc {
     const char *scene;    /* the folder that holds bake.toml */
     const char *assets;   /* the folder of the files that it names, if that is another */
-    const char *out;      /* inside <root>/tmp; by default <root>/tmp/bakes/<name> */
+    const char *out;      /* any folder; by default <root>/tmp/bakes/<name> */
     const char *root;     /* by default the working directory's git root, or else the working directory */
     const char *name;     /* by default the scene folder's name */
     const float *anchors; /* hours that replace the recipe's */
     uint32_t anchor_count;
-    uint32_t samples;            /* replaces the recipe's */
-    bool force;                  /* replace what has changed; if nothing has, bake it all again */
-    bool detail;                 /* bake the [detail] atlas, and nothing else */
-    const char *device;          /* "auto", "cpu", "gpu", or a number from kiln_list_devices() */
-    uint32_t threads;            /* by default, one per processor that the process may use */
+    uint32_t samples;   /* replaces the recipe's */
+    bool force;         /* replace what has changed and remove what is left over; with neither, bake it all again */
+    bool detail;        /* bake the [detail] atlas, and nothing else */
+    const char *device; /* "auto", "cpu", "gpu", or a number from kiln_list_devices() */
+    uint32_t threads;   /* by default, one per processor that the process may use */
     uint32_t shard, shard_count; /* do only this share of the work, for a later plain bake to assemble */
     kiln_callbacks callbacks;
     void (*on_result)(void *user, const kiln_bake_result *result); /* `user` is the callbacks' */
+    const char *only; /* bake this one artifact: a volume's name, or a folder such as "lightmap" or "props/tree" */
 } kiln_bake_desc;
 
 /* What a bake spent. */
@@ -38,7 +39,8 @@ typedef struct kiln_bake_summary {
 } kiln_bake_summary;
 
 /* Bakes all that the recipe asks for. Borrows `desc` until it returns; `summary` may be NULL. Threads may bake at
- * once. On one device, equal inputs give equal bytes. A failure leaves every existing artifact whole. */
+ * once, and take turns in one folder. On one device, equal inputs give equal bytes. A failure leaves every existing
+ * artifact whole. */
 KILN_API bool kiln_bake(const kiln_bake_desc *desc, kiln_bake_summary *summary, kiln_error *err);
 
 typedef struct kiln_scene_facts {

@@ -65,7 +65,7 @@ static bool holds_only(const artifact_kind *kind, const char *folder, arena *scr
             return false;
         if (name[0] == '.' && kind == &detail_kind) /* the store keeps these */
             continue;
-        if (!artifact_owns(kind, NULL, name))
+        if (!artifact_could_own(kind, name))
             return fail_in(
                 err, path,
                 "is no part of a detail artifact, so its folder is not replaced; move it, or choose another --out");

@@ -51,6 +51,8 @@ bool path_is_folder(const char *path) {
     return lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }
 
+void folder_remove_if_empty(const char *path) { rmdir(path); }
+
 double path_free_bytes(const char *path) {
     arena scratch = {0};
     while (path && !path_exists(path))
@@ -100,6 +102,17 @@ int path_lock(const char *path, int flags, int kind) {
 
 int folder_hold(const char *path, bool alone) {
     return path_lock(path, O_RDONLY | O_DIRECTORY, alone ? LOCK_EX : LOCK_SH);
+}
+
+int lock_file_try(const char *path, bool *is_busy) {
+    int descriptor = path_lock(path, O_RDWR | O_CREAT | O_NOFOLLOW, LOCK_EX | LOCK_NB);
+    *is_busy = descriptor < 0 && errno == EWOULDBLOCK;
+    return descriptor;
+}
+
+void lock_file_release(const char *path, int descriptor) {
+    unlink(path);
+    lock_release(descriptor);
 }
 
 void lock_release(int descriptor) {

@@ -12,6 +12,7 @@ typedef struct name_list {
 bool folder_list(arena *memory, const char *path, name_list *list, kiln_error *err);
 /* False for a symbolic link to a folder. */
 bool path_is_folder(const char *path);
+void folder_remove_if_empty(const char *path);
 /* What the disk has free where `path` is or would be made; infinite if it does not say. */
 double path_free_bytes(const char *path);
 /* Refuses `bytes` that are more than that. `what` is the subject of "needs". */
@@ -25,5 +26,9 @@ int path_lock(const char *path, int flags, int kind);
 /* Those who work in a folder hold it together, and one who replaces it holds it alone. Returns -1 where the folder is
  * missing or cannot be locked. */
 int folder_hold(const char *path, bool alone);
+/* A file that exists to be locked, and unlike a folder's lock holds between the machines of a network file system.
+ * Returns -1 without waiting, and then says whether that is because another holds it. */
+int lock_file_try(const char *path, bool *is_busy);
+void lock_file_release(const char *path, int descriptor);
 /* Takes -1 too. */
 void lock_release(int descriptor);

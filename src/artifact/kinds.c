@@ -14,6 +14,13 @@ const artifact_kind *artifact_kind_of(const json_t *root) {
     return NULL;
 }
 
+const artifact_kind *artifact_kind_named(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(kinds); i++)
+        if (strcmp(kinds[i]->name, name) == 0)
+            return kinds[i];
+    return NULL;
+}
+
 static bool matches(const char *pattern, const char *name) {
     for (; *pattern; pattern++) {
         size_t length = *pattern == '#' ? strspn(name, "0123456789") : *pattern == *name;
@@ -25,8 +32,8 @@ static bool matches(const char *pattern, const char *name) {
 }
 
 static bool lists_file(json_t *value, const char *name) {
-    if (json_object_get(value, "sha256")) {
-        const json_t *path = json_object_get(value, "path");
+    const json_t *path = json_object_get(value, "path");
+    if (path || json_object_get(value, "sha256")) {
         const char *listed = json_string_value(path ? path : json_object_get(value, "name"));
         return listed && strcmp(listed, name) == 0;
     }
@@ -55,24 +62,50 @@ double artifact_bytes(const char *folder) {
     return bytes;
 }
 
-bool artifact_owns(const artifact_kind *kind, json_t *root, const char *name) {
-    if (strcmp(name, MANIFEST_NAME) == 0 || strcmp(name, CHECKSUM_NAME) == 0)
-        return true;
+static bool is_manifest(const char *name) { return !strcmp(name, MANIFEST_NAME) || !strcmp(name, CHECKSUM_NAME); }
+
+bool artifact_owns(json_t *root, const char *name) { return is_manifest(name) || lists_file(root, name); }
+
+bool artifact_could_own(const artifact_kind *kind, const char *name) {
     for (size_t i = 0; i < COUNT_OF(kind->files) && kind->files[i]; i++)
         if (matches(kind->files[i], name))
             return true;
-    return lists_file(root, name);
+    return is_manifest(name);
+}
+
+bool artifact_read_manifest(const char *folder, json_t **root, kiln_error *err) {
+    arena scratch = {0};
+    byte_span text;
+    kiln_error fault = {0};
+    json_error_t syntax = {0};
+    const char *path = path_join(&scratch, folder, MANIFEST_NAME, &fault);
+    *root = path && path_exists(path) && file_read(&scratch, path, LARGEST_MANIFEST, &text, &fault)
+                ? json_loadb((const char *)text.data, text.size, 0, &syntax)
+                : NULL;
+    arena_release(&scratch);
+    if (json_error_code(&syntax) == json_error_out_of_memory)
+        fail(&fault, KILN_OUT_OF_MEMORY, "out of memory");
+    bool ok = fault.status == KILN_OK || fault.status == KILN_BAD_INPUT;
+    if (!ok && err)
+        *err = fault;
+    return ok;
 }
 
 json_t *artifact_peek(const char *folder) {
-    arena scratch = {0};
-    byte_span text;
-    const char *path = path_join(&scratch, folder, MANIFEST_NAME, NULL);
-    json_t *root = path && file_read(&scratch, path, LARGEST_MANIFEST, &text, NULL)
-                       ? json_loadb((const char *)text.data, text.size, 0, NULL)
-                       : NULL;
-    arena_release(&scratch);
+    json_t *root;
+    artifact_read_manifest(folder, &root, NULL);
     return root;
+}
+
+const artifact_kind *artifact_identify(const char *folder, digest *key) {
+    json_t *root = artifact_peek(folder);
+    const artifact_kind *kind = artifact_kind_of(root);
+    const char *text = kind ? json_string_value(json_object_get(root, kind->key_field)) : NULL;
+    *key = (digest){0};
+    if (text && strlen(text) < sizeof key->hex)
+        memcpy(key->hex, text, strlen(text));
+    json_decref(root);
+    return kind;
 }
 
 bool artifact_verify(const artifact_kind *kind, const char *folder, uint64_t *checked_bytes, kiln_error *err) {

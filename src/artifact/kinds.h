@@ -7,8 +7,8 @@ typedef struct artifact_kind {
     const char *name;      /* as in kiln_bake_result */
     const char *format;    /* how the manifest's "format" begins */
     const char *key_field; /* the top-level field that holds the hash of the inputs */
-    /* The names of its own files and subfolders besides the manifest's two, where # is a run of digits. Whatever
-     * else lies in its folder outlives it, unless its manifest lists it. */
+    /* The names of its own files and subfolders besides the manifest's two, where # is a run of digits. They
+     * serve to recognise a folder whose manifest is lost; only what a manifest lists is ever deleted. */
     const char *files[12];
     bool bare_checksum;       /* the checksum file is written without a newline */
     bool replaces_when_stale; /* a different or damaged result is replaced without --force */
@@ -39,10 +39,17 @@ ARTIFACT_KINDS(DECLARE_KIND)
 
 /* NULL for a manifest that is none of ours. */
 const artifact_kind *artifact_kind_of(const json_t *root);
-/* Whether an entry of an artifact's folder is part of the artifact. `root` is its manifest, or NULL. */
-bool artifact_owns(const artifact_kind *kind, json_t *root, const char *name);
+const artifact_kind *artifact_kind_named(const char *name);
+/* Whether an entry of an artifact's folder is its manifest `root`, or is listed there. */
+bool artifact_owns(json_t *root, const char *name);
+/* Whether the name is one that artifacts of the kind use. */
+bool artifact_could_own(const artifact_kind *kind, const char *name);
 /* Parses a folder's manifest without checking it, to tell whose the folder is. NULL if that cannot be done. */
 json_t *artifact_peek(const char *folder);
+/* The same before anything is deleted: it fails when the system is at fault, rather than the manifest. */
+bool artifact_read_manifest(const char *folder, json_t **root, kiln_error *err);
+/* The kind and the key that such a manifest gives; NULL and empty without one. */
+const artifact_kind *artifact_identify(const char *folder, digest *key);
 /* Of the files that a folder's manifest lists; 0 without one. */
 double artifact_bytes(const char *folder);
 /* Runs the kind's reader on a folder; with a NULL kind, only finds the fault to report. `checked_bytes` may be NULL. */
@@ -50,6 +57,6 @@ bool artifact_verify(const artifact_kind *kind, const char *folder, uint64_t *ch
 
 /* `kind` is NULL for an artifact of no known format, or one whose manifest is damaged. */
 typedef bool artifact_visitor(void *user, const artifact_kind *kind, const char *folder, kiln_error *fault);
-/* Visits every artifact in or under a folder, even after a fault. Fails with the first fault, or if it finds nothing.
- */
+/* Visits every artifact in or under a folder, even after a fault. In a bake folder, that is all that the index lists,
+ * missing or not, and nothing that it calls left over. Fails with the first fault, or if it finds nothing. */
 bool artifact_scan(const char *folder, artifact_visitor *visit, void *user, kiln_error *err);

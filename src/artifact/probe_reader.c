@@ -1,3 +1,4 @@
+#include "artifact/index.h"
 #include "artifact/open_blocks.h"
 #include "artifact/probe_format.h"
 
@@ -279,10 +280,13 @@ static bool read_volume(probe_reader *r) {
 kiln_probes *kiln_probes_open(const kiln_source *source, kiln_error *err) {
     arena memory = {0};
     loaded_probes *loaded = ARENA_NEW(&memory, loaded_probes, 1, err);
-    if (!loaded)
+    kiln_source found = source ? *source : (kiln_source){0};
+    if (!loaded || (found.folder && !found.read && !(found.folder = index_find_volume(&memory, found.folder, err)))) {
+        arena_release(&memory);
         return NULL;
+    }
     manifest m;
-    if (manifest_open(&m, source, err))
+    if (manifest_open(&m, &found, err))
         read_volume(&(probe_reader){&m, &memory, true, &loaded->volume});
     loaded->memory = memory;
     if (!manifest_close(&m)) {

@@ -21,6 +21,7 @@ struct probe_writer {
     store_draft *draft;
     store_stream **lobes; /* per channel */
     store_stream **harmonics, *distances;
+    clipping (*clipped)[2]; /* per channel: of the lobes, and of the harmonics */
     uint32_t *map_of_probe;
     numbered_map *recent_maps;
     uint32_t added, map_count;
@@ -71,7 +72,9 @@ probe_writer *probe_writer_begin(const store_target *target, const probe_volume_
     w->harmonics = ARENA_NEW(&w->memory, store_stream *, desc->anchor_count, err);
     w->map_of_probe = ARENA_NEW(&w->memory, uint32_t, desc->grid.count, err);
     w->recent_maps = ARENA_NEW(&w->memory, numbered_map, REMEMBERED_MAPS, err);
-    w->draft = w->lobes && w->harmonics && w->map_of_probe && w->recent_maps ? store_begin(target, err) : NULL;
+    w->clipped = arena_alloc(&w->memory, channel_count(desc), sizeof *w->clipped, err);
+    w->draft =
+        w->clipped && w->lobes && w->harmonics && w->map_of_probe && w->recent_maps ? store_begin(target, err) : NULL;
     if (w->draft && start_files(w, err))
         return w;
     probe_writer_abandon(w);
@@ -80,23 +83,36 @@ probe_writer *probe_writer_begin(const store_target *target, const probe_volume_
 
 /* `light` is one channel's, and `stride` leads from one probe's to the next's. */
 static bool add_lobes(store_stream *stream, uint32_t count, const probe_site *sites, const float *light, size_t stride,
-                      kiln_error *err) {
+                      clipping *clipped, kiln_error *err) {
     probe_record records[RECORDS_AT_ONCE];
     for (uint32_t i = 0; i < count; i++) {
         records[i] = (probe_record){.geometry = sites[i].geometry};
-        for (int k = 0; probe_enabled(&sites[i].geometry) && k < LOBE_FLOATS; k++)
-            records[i].lobes[k / 3][k % 3] = half_from_float(maxf(light[i * stride + k], 0));
+        for (int k = 0; probe_enabled(&sites[i].geometry) && k < LOBE_FLOATS; k += 3) {
+            const float *values = light + i * stride + k;
+            vec3 lobe = v3_max(v3(values[0], values[1], values[2]), v3_all(0));
+            halves_from_rgb(lobe, records[i].lobes[k / 3]);
+            clipping_count(clipped, v3_sum(lobe), v3_largest(lobe));
+        }
     }
     return store_append(stream, records, count * sizeof *records, err);
 }
 
+/* A probe's are dimmed together, which keeps their shape too. */
 static bool add_harmonics(store_stream *stream, uint32_t count, const probe_site *sites, const float *light,
-                          size_t stride, kiln_error *err) {
+                          size_t stride, clipping *clipped, kiln_error *err) {
     harmonics_record records[RECORDS_AT_ONCE];
     for (uint32_t i = 0; i < count; i++) {
         records[i] = (harmonics_record){0};
-        for (int k = 0; probe_enabled(&sites[i].geometry) && k < HARMONIC_FLOATS; k++)
-            records[i].rgb[k / 3][k % 3] = half_from_float(light[i * stride + k] * HARMONIC_NORMS[k / 3]);
+        if (!probe_enabled(&sites[i].geometry))
+            continue;
+        float values[HARMONIC_FLOATS], largest = 0;
+        for (int k = 0; k < HARMONIC_FLOATS; k++) {
+            values[k] = light[i * stride + k] * HARMONIC_NORMS[k / 3];
+            largest = maxf(fabsf(values[k]), largest);
+        }
+        for (int k = 0; k < HARMONIC_FLOATS; k++)
+            records[i].rgb[k / 3][k % 3] = half_from_float(values[k] * dimming_to(largest, HALF_MAX));
+        clipping_count(clipped, values[0] + values[1] + values[2], largest);
     }
     return store_append(stream, records, count * sizeof *records, err);
 }
@@ -137,14 +153,23 @@ bool probe_writer_add(probe_writer *writer, uint32_t count, const probe_site *si
         uint32_t batch = (uint32_t)MIN(count - first, (size_t)RECORDS_AT_ONCE);
         for (uint32_t channel = 0; channel < channel_count(desc); channel++) {
             const float *values = light + first * stride + channel * channel_floats;
-            if (!add_lobes(writer->lobes[channel], batch, sites + first, values, stride, err))
+            if (!add_lobes(writer->lobes[channel], batch, sites + first, values, stride, &writer->clipped[channel][0],
+                           err))
                 return false;
             if (desc->harmonics && channel < desc->anchor_count &&
-                !add_harmonics(writer->harmonics[channel], batch, sites + first, values + LOBE_FLOATS, stride, err))
+                !add_harmonics(writer->harmonics[channel], batch, sites + first, values + LOBE_FLOATS, stride,
+                               &writer->clipped[channel][1], err))
                 return false;
         }
     }
     return add_maps(writer, count, sites, err);
+}
+
+clipping probe_writer_clipping(const probe_writer *writer) {
+    clipping worst = {0};
+    for (uint32_t i = 0; i < 2 * channel_count(&writer->desc); i++)
+        worst = clipping_worse(worst, writer->clipped[i / 2][i % 2]);
+    return worst;
 }
 
 typedef struct finished_files {

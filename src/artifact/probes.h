@@ -2,7 +2,7 @@
 #pragma once
 
 #include "artifact/store.h"
-#include "base/half.h"
+#include "base/clipping.h"
 #include "base/transform.h"
 
 #include <kiln/read/probes.h>
@@ -55,6 +55,8 @@ probe_writer *probe_writer_begin(const store_target *target, const probe_volume_
  * disabled probe is not read. */
 bool probe_writer_add(probe_writer *writer, uint32_t count, const probe_site *sites, const float *light,
                       kiln_error *err);
+/* Of the channel that has lost most so far. */
+clipping probe_writer_clipping(const probe_writer *writer);
 /* Ends the writer, whatever the outcome. `rounds` has an entry per anchor, or is NULL. */
 bool probe_writer_commit(probe_writer *writer, const probe_rounds *rounds, kiln_error *err);
 /* Ends the writer, which may be NULL, and leaves the folder as it was. */

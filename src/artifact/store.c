@@ -18,7 +18,7 @@ static occupant judge_by_names(const artifact_kind *kind, const char *folder, co
     const char *own_data = NULL, *in_the_way = NULL;
     for (uint32_t i = 0; i < entries->count; i++) {
         const char *name = entries->names[i];
-        bool owned = artifact_owns(kind, NULL, name), is_checksum = strcmp(name, CHECKSUM_NAME) == 0;
+        bool owned = artifact_could_own(kind, name), is_checksum = strcmp(name, CHECKSUM_NAME) == 0;
         has_checksum |= is_checksum;
         if (owned && !is_checksum && strcmp(name, MANIFEST_NAME) != 0)
             own_data = name;
@@ -42,18 +42,16 @@ static occupant find_occupant(const store_target *target, kiln_error *err) {
     name_list entries;
     occupant found = FOREIGN;
     int held = folder_hold(target->folder, false);
-    json_t *root = artifact_peek(target->folder);
-    const artifact_kind *kind = artifact_kind_of(root);
+    digest key;
+    const artifact_kind *kind = artifact_identify(target->folder, &key);
     if (kind == target->kind) {
-        const char *key = json_string_value(json_object_get(root, kind->key_field));
-        found = key && strcmp(key, target->key.hex) == 0 ? SAME_KEY : OTHER_KEY;
+        found = key.hex[0] && strcmp(key.hex, target->key.hex) == 0 ? SAME_KEY : OTHER_KEY;
     } else if (kind) {
         fail_in(err, target->folder, "holds a %s artifact, which a %s bake never replaces; choose another --out",
                 kind->name, target->kind->name);
     } else if (folder_list(&scratch, target->folder, &entries, err)) {
         found = judge_by_names(target->kind, target->folder, &entries, err);
     }
-    json_decref(root);
     lock_release(held);
     arena_release(&scratch);
     return found;
@@ -87,6 +85,29 @@ store_decision store_decide(const store_target *target, kiln_error *err) {
     bool may_bake =
         may_write_over(target, found, err) && disk_check(target->folder, (double)target->bytes, "the artifact", err);
     return may_bake ? STORE_BAKE : STORE_REFUSED;
+}
+
+static bool remove_entry(arena *scratch, const char *folder, const char *name, kiln_error *err) {
+    const char *path = path_join(scratch, folder, name, err);
+    return path && folder_remove(path, err);
+}
+
+/* The manifest goes last, so that a removal that was cut short can be finished. */
+bool store_remove(const char *folder, kiln_error *err) {
+    arena scratch = {0};
+    int held = folder_hold(folder, true);
+    json_t *root;
+    name_list entries;
+    bool ok = artifact_read_manifest(folder, &root, err) && folder_list(&scratch, folder, &entries, err);
+    for (uint32_t i = 0; ok && i < entries.count; i++)
+        if (strcmp(entries.names[i], MANIFEST_NAME) != 0 && artifact_owns(root, entries.names[i]))
+            ok = remove_entry(&scratch, folder, entries.names[i], err);
+    ok = ok && remove_entry(&scratch, folder, MANIFEST_NAME, err);
+    json_decref(root);
+    lock_release(held);
+    arena_release(&scratch);
+    folder_remove_if_empty(folder);
+    return ok;
 }
 
 struct store_stream {

@@ -21,6 +21,9 @@ typedef enum store_decision {
 /* Call before any work. */
 store_decision store_decide(const store_target *target, kiln_error *err);
 
+/* Deletes the folder's artifact, and the folder too unless it holds anything else. */
+bool store_remove(const char *folder, kiln_error *err);
+
 typedef struct store_draft store_draft;
 typedef struct store_stream store_stream;
 

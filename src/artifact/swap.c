@@ -31,14 +31,25 @@ static bool exchange(const char *a, const char *b) { return renameat2(AT_FDCWD, 
 
 typedef bool entry_action(arena *memory, const char *from, const char *to, kiln_error *err);
 
+/* An artifact that has lost its manifest gives up only the names that its successor needs. */
+static bool read_owner(const artifact_kind *kind, const char *folder, const char *other, json_t **root,
+                       kiln_error *err) {
+    if (!artifact_read_manifest(folder, root, err))
+        return false;
+    if (artifact_kind_of(*root) == kind)
+        return true;
+    json_decref(*root);
+    return artifact_read_manifest(other, root, err);
+}
+
 /* Acts on each entry of `from` and its namesake in `to`, but for those that an artifact of `kind` (if any) owns. */
 static bool for_each_entry(arena *memory, const artifact_kind *kind, const char *from, const char *to,
                            entry_action *act, kiln_error *err) {
     name_list entries;
-    json_t *root = kind ? artifact_peek(from) : NULL;
-    bool ok = folder_list(memory, from, &entries, err);
+    json_t *root = NULL;
+    bool ok = (!kind || read_owner(kind, from, to, &root, err)) && folder_list(memory, from, &entries, err);
     for (uint32_t i = 0; ok && i < entries.count; i++) {
-        if (kind && artifact_owns(kind, root, entries.names[i]))
+        if (kind && artifact_owns(root, entries.names[i]))
             continue;
         const char *source = path_join(memory, from, entries.names[i], err);
         const char *target = path_join(memory, to, entries.names[i], err);

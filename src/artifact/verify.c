@@ -1,5 +1,5 @@
 #include "artifact/folder.h"
-#include "artifact/kinds.h"
+#include "artifact/index.h"
 
 typedef struct scan {
     artifact_visitor *visit;
@@ -28,30 +28,69 @@ static bool looks_like_an_artifact(const name_list *entries) {
     return false;
 }
 
-static void scan_folder(scan *s, const char *folder) {
-    arena scratch = {0};
-    kiln_error fault = {0};
+/* The bake folder that a scan is in. */
+typedef struct scanned_bake {
+    const bake_index *index;
+    const char *folder;
+    bool *seen; /* per artifact of the index */
+} scanned_bake;
+
+static bool is_current(const scanned_bake *bake, const char *place) {
+    const index_entry *listed = index_at(&bake->index->artifacts, place),
+                      *old = index_at(&bake->index->left_over, place);
+    if (listed)
+        bake->seen[listed - bake->index->artifacts.items] = true;
+    return listed || !old || !index_entry_is_there(old, bake->folder);
+}
+
+static void scan_folder(scan *s, const char *folder, const scanned_bake *bake, const char *place);
+
+static bool scan_entries(scan *s, const char *folder, const scanned_bake *bake, const char *place, arena *scratch,
+                         kiln_error *fault) {
     name_list entries;
-    bool ok = folder_list(&scratch, folder, &entries, &fault);
+    bool ok = folder_list(scratch, folder, &entries, fault);
     json_t *root = artifact_peek(folder);
     const artifact_kind *kind = artifact_kind_of(root);
-    if (ok && (kind || looks_like_an_artifact(&entries)))
+    if (ok && (kind || looks_like_an_artifact(&entries)) && (!bake || is_current(bake, place)))
         visit_artifact(s, kind, folder);
     for (uint32_t i = 0; ok && i < entries.count; i++) {
-        const char *name = entries.names[i], *path = path_join(&scratch, folder, name, &fault);
-        ok = path != NULL;
-        if (ok && name[0] != '.' && path_is_folder(path) && !(kind && artifact_owns(kind, root, name)))
-            scan_folder(s, path);
+        const char *name = entries.names[i], *path = path_join(scratch, folder, name, fault),
+                   *inner = path_join(scratch, place, name, fault);
+        ok = path && inner;
+        if (ok && name[0] != '.' && path_is_folder(path) && !(kind && artifact_owns(root, name)))
+            scan_folder(s, path, bake, inner);
     }
-    if (!ok)
-        note_fault(s, &fault);
     json_decref(root);
+    return ok;
+}
+
+static bool scan_bake(scan *s, const char *folder, const bake_index *index, arena *scratch, kiln_error *fault) {
+    const scanned_bake bake = {index, folder, ARENA_NEW(scratch, bool, index->artifacts.count, fault)};
+    bool ok = bake.seen && scan_entries(s, folder, &bake, ".", scratch, fault);
+    for (uint32_t i = 0; ok && i < index->artifacts.count; i++) {
+        const char *path = index_path(scratch, folder, index->artifacts.items[i].place, fault);
+        if ((ok = path != NULL) && !bake.seen[i])
+            visit_artifact(s, index->artifacts.items[i].kind, path);
+    }
+    return ok;
+}
+
+/* A source.json that is no index may be anyone's. */
+static void scan_folder(scan *s, const char *folder, const scanned_bake *bake, const char *place) {
+    arena scratch = {0};
+    kiln_error fault = {0};
+    bake_index index;
+    bool is_read = index_read(&index, folder, &fault);
+    if (!(index.schema == INDEX_SCHEMA ? is_read && scan_bake(s, folder, &index, &scratch, &fault)
+                                       : scan_entries(s, folder, bake, place, &scratch, &fault)))
+        note_fault(s, &fault);
+    index_close(&index);
     arena_release(&scratch);
 }
 
 bool artifact_scan(const char *folder, artifact_visitor *visit, void *user, kiln_error *err) {
     scan s = {.visit = visit, .user = user, .first_fault = err};
-    scan_folder(&s, folder);
+    scan_folder(&s, folder, NULL, ".");
     return !s.faults && (s.artifacts || fail_in(err, folder, "no artifact in or under this folder"));
 }
 

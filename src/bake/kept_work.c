@@ -5,7 +5,6 @@
 
 #include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { KEPT_DAYS = 7, SECONDS_PER_DAY = 24 * 60 * 60 };
 
@@ -35,12 +34,13 @@ static bool drop_old_work(const bake_run *run, arena *scratch) {
 }
 
 /* A failure is no error: another bake may be removing the same files. */
-void kept_work_drop(const bake_run *run) {
+void kept_work_drop(const bake_run *run, const job_list *jobs) {
     if (!path_is_folder(run->work_folder))
         return;
     arena scratch = {0};
-    for (uint32_t i = 0; i < run->key_count; i++) {
-        const char *folder = kept_work_folder(run, run->keys[i], &scratch, NULL);
+    for (uint32_t i = 0; i < jobs->count; i++) {
+        const char *folder =
+            jobs->items[i].is_current ? kept_work_folder(run, jobs->items[i].entry.key, &scratch, NULL) : NULL;
         if (folder)
             folder_remove(folder, NULL);
     }
@@ -49,6 +49,6 @@ void kept_work_drop(const bake_run *run) {
                "%s holds unfinished work for other settings; it stays for %d days, unless you delete it",
                run->work_folder, KEPT_DAYS);
     else
-        rmdir(run->work_folder);
+        folder_remove_if_empty(run->work_folder);
     arena_release(&scratch);
 }

@@ -1,11 +1,11 @@
 #include "bake/output.h"
 
 #include "artifact/folder.h"
-#include "bake/kept_work.h"
-#include "base/json_text.h"
-#include "recipe/recipe.h"
+#include "base/report.h"
 
 #include <string.h>
+
+static const double PAUSE_SECONDS = 0.02, QUIET_SECONDS = 5;
 
 static const char *callers_root(arena *memory, kiln_error *err) {
     const char *here = path_resolve(memory, ".", err);
@@ -19,67 +19,65 @@ static const char *callers_root(arena *memory, kiln_error *err) {
     return NULL;
 }
 
-static const char *default_folder(bake_run *run, const char *tmp, kiln_error *err) {
-    static const char label[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
-    const char *name = run->desc->name;
-    if (name && (!name[0] || name[strspn(name, label)])) {
-        fail(err, KILN_BAD_INPUT, "the name \"%s\" may hold only letters, digits, - and _", name);
-        return NULL;
-    }
-    const char *scene = name ? NULL : path_resolve(&run->memory, run->recipe->folder, err);
-    if (!name && !scene)
-        return NULL;
-    return arena_format(&run->memory, err, "%s/bakes/%s", tmp, name ? name : strrchr(scene, '/') + 1);
+const char *output_tmp(const kiln_bake_desc *desc, arena *memory, kiln_error *err) {
+    const char *root = desc->root ? desc->root : callers_root(memory, err);
+    const char *tmp = root ? path_join(memory, root, "tmp", err) : NULL;
+    return tmp ? path_resolve(memory, tmp, err) : NULL;
 }
 
+static const char *default_folder(const kiln_bake_desc *desc, arena *memory, kiln_error *err) {
+    const char *tmp = output_tmp(desc, memory, err), *scene = tmp ? path_resolve(memory, desc->scene, err) : NULL;
+    return scene ? arena_format(memory, err, "%s/bakes/%s", tmp, desc->name ? desc->name : strrchr(scene, '/') + 1)
+                 : NULL;
+}
+
+const char *output_folder(const kiln_bake_desc *desc, arena *memory, kiln_error *err) {
+    static const char label[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
+    if (desc->name && (!desc->name[0] || desc->name[strspn(desc->name, label)])) {
+        fail(err, KILN_BAD_INPUT, "the name \"%s\" may hold only letters, digits, - and _", desc->name);
+        return NULL;
+    }
+    if (desc->out && !desc->out[0]) {
+        fail(err, KILN_BAD_INPUT, "the output folder has no name");
+        return NULL;
+    }
+    const char *wanted = desc->out ? desc->out : default_folder(desc, memory, err);
+    return wanted ? path_resolve(memory, wanted, err) : NULL;
+}
+
+/* The working folder itself is named in full, since a lone volume replaces its folder. */
 bool output_choose(bake_run *run, kiln_error *err) {
     arena *memory = &run->memory;
-    const char *root = run->desc->root ? run->desc->root : callers_root(memory, err);
-    const char *tmp = root ? path_join(memory, root, "tmp", err) : NULL;
-    tmp = tmp ? path_resolve(memory, tmp, err) : NULL;
-    const char *wanted = tmp ? default_folder(run, tmp, err) : NULL;
-    wanted = wanted && run->desc->out ? run->desc->out : wanted;
-    const char *out = wanted ? path_resolve(memory, wanted, err) : NULL;
-    if (!out)
-        return false;
-    if (!path_is_inside(out, tmp) || strcmp(out, tmp) == 0)
-        return fail_in(err, wanted, "the output folder must be inside %s/, such as %s/out", tmp, tmp);
-    const char *here = path_resolve(memory, ".", NULL);
-    run->out = here && path_is_inside(out, here) ? path_relative(memory, here, out, err) : out;
-    run->out = run->out && strcmp(run->out, ".") == 0 ? out : run->out;
+    const char *out = output_folder(run->desc, memory, err), *here = path_resolve(memory, ".", NULL);
+    bool is_below = out && here && path_is_inside(out, here) && strcmp(out, here) != 0;
+    run->out = is_below ? path_relative(memory, here, out, err) : out;
     run->work_folder = run->out ? path_join(memory, run->out, ".kiln-work", err) : NULL;
     return run->work_folder != NULL;
 }
 
-static const char *seen_from(bake_run *run, const char *out, const char *path, kiln_error *err) {
-    const char *resolved = out ? path_resolve(&run->memory, path, err) : NULL;
-    return resolved ? path_relative(&run->memory, out, resolved, err) : NULL;
-}
-
-static bool note_source(bake_run *run, kiln_error *err) {
-    const char *out = path_resolve(&run->memory, run->out, err),
-               *path = path_join(&run->memory, run->out, "source.json", err);
-    const char *folder = seen_from(run, out, run->recipe->folder, err),
-               *assets = seen_from(run, out, run->recipe->assets, err);
-    const char *recipe_path = folder ? path_join(&run->memory, folder, "bake.toml", err) : NULL;
-    if (!path || !recipe_path || !assets)
+/* The lock lies beside the folder, which may be replaced. Where none can be made, as on a read-only disk, the bake goes
+ * on: it may have nothing to write. */
+bool output_take_turn(bake_run *run, output_lock *lock, kiln_error *err) {
+    arena *memory = &run->memory;
+    const char *parent = path_parent(memory, run->out, err), *slash = strrchr(run->out, '/');
+    const char *path = parent ? arena_format(memory, err, "%s/.%s.bake", parent, slash ? slash + 1 : run->out) : NULL;
+    if (!path || !folder_create(parent, err))
         return false;
-    json_t *source = json_pack("{ssss}", "recipe", recipe_path, "assets", assets);
-    char *text = json_text(&run->memory, source, JSON_INDENT(2), NULL);
-    byte_span old;
-    bool same = text && file_read(&run->memory, path, 1 << 20, &old, NULL) && strcmp((const char *)old.data, text) == 0;
-    bool ok =
-        !text || same || file_write(path, text, strlen(text), err); /* JSON cannot hold a path that is not UTF-8 */
-    json_decref(source);
-    return ok;
+    double started = clock_seconds();
+    for (bool is_busy, is_told = false; (lock->descriptor = lock_file_try(path, &is_busy)) < 0;) {
+        if (!is_busy)
+            return true;
+        if (!is_told && (is_told = clock_seconds() - started > QUIET_SECONDS))
+            report(run->callbacks, KILN_MESSAGE_NOTE, "waiting for another bake of %s to end", run->out);
+        if (!report_progress(run->callbacks, "waiting", 0, err))
+            return false;
+        clock_pause(PAUSE_SECONDS);
+    }
+    lock->path = path;
+    return true;
 }
 
-bool output_finish(bake_run *run, kiln_error *err) {
-    if (!path_exists(run->out))
-        return true;
-    int held = folder_hold(run->out, false); /* another bake may be about to replace a lone volume's folder */
-    kept_work_drop(run);
-    bool ok = note_source(run, err);
-    lock_release(held);
-    return ok;
+void output_end_turn(const output_lock *lock) {
+    if (lock->path)
+        lock_file_release(lock->path, lock->descriptor);
 }

@@ -1,8 +1,26 @@
 #include "bake/run.h"
 
 #include "bake/workload.h"
-#include "base/memory_room.h"
-#include "scene/compose.h"
+#include "base/report.h"
+
+bool run_open(bake_run *run, const kiln_bake_desc *desc, kiln_error *err) {
+    *run = (bake_run){.desc = desc, .callbacks = &desc->callbacks};
+    if (!desc->scene)
+        return fail(err, KILN_BAD_INPUT, "no scene folder was given");
+    run->recipe = report_progress(run->callbacks, "loading", 0, err) ? recipe_load(&run->memory, desc, err) : NULL;
+    run->files = (scene_files){run->recipe, run->callbacks};
+    return run->recipe != NULL;
+}
+
+void run_close(bake_run *run) {
+    run_drop_tracers(run);
+    device_close(run->hardware);
+    for (uint32_t i = run->resource_count; i-- > 0;)
+        run->resources[i].release(run->resources[i].thing);
+    world_free(run->scene);
+    scene_files_close(&run->files);
+    arena_release(&run->memory);
+}
 
 const world *run_world(bake_run *run, kiln_error *err) {
     if (!run->scene)
@@ -22,54 +40,38 @@ tracer *run_tracer(bake_run *run, kiln_error *err) {
     return run->scene_tracer;
 }
 
-void run_close(bake_run *run) {
-    tracer_close(run->scene_tracer);
-    device_close(run->hardware);
-    world_free(run->scene);
-    scene_files_close(&run->files);
-    arena_release(&run->memory);
+bool run_own(bake_run *run, const void *key, void *thing, void (*release)(void *thing), kiln_error *err) {
+    run_resource *added = ARENA_APPEND(&run->memory, run->resources, run->resource_count, err);
+    if (added)
+        *added = (run_resource){key, thing, release};
+    else
+        release(thing);
+    return added != NULL;
 }
 
-hasher run_key(const char *kind) {
-    hasher h = hasher_start();
-    hash_text(&h, kiln_version());
-    hash_text(&h, kernel_source);
-    hash_text(&h, kind);
-    return h;
+void *run_owned(const bake_run *run, const void *key) {
+    for (uint32_t i = run->resource_count; i-- > 0;)
+        if (run->resources[i].key == key)
+            return run->resources[i].thing;
+    return NULL;
 }
 
-static store_decision decide(const bake_run *run, store_target *target, kiln_error *err) {
-    target->force = false;
-    if (run->desc->force && !run->redoes_unchanged && store_decide(target, NULL) == STORE_UNCHANGED)
-        return STORE_UNCHANGED;
-    target->force = run->desc->force;
-    return store_decide(target, err);
-}
-
-static void count_disk(bake_run *run, const store_target *target) {
-    double bytes = (double)target->bytes, growth = bytes - artifact_bytes(target->folder);
-    run->disk_peak = fmax(run->disk_peak, run->disk_growth + bytes);
-    run->disk_growth += run->surveying ? growth : -growth;
-}
-
-store_decision run_decide(bake_run *run, store_target *target, double memory_bytes, kiln_error *err) {
-    digest *key = ARENA_APPEND(&run->memory, run->keys, run->key_count, err);
-    if (!key)
-        return STORE_REFUSED;
-    *key = target->key;
-    store_decision decision = decide(run, target, err);
-    if (decision != STORE_BAKE)
-        return decision;
-    if (!memory_check(memory_bytes, "baking it", err)) {
-        error_locate(err, (location){.file = target->folder});
-        return STORE_REFUSED;
+void *run_tools(bake_run *run, size_t bytes, void (*release)(void *tools), kiln_error *err) {
+    if (!run->tools.thing || run->tools.release != release) {
+        run_drop_tools(run);
+        run->tools = (run_resource){.thing = arena_alloc(&run->memory, bytes, 1, err), .release = release};
     }
-    run->found_change = true;
-    count_disk(run, target);
-    return run->surveying ? STORE_UNCHANGED : STORE_BAKE;
+    return run->tools.thing;
 }
 
-void run_announce(const bake_run *run, kiln_bake_result result) {
-    if (run->desc->on_result && !run->surveying)
-        run->desc->on_result(run->callbacks->user, &result);
+void run_drop_tools(bake_run *run) {
+    if (run->tools.thing)
+        run->tools.release(run->tools.thing);
+    run->tools.thing = NULL;
+}
+
+void run_drop_tracers(bake_run *run) {
+    run_drop_tools(run);
+    tracer_close(run->scene_tracer);
+    run->scene_tracer = NULL;
 }

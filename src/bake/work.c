@@ -4,6 +4,7 @@
 #include "bake/kept_work.h"
 #include "base/report.h"
 #include "base/sealed_file.h"
+#include "base/size_text.h"
 
 /* Units finished sooner than this are not saved: most bakes end first, and redoing them costs no more. */
 static const double UNSAVED_SECONDS = 2;
@@ -59,14 +60,14 @@ static bool plan_saving(worker *w, kiln_error *err) {
     double room = fmax(path_free_bytes(w->folder) - (is_shard ? 0 : fmax(w->run->disk_growth, 0)), 0);
     w->saves = (is_shard ? needed : 2 * needed) <= room;
     if (!w->saves && is_shard) {
-        fail(err, KILN_IO_ERROR, "the shards of %s need %.0f MB, and the disk has %.0f MB free", w->list->task,
-             needed / 1e6, room / 1e6);
+        fail(err, KILN_IO_ERROR, "the shards of %s need %s, and the disk has %s free", w->list->task,
+             size_text_of(needed).text, size_text_of(room).text);
         return error_locate(err, (location){.file = w->run->out});
     }
     if (!w->saves)
         report(w->run->callbacks, KILN_MESSAGE_WARNING,
-               "%s cannot be resumed if it is interrupted: that needs %.0f MB, and the disk has %.0f MB to spare",
-               w->list->task, 2 * needed / 1e6, room / 1e6);
+               "%s cannot be resumed if it is interrupted: that needs %s, and the disk has %s to spare", w->list->task,
+               size_text_of(2 * needed).text, size_text_of(room).text);
     return true;
 }
 

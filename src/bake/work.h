@@ -2,11 +2,11 @@
  * Progress, cancelling, resuming and sharding all rest on that. */
 #pragma once
 
-#include "bake/run.h"
+#include "bake/baker.h"
 
 typedef struct work_list {
     const char *task; /* shown with the progress */
-    digest key;       /* the artifact's, as given to run_decide() */
+    digest key;       /* the artifact's */
     uint32_t unit_count;
     size_t result_bytes; /* of each unit: plain data, zeroed beforehand */
     void *context;
@@ -17,12 +17,6 @@ typedef struct work_list {
     bool (*collect)(void *context, uint32_t unit, const void *result, kiln_error *err);
     bool ignores_device; /* the units are computed without the run's device */
 } work_list;
-
-typedef enum work_outcome {
-    WORK_FAILED,
-    WORK_DONE,
-    WORK_SHARED /* this shard did its part and nothing was collected: succeed without writing the artifact */
-} work_outcome;
 
 work_outcome work_run(bake_run *run, const work_list *list, kiln_error *err);
 

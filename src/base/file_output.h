@@ -22,3 +22,6 @@ file_identity file_identity_of(const char *path);
 static inline bool is_same_file(file_identity a, file_identity b) {
     return a.number && a.number == b.number && a.device == b.device;
 }
+static inline bool path_is_same(const char *a, const char *b) {
+    return is_same_file(file_identity_of(a), file_identity_of(b));
+}

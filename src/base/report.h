@@ -10,3 +10,4 @@ bool report_progress(const kiln_callbacks *to, const char *task, double fraction
 bool report_poll(const kiln_callbacks *to, kiln_error *err);
 /* Seconds on a clock that never steps back. */
 double clock_seconds(void);
+void clock_pause(double seconds);

@@ -1,11 +1,10 @@
-#include "base/arena.h"
+#include "bake/output.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/farm.h"
 
 #include <jansson.h>
 #include <kiln/bake.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +46,17 @@ static bool option_device(const arguments *given, kiln_bake_desc *desc) {
     return false;
 }
 
+/* The command keeps bakes where version control ignores them. */
+static bool check_output(const kiln_bake_desc *desc, kiln_error *err) {
+    arena scratch = {0};
+    const char *tmp = output_tmp(desc, &scratch, err), *out = tmp ? output_folder(desc, &scratch, err) : NULL;
+    bool ok = out && ((path_is_inside(out, tmp) && strcmp(out, tmp) != 0) ||
+                      fail_in(err, desc->out ? desc->out : out, "the output folder must be inside %s/, such as %s/out",
+                              tmp, tmp));
+    arena_release(&scratch);
+    return ok;
+}
+
 static void print_json(json_t *artifacts, const kiln_bake_summary *summary) {
     json_t *all = json_pack("{sO ss? sf sf sf}", "artifacts", artifacts, "device",
                             summary->device[0] ? summary->device : NULL, "seconds", summary->seconds, "gpu_work_ms",
@@ -67,19 +77,23 @@ static int bake(const arguments *given) {
                            .force = option_text(given, "force"),
                            .detail = option_text(given, "detail"),
                            .callbacks = console_callbacks(&output.screen),
-                           .on_result = note_result};
+                           .on_result = note_result,
+                           .only = option_text(given, "only")};
     if (!option_numbers(given, "anchors", 1, COUNT_OF(anchors), anchors, &desc.anchor_count) ||
         !option_integer(given, "samples", 1, UINT32_MAX, &desc.samples) ||
         !option_integer(given, "threads", 1, 1024, &desc.threads) || !option_shard(given, &desc) ||
         !option_device(given, &desc))
         return EXIT_USAGE;
+    if (desc.only && desc.detail)
+        return usage_error(given, "--detail and --only each choose what is baked; give one of them");
+    kiln_error err = {0};
+    if (!check_output(&desc, &err))
+        return failure(&err);
     if (option_text(given, "farm"))
         return bake_on_farm(given, &desc);
     if (option_text(given, "shards"))
         return usage_error(given, "--shards goes with --farm; to do one share here, give --shard K/N");
-    signal(SIGXFSZ, SIG_IGN); /* a file past `ulimit -f` is then an error with a name, like a full disk */
     output.artifacts = json_array();
-    kiln_error err = {0};
     kiln_bake_summary summary;
     bool ok = kiln_bake(&desc, &summary, &err);
     console_clear(&output.screen);
@@ -103,7 +117,8 @@ const command bake_command = {
             {"name", "<label>", "names the default output folder; by default the scene folder's name"},
             {"anchors", "<8,12,16>", "hours to bake, in place of the recipe's"},
             {"samples", "<N>", "the sample budget, in place of the recipe's"},
-            {"force", NULL, "replace what has changed; if nothing has, bake it all again"},
+            {"force", NULL, "replace what has changed and remove what is left over; with neither, bake it all again"},
+            {"only", "<artifact>", "bake one: a volume's name, or a folder such as lightmap or props/tree"},
             {"detail", NULL, "bake the [detail] atlas, and nothing else"},
             {"device", "<auto|cpu|gpu|N>", "auto takes a GPU if there is one; N is from `kiln devices`"},
             {"threads", "<N>", "CPU threads; by default all"},

@@ -1,15 +1,36 @@
 #include "cli/console.h"
 
 #include "base/report.h"
+#include "cli/command.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
+
+enum { PATIENCE_NANOSECONDS = 500 * 1000 * 1000 };
 
 static volatile sig_atomic_t interrupted;
 
-static void note_interruption(int number) { interrupted = number; }
+static timer_t deadline;
+static bool has_deadline;
+
+/* Some steps, in other libraries and in a GPU's driver, cannot be asked to stop. Every file is written so that an exit
+ * at any point loses nothing. */
+static void give_up(int number) {
+    (void)number;
+    static const char text[] = "\nerror: cancelled\n";
+    ssize_t written = write(STDERR_FILENO, text, sizeof text - 1);
+    (void)written;
+    _exit(EXIT_FAILED);
+}
+
+static void note_interruption(int number) {
+    interrupted = number;
+    if (has_deadline)
+        timer_settime(deadline, 0, &(struct itimerspec){.it_value.tv_nsec = PATIENCE_NANOSECONDS}, NULL);
+}
 
 void console_clear(console *screen) {
     if (screen->bar_shown)
@@ -52,6 +73,8 @@ static bool show_progress(void *user, const char *task, double fraction) {
 
 kiln_callbacks console_callbacks(console *screen) {
     struct sigaction once = {.sa_handler = note_interruption, .sa_flags = SA_RESETHAND | SA_RESTART};
+    has_deadline = has_deadline || (sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL) == 0 &&
+                                    timer_create(CLOCK_MONOTONIC, NULL, &deadline) == 0);
     sigaction(SIGINT, &once, NULL);
     return (kiln_callbacks){.user = screen, .message = show_message, .progress = show_progress};
 }

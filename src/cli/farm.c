@@ -1,11 +1,13 @@
 #include "cli/farm.h"
 
-#include "bake/bakers.h"
+#include "bake/forecast.h"
+#include "base/file.h"
 #include "base/report.h"
 #include "cli/slurm.h"
 
 #include <jansson.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { USUAL_SHARDS = 8 };
 
@@ -30,6 +32,13 @@ static bool submit(const arguments *given, const char *out, arena *memory, farm_
     const char *logs = path_join(memory, out, ".kiln-logs", err);
     return logs && (order->log_folder = path_resolve(memory, logs, err)) &&
            (order->command = plain_command(given, memory, err)) && slurm_submit(order, memory, jobs, err);
+}
+
+/* A bake with nothing to trace, which may still have artifacts to drop from the index. */
+static bool update_index(kiln_bake_desc desc, kiln_error *err) {
+    desc.on_result = NULL;
+    desc.device = "cpu";
+    return kiln_bake(&desc, NULL, err);
 }
 
 static json_t *json_job(unsigned long long id) { return id ? json_integer((json_int_t)id) : json_null(); }
@@ -72,8 +81,9 @@ int bake_on_farm(const arguments *given, const kiln_bake_desc *desc) {
     kiln_error err = {0};
     bake_forecast forecast;
     farm_jobs jobs = {0};
-    bool ok = forecast_bake(desc, &memory, &forecast, &err) &&
-              (!forecast.has_work || submit(given, forecast.out, &memory, &order, &jobs, &err));
+    bool ok =
+        forecast_bake(desc, &memory, &forecast, &err) &&
+        (forecast.has_work ? submit(given, forecast.out, &memory, &order, &jobs, &err) : update_index(*desc, &err));
     if (ok && forecast.has_work)
         print_jobs(&desc->callbacks, &order, &jobs);
     else if (ok)

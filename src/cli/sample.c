@@ -21,9 +21,11 @@ static bool open_locals(sample_request *request, const char *folders, kiln_error
             ok = fail(err, KILN_BAD_INPUT, "--local takes at most %d volumes", KILN_MOST_LOCAL_VOLUMES);
             break;
         }
-        request->volumes[1 + i] = kiln_probes_open(&(kiln_source){.folder = strsep(&rest, ",")}, err);
+        const char *folder = strsep(&rest, ",");
+        request->volumes[1 + i] = kiln_probes_open(&(kiln_source){.folder = folder}, err);
         request->lighting.locals[i] = request->volumes[1 + i];
-        ok = request->volumes[1 + i] != NULL;
+        ok = request->volumes[1 + i] &&
+             (kiln_probe_lighting_check(&request->lighting, err) || error_locate(err, (location){.file = folder}));
     }
     arena_release(&scratch);
     return ok;
@@ -32,8 +34,8 @@ static bool open_locals(sample_request *request, const char *folders, kiln_error
 static bool print_sample(sample_request *request, const arguments *given, kiln_error *err) {
     request->volumes[0] = kiln_probes_open(&(kiln_source){.folder = given->operands[0]}, err);
     request->lighting.volume = request->volumes[0];
-    if (!request->volumes[0] || !open_locals(request, option_text(given, "local"), err) ||
-        !kiln_probe_lighting_check(&request->lighting, err))
+    if (!request->volumes[0] || !kiln_probe_lighting_check(&request->lighting, err) ||
+        !open_locals(request, option_text(given, "local"), err))
         return false;
     if (option_text(given, "emitters") && !request->volumes[0]->emitter_lobes)
         return fail_in(err, given->operands[0], "--emitters needs a volume that was baked with emitter_layer");

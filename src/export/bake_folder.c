@@ -1,11 +1,7 @@
 #include "export/bake_folder.h"
 
-#include "artifact/kinds.h"
-#include "scene/compose.h"
-
-#include <jansson.h>
-
-enum { LARGEST_SOURCE_FILE = 1 << 20 };
+#include "artifact/folder.h"
+#include "base/report.h"
 
 /* X(kind, name): kiln_<name>_open() reads an artifact of <name>_kind. */
 #define READERS(X)                                                                                                     \
@@ -39,10 +35,37 @@ static bool open_found(void *bake, const artifact_kind *kind, const char *folder
     return artifact_verify(kind, folder, NULL, err);
 }
 
-bool bake_folder_open(bake_folder *bake, const char *path, kiln_error *err) {
+static bool open_listed(bake_folder *bake, const index_entry *entry, kiln_error *err) {
+    const char *folder = index_path(&bake->memory, bake->audit.at.folder, entry->place, err);
+    if (!folder || !report_poll(&bake->audit.desc.callbacks, err))
+        return false;
+    int held = folder_hold(folder, false); /* so that what is opened is what was confirmed */
+    bool ok = audit_confirm(&bake->audit, entry, err) && open_found(bake, entry->kind, folder, err);
+    lock_release(held);
+    return ok;
+}
+
+/* A bake below the path would otherwise go unchecked. */
+static bool open_unlisted(void *context, const artifact_kind *kind, const char *folder, kiln_error *err) {
+    bake_folder *bake = context;
+    index_location at;
+    bool is_listed = index_locate(&at, folder, NULL) && at.place && index_at(&at.index.artifacts, at.place);
+    if (is_listed)
+        fail_in(err, bake->path, "holds the bake in %s; name the folder of one bake", at.folder);
+    index_close(&at.index);
+    return !is_listed && open_found(bake, kind, folder, err);
+}
+
+bool bake_folder_open(bake_folder *bake, const char *path, const kiln_callbacks *callbacks, kiln_error *err) {
     *bake = (bake_folder){0};
-    bake->path = arena_text(&bake->memory, path, err);
-    return bake->path && artifact_scan(path, open_found, bake, err);
+    if (!(bake->path = arena_text(&bake->memory, path, err)) || !audit_open(&bake->audit, bake->path, callbacks, err))
+        return false;
+    if (!bake->audit.is_listed)
+        return artifact_scan(path, open_unlisted, bake, err);
+    for (uint32_t i = 0; i < bake->audit.count; i++)
+        if (!open_listed(bake, bake->audit.entries[i], err))
+            return false;
+    return bake->audit.count || fail_in(err, path, "holds no artifact that its recipe names");
 }
 
 void bake_folder_close(bake_folder *bake) {
@@ -51,48 +74,17 @@ void bake_folder_close(bake_folder *bake) {
         kiln_##name##_free(bake->of[kind_number].items[i].name);
     READERS(FREE)
 #undef FREE
-    world_free(bake->scene);
+    audit_close(&bake->audit);
     arena_release(&bake->memory);
 }
 
-static const recipe *load_recipe(bake_folder *bake, const char *path, const json_t *source, kiln_error *err) {
-    arena *memory = &bake->memory;
-    const char *named = json_string_value(json_object_get(source, "recipe")),
-               *assets = json_string_value(json_object_get(source, "assets"));
-    if (!named || !assets) {
-        fail_in(err, path, "expected a JSON object with the strings \"recipe\" and \"assets\"; bake again to mend it");
-        return NULL;
-    }
-    const char *file = path_join(memory, bake->path, named, err);
-    file = file ? path_resolve(memory, file, err) : NULL;
-    if (file && !path_exists(file)) {
-        fail_in(err, path, "its recipe %s is missing; move the bake and the scene together, or bake again", file);
-        return NULL;
-    }
-    kiln_bake_desc desc = {.scene = file ? path_parent(memory, file, err) : NULL,
-                           .assets = path_join(memory, bake->path, assets, err)};
-    return desc.scene && desc.assets ? recipe_load(memory, &desc, err) : NULL;
-}
-
 const recipe *bake_folder_recipe(bake_folder *bake, kiln_error *err) {
-    const char *path = bake->source ? NULL : path_join(&bake->memory, bake->path, "source.json", err);
-    byte_span text;
-    if (path && !path_exists(path)) {
-        fail_in(err, bake->path, "has no source.json to lead to its scene; name the folder that `kiln bake` wrote");
-    } else if (path && file_read(&bake->memory, path, LARGEST_SOURCE_FILE, &text, err)) {
-        json_t *source = json_loadb((const char *)text.data, text.size, 0, NULL);
-        bake->source = load_recipe(bake, path, source, err);
-        json_decref(source);
-    }
+    bake->source = bake->audit.run.recipe;
+    if (!bake->source && err)
+        *err = bake->audit.no_recipe;
     return bake->source;
 }
 
-const world *bake_folder_world(bake_folder *bake, const kiln_callbacks *callbacks, kiln_error *err) {
-    if (bake->scene || !bake_folder_recipe(bake, err))
-        return bake->scene;
-    if (!bake->source->scene)
-        fail_in(err, bake->source->path, "names no scene");
-    else
-        bake->scene = compose_world(bake->source, callbacks, err);
-    return bake->scene;
+const world *bake_folder_world(bake_folder *bake, kiln_error *err) {
+    return bake->scene = bake_folder_recipe(bake, err) ? run_world(&bake->audit.run, err) : NULL;
 }

@@ -1,8 +1,7 @@
-/* A finished bake, opened: every artifact in its folder, and the recipe that made it. */
+/* A finished bake, opened: its current artifacts, and the recipe that made it. */
 #pragma once
 
-#include "recipe/recipe.h"
-#include "scene/world.h"
+#include "bake/audit.h"
 
 #include <kiln/read.h>
 
@@ -41,15 +40,17 @@ typedef struct bake_folder {
     arena memory;
     const char *path;
     baked_list of[BAKED_KIND_COUNT];
-    /* Loaded on first use, by the functions below. */
+    bake_audit audit;
+    /* Set by the functions below. */
     const recipe *source;
-    world *scene;
+    const world *scene;
 } bake_folder;
 
-/* Checks and opens every artifact in and under `path`, and fails if there is none. Close it whatever the outcome. */
-bool bake_folder_open(bake_folder *bake, const char *path, kiln_error *err);
+/* Checks and opens the artifacts that a bake lists under `path`, and refuses any that its scene has outdated. Where no
+ * index tells, it opens all that it finds. Fails if there is none. Close it whatever the outcome. */
+bool bake_folder_open(bake_folder *bake, const char *path, const kiln_callbacks *callbacks, kiln_error *err);
 void bake_folder_close(bake_folder *bake);
 
-/* These follow source.json, and return what the bake owns, or NULL on failure. The world needs `recipe->scene`. */
+/* These return what the bake owns, or NULL on failure. The world needs `recipe->scene`. */
 const recipe *bake_folder_recipe(bake_folder *bake, kiln_error *err);
-const world *bake_folder_world(bake_folder *bake, const kiln_callbacks *callbacks, kiln_error *err);
+const world *bake_folder_world(bake_folder *bake, kiln_error *err);

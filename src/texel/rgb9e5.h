@@ -1,7 +1,7 @@
 /* Three 9-bit mantissas that share a 5-bit exponent: Vulkan's E5B9G9R9_UFLOAT_PACK32, red in the lowest bits. */
 #pragma once
 
-#include "base/vec3.h"
+#include "base/clipping.h"
 
 #define RGB9E5_MAX 65408.0f
 
@@ -14,9 +14,10 @@ static inline uint32_t rgb9e5_mantissa(float value, uint32_t exponent) {
     return (uint32_t)((int32_t)half_steps + 1) >> 1;
 }
 
-/* Rounds to nearest. Channels are clamped to 0..RGB9E5_MAX, NaN becomes 0, and black is all zeros. */
+/* Rounds to nearest. A colour past RGB9E5_MAX keeps its hue. Negative channels and NaN become 0, and black is all
+ * zeros. */
 static inline uint32_t rgb9e5_pack(vec3 rgb) {
-    vec3 c = v3_min(v3_max(rgb, v3_all(0)), v3_all(RGB9E5_MAX));
+    vec3 c = v3_min(dimmed_to(v3_max(rgb, v3_all(0)), RGB9E5_MAX), v3_all(RGB9E5_MAX));
     float largest = v3_largest(c);
     uint32_t exponent = MAX(float_bits(largest) >> 23, 127u - 16) - (127 - 16);
     exponent += rgb9e5_mantissa(largest, exponent) >> 9;

@@ -105,11 +105,9 @@ def test_several_volumes_get_named_subfolders_and_bake_apart(kiln, yard, out):
     write_scene(yard, lawn(), SMALL + volume((0, 3, 0), name="higher"), samples=1)
     done = json.loads(kiln(*BAKE, "--json").stdout)["artifacts"]
     assert [(a["name"], a["status"]) for a in done] == [("main", "unchanged"), ("higher", "baked")]
-    write_scene(yard, lawn(), SMALL, samples=1)
-    kiln(*BAKE, "--force")
     assert snapshot(out / "high") == high
     checked = [line.split(":")[0] for line in kiln("verify", "tmp").stdout.splitlines()]
-    assert checked == ["tmp/bakes/yard"] + [f"tmp/bakes/yard/{name}" for name in ("high", "higher", "main")]
+    assert checked == [f"tmp/bakes/yard/{name}" for name in ("higher", "main")]
 
 
 def test_bakes_at_once_leave_one_whole_result(kiln, yard, tmp_path, out):

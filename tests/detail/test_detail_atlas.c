@@ -59,7 +59,7 @@ static int bake_three_ways(void **state) {
     const char *root = test_folder();
     test_write(root, "scene.gltf", SCENE);
     test_write(root, "library.toml", LIBRARY);
-    scene.run.recipe = recipe_of_text(
+    scene.run.files.recipe = scene.run.recipe = recipe_of_text(
         root,
         RECIPE_HEAD "materials = 'library.toml'\nfallback = 'worn'\n[detail]\nsize = 256\nsizes = {b = 128, c = 512}\n",
         &err);

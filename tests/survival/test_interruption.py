@@ -25,8 +25,11 @@ def bake_under_limit(kiln, folder, kind, limit, *flags):
 @pytest.fixture
 def old(kiln, tmp_path, out):
     """An earlier, different artifact in the output folder."""
-    write_yard(tmp_path / "earlier", even_sky(2) + volume([0, 1, 0]))
-    kiln(*BAKE, "--scene", "earlier/scene")
+    recipe = tmp_path / "scene/bake.toml"
+    later = recipe.read_text() if recipe.exists() else ""
+    write_yard(tmp_path, even_sky(2) + volume([0, 1, 0]))
+    kiln(*BAKE)
+    recipe.write_text(later)
     return snapshot(out)
 
 

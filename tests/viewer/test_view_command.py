@@ -52,7 +52,7 @@ def test_files_and_poses_are_drawn_with_their_own_places_in_the_lightmap(kiln, b
     tables = 'file = [{ path = "stools.glb", translation = [-1, 0, 0] }]\n'
     tables += 'pose = [{ node = "Crate", yaw = 0.3 }, { node = "Crate", scale = 2, translation = [0, 1, 0] }]\n'
     (tmp_path / "bake.toml").write_text(tables + RECIPE)
-    assert "bake again" in kiln("view", bake).stderr
+    assert "geometry and materials changed" in kiln("view", bake, status=1).stderr
     kiln("bake", "--scene", ".", "--out", bake, "--device", "cpu", "--force")
     done = kiln("view", bake)
     assert not done.stderr

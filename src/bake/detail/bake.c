@@ -1,31 +1,38 @@
 /* The [detail] baker: writes the atlas page by page, and says what it made. */
-#include "bake/bakers.h"
 #include "bake/detail/page.h"
 #include "base/report.h"
-#include "recipe/recipe.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-static bool write_atlas(const bake_run *run, detail_plan *plan, const store_target *target, kiln_error *err) {
-    store_draft *draft = detail_folder_is_alone(target->folder, err) ? store_begin(target, err) : NULL;
+/* The job's work is its draft. */
+static work_outcome run_atlas(bake_job *job, kiln_error *err) {
+    const kiln_callbacks *to = job->run->callbacks;
+    detail_plan *plan = job->plan;
+    store_draft **draft = job->work;
+    plan->record.key = job->target.key;
+    *draft = detail_folder_is_alone(job->target.folder, err) ? store_begin(&job->target, err) : NULL;
     detail_loss loss = {0};
-    bool ok = draft && report_progress(run->callbacks, "detail", 0, err);
+    bool ok = *draft && report_progress(to, "detail", 0, err);
     for (uint32_t page = 0; ok && page < plan->atlas.page_count; page++)
-        ok = detail_bake_page(plan, page, draft, &loss, err) &&
-             report_progress(run->callbacks, "detail", (page + 1.0) / plan->atlas.page_count, err);
-    if (!ok) {
-        store_abandon(draft);
-        return false;
-    }
-    for (uint32_t map = 0; map < KILN_DETAIL_MAP_COUNT; map++) {
+        ok = detail_bake_page(plan, page, *draft, &loss, err) &&
+             report_progress(to, "detail", (page + 1.0) / plan->atlas.page_count, err);
+    for (uint32_t map = 0; ok && map < KILN_DETAIL_MAP_COUNT; map++) {
         double mean_square = (double)loss.squares[map] / ((double)loss.texels * DETAIL_MAPS[map].channels);
         plan->record.psnr[map] = mean_square > 0 ? 10 * log10(255 * 255 / mean_square) : INFINITY;
     }
-    return store_commit(draft, detail_manifest(&plan->record), err);
+    return ok ? WORK_DONE : WORK_FAILED;
 }
 
-static void report_atlas(const bake_run *run, const detail_record *record) {
+static bool commit_atlas(bake_job *job, kiln_error *err) {
+    store_draft **held = job->work, *draft = *held;
+    *held = NULL;
+    return store_commit(draft, detail_manifest(&((detail_plan *)job->plan)->record), err);
+}
+
+static void summarise_atlas(const bake_job *job) {
+    const bake_run *run = job->run;
+    const detail_record *record = &((const detail_plan *)job->plan)->record;
     const kiln_detail *atlas = record->atlas;
     uint32_t largest = 0;
     uint64_t full_tile_bytes = 0;
@@ -51,13 +58,6 @@ static void report_atlas(const bake_run *run, const detail_record *record) {
            bytes.compressed, bytes.decoded, full_tile_bytes, psnr[0], psnr[1], psnr[2]);
 }
 
-bool check_detail(bake_run *run, kiln_error *err) {
-    detail_inputs chosen;
-    return !run->recipe->detail.source ||
-           (run_world(run, err) &&
-            detail_choose_parts(&run->recipe->detail, run->scene, run->callbacks, &run->memory, &chosen, err));
-}
-
 /* One page, and the largest part while it is painted. */
 static double memory_needed(const kiln_detail *atlas) {
     enum { PAGE_BYTES_PER_TEXEL = 10, PART_BYTES_PER_TEXEL = 17 };
@@ -67,34 +67,31 @@ static double memory_needed(const kiln_detail *atlas) {
     return PAGE_BYTES_PER_TEXEL * (double)atlas->width * atlas->height + PART_BYTES_PER_TEXEL * largest;
 }
 
-bool bake_detail(bake_run *run, kiln_error *err) {
-    if (!run->recipe->detail.source)
-        return true;
-    if (run->desc->shard_count)
-        return fail(err, KILN_BAD_INPUT, "a detail bake is not split into shards; leave out --shard");
-    double started = clock_seconds();
-    detail_plan plan;
-    const char *folder = path_join(&run->memory, run->out, "detail", err);
-    if (!folder || !detail_make_plan(run, &plan, err))
+static bool plan_atlas(bake_job *job, kiln_error *err) {
+    detail_plan *plan = job->plan;
+    if (!detail_make_plan(job->run, plan, err))
         return false;
-    if (!plan.inputs.count) {
-        report(run->callbacks, KILN_MESSAGE_RESULT,
+    if ((job->is_empty = !plan->inputs.count)) {
+        report(job->run->callbacks, KILN_MESSAGE_RESULT,
                "detail bake: no static part has both procedural layers and unique UVs, so nothing was written");
-        if (path_exists(folder))
-            report(run->callbacks, KILN_MESSAGE_WARNING, "%s is from an earlier bake, and was left as it is", folder);
         return true;
     }
-    store_target target = {&detail_kind, folder, plan.record.key,
-                           .bytes =
-                               detail_bytes_of(plan.atlas.width, plan.atlas.height, plan.atlas.page_count).compressed};
-    store_decision decision = run_decide(run, &target, memory_needed(&plan.atlas), err);
-    if (decision == STORE_REFUSED || (decision == STORE_BAKE && !write_atlas(run, &plan, &target, err)))
-        return false;
-    if (decision == STORE_BAKE)
-        report_atlas(run, &plan.record);
-    else
-        report(run->callbacks, KILN_MESSAGE_RESULT, "%s: unchanged", folder);
-    run_announce(
-        run, (kiln_bake_result){"detail", "detail", folder, decision == STORE_UNCHANGED, clock_seconds() - started});
-    return true;
+    job->target.bytes = detail_bytes_of(plan->atlas.width, plan->atlas.height, plan->atlas.page_count).compressed;
+    job->memory_bytes = memory_needed(&plan->atlas);
+    return detail_hash_inputs(job, plan, err);
 }
+
+static void end_atlas(bake_job *job) { store_abandon(*(store_draft **)job->work); }
+static uint32_t count_atlases(const recipe *r) { return r->detail.source != NULL; }
+
+const baker detail_baker = {.kind = &detail_kind,
+                            .folder = "detail",
+                            .revision = DETAIL_REVISION,
+                            .plan_bytes = sizeof(detail_plan),
+                            .work_bytes = sizeof(store_draft *),
+                            .count = count_atlases,
+                            .plan = plan_atlas,
+                            .run = run_atlas,
+                            .commit = commit_atlas,
+                            .summarise = summarise_atlas,
+                            .end = end_atlas};

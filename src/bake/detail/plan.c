@@ -36,46 +36,70 @@ static bool keep_unique_parts(bake_run *run, detail_inputs *inputs, kiln_error *
     return ok;
 }
 
-static digest part_key(const detail_input *input, uint32_t padding, hasher h) {
+static digest shape_of(const detail_input *input) {
     const mesh *geometry = input->placed->geometry;
-    const k_material *material = input->material;
+    hasher h = hasher_start();
     hash_array(&h, geometry->positions, geometry->vertex_count, sizeof(vec3));
     hash_array(&h, geometry->normals, geometry->vertex_count, sizeof(vec3));
     for (int set = 0; set < 2; set++)
         hash_array(&h, geometry->uvs[set], geometry->vertex_count, sizeof(vec2));
     hash_array(&h, geometry->indices, geometry->triangle_count, 3 * sizeof(uint32_t));
-    hash_array(&h, material->layers, material->layer_count, sizeof(k_layer));
     HASH_VALUE(&h, input->placed->placement);
+    return hasher_finish(&h);
+}
+
+static digest look_of(const k_material *material) {
+    hasher h = hasher_start();
+    hash_array(&h, material->layers, material->layer_count, sizeof(k_layer));
     HASH_VALUE(&h, material->base);
     HASH_VALUE(&h, material->roughness);
     HASH_VALUE(&h, material->clearcoat);
-    HASH_VALUE(&h, input->part.size);
-    HASH_VALUE(&h, padding);
     return hasher_finish(&h);
+}
+
+/* Adds the part to the job's inputs, and returns its own key. */
+static digest hash_part(bake_job *job, const detail_input *input, uint32_t padding) {
+    const digest shape = shape_of(input), look = look_of(input->material);
+    const uint32_t settings[] = {input->part.size, padding};
+    HASH_VALUE(job_input(job, INPUT_GEOMETRY), input->part.number);
+    hash_text(job_input(job, INPUT_GEOMETRY), input->part.node);
+    HASH_VALUE(job_input(job, INPUT_GEOMETRY), shape);
+    HASH_VALUE(job_input(job, INPUT_MATERIALS), look);
+    JOB_SETTING(job, settings);
+    hasher h = hasher_start();
+    HASH_VALUE(&h, job->baker->revision);
+    HASH_VALUE(&h, shape);
+    HASH_VALUE(&h, look);
+    HASH_VALUE(&h, settings);
+    return hasher_finish(&h);
+}
+
+bool detail_hash_inputs(bake_job *job, detail_plan *plan, kiln_error *err) {
+    const detail_table *table = &job->run->recipe->detail;
+    digest *keys = ARENA_NEW(&job->run->memory, digest, plan->inputs.count, err);
+    JOB_SETTING(job, table->page);
+    for (uint32_t i = 0; keys && i < plan->inputs.count; i++)
+        keys[i] = hash_part(job, &plan->inputs.items[i], table->padding);
+    return (plan->record.part_keys = keys) != NULL;
 }
 
 static bool lay_out(bake_run *run, detail_plan *plan, kiln_error *err) {
     const detail_table *table = &run->recipe->detail;
     uint32_t count = plan->atlas.part_count = plan->inputs.count;
     kiln_detail_part *parts = ARENA_NEW(&run->memory, kiln_detail_part, count, err);
-    digest *keys = ARENA_NEW(&run->memory, digest, count, err);
-    if (!parts || !keys)
+    if (!parts)
         return false;
-    hasher engine = run_key("detail"), whole = engine;
-    HASH_VALUE(&whole, table->page);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++)
         parts[i] = plan->inputs.items[i].part;
-        keys[i] = part_key(&plan->inputs.items[i], table->padding, engine);
-        HASH_VALUE(&whole, parts[i].number);
-        hash_text(&whole, parts[i].node);
-        hash_text(&whole, keys[i].hex);
-    }
     if (!detail_pack(&plan->atlas, parts, table->page, err))
         return false;
     for (uint32_t i = 0; i < count; i++)
         plan->inputs.items[i].part = parts[i];
     plan->record = (detail_record){
-        &plan->atlas, hasher_finish(&whole), table->padding, keys,
+        &plan->atlas,
+        {{0}},
+        table->padding,
+        NULL,
         ARENA_NEW(&run->memory, file_entry, (size_t)plan->atlas.page_count * KILN_DETAIL_MAP_COUNT, err)};
     return plan->record.files != NULL;
 }

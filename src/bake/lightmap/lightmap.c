@@ -1,16 +1,14 @@
 /* The lightmap baker: lay out, place samples, gather, clean up, and write the pages with their model. */
-#include "bake/bakers.h"
+#include "bake/lightmap/brightness.h"
 #include "bake/lightmap/denoise.h"
 #include "bake/lightmap/mend.h"
 #include "bake/lightmap/receivers.h"
 #include "bake/lightmap/seams.h"
 #include "bake/lightmap/sides.h"
-#include "base/half.h"
 #include "base/memory_room.h"
 #include "base/report.h"
 #include "gltf_write/scene.h"
 #include "image/raster.h"
-#include "scene/compose.h"
 #include "unwrap/each.h"
 
 #include <stdio.h>
@@ -18,22 +16,36 @@
 /* What a texel takes at the peak, besides its planes. */
 enum { WORKING_BYTES_PER_TEXEL = 200 };
 
-typedef struct lightmap_bake {
-    bake_run *run;
-    const lightmap_table *table;
-    arena memory;
+typedef struct lightmap_plan {
     receivers chosen;
     lighting lit;
-    store_target target;
+    lightmap_planes planes;
+} lightmap_plan;
+
+typedef struct lightmap_bake {
+    bake_job *owner;
+    bake_run *run;
+    const lightmap_table *table;
+    receivers chosen; /* a copy, which unwrapping fills in */
     layout places;
     kiln_lightmap map;
     sample_set samples;
     sample_light light;
 } lightmap_bake;
 
-static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
-    const lightmap_table *t = b->table;
-    const recipe *r = b->run->recipe;
+static double memory_needed(const bake_run *run, lightmap_planes planes, uint32_t size, uint32_t page_count) {
+    uint64_t texels = (uint64_t)page_count * size * size;
+    uint64_t working = MAX(texels * WORKING_BYTES_PER_TEXEL, gather_light_bytes(run, planes, texels));
+    return (double)(working + texels * plane_count(planes) * sizeof(vec4));
+}
+
+static uint64_t disk_needed(lightmap_planes planes, uint32_t size, uint32_t page_count) {
+    return (uint64_t)page_count * size * size * plane_count(planes) * 4 * sizeof(uint16_t);
+}
+
+static void hash_settings(bake_job *job, const receivers *chosen) {
+    const recipe *r = job->run->recipe;
+    const lightmap_table *t = &r->lightmap;
     const uint32_t settings[] = {float_bits(t->texels_per_metre),
                                  t->size,
                                  t->padding,
@@ -46,52 +58,40 @@ static bool make_key(const lightmap_bake *b, digest *key, kiln_error *err) {
                                  t->turn_hidden_faces,
                                  r->seed,
                                  r->share_bounces};
-    hasher h = run_key("lightmap");
-    HASH_VALUE(&h, b->run->scene->hashes);
-    HASH_VALUE(&h, settings);
-    lighting_hashes lit = hash_lighting(&b->lit);
-    HASH_VALUE(&h, lit);
-    hash_array(&h, r->anchors.items, r->anchors.count, sizeof(float));
-    for (uint32_t i = 0; i < b->chosen.count; i++) {
-        uint32_t part = (uint32_t)(b->chosen.parts[i].source - b->run->scene->parts);
-        HASH_VALUE(&h, part);
+    JOB_SETTING(job, settings);
+    bool takes_all = !t->nodes.count && !t->exclude.count; /* then a new node is no new setting */
+    for (uint32_t i = 0; !takes_all && i < chosen->count; i++) {
+        uint32_t part = (uint32_t)(chosen->parts[i].source - job->scene->parts);
+        JOB_SETTING(job, part);
     }
-    if (!hash_source_models(&h, b->run->scene, err))
+}
+
+static bool plan_lightmap(bake_job *job, kiln_error *err) {
+    bake_run *run = job->run;
+    const recipe *r = run->recipe;
+    const lightmap_table *t = &r->lightmap;
+    lightmap_plan *p = job->plan;
+    if (!run_world(run, err) || !find_receivers(run->scene, t, &run->memory, &p->chosen, err) ||
+        !job_compose_lighting(job, r->anchors, false, &p->lit, err) ||
+        !hash_source_models(job_input(job, INPUT_MODEL), run->scene, err))
         return false;
-    *key = hasher_finish(&h);
+    job_uses_world(job, run->scene);
+    job_uses_lighting(job, &p->lit, r->anchors);
+    hash_settings(job, &p->chosen);
+    p->planes = (lightmap_planes){r->anchors.count, t->directional, t->occlusion};
+    job->target.bytes = disk_needed(p->planes, t->size, 1);
+    job->memory_bytes = memory_needed(run, p->planes, t->size, 1);
     return true;
-}
-
-static double memory_needed(const lightmap_bake *b, uint32_t size, uint32_t page_count) {
-    uint64_t texels = (uint64_t)page_count * size * size;
-    uint64_t working = MAX(texels * WORKING_BYTES_PER_TEXEL, gather_light_bytes(b->run, b->light.planes, texels));
-    return (double)(working + texels * plane_count(b->light.planes) * sizeof(vec4));
-}
-
-static uint64_t disk_needed(const lightmap_bake *b, uint32_t size, uint32_t page_count) {
-    return (uint64_t)page_count * size * size * plane_count(b->light.planes) * 4 * sizeof(uint16_t);
-}
-
-static store_decision plan(lightmap_bake *b, kiln_error *err) {
-    const recipe *r = b->run->recipe;
-    b->light.planes = (lightmap_planes){r->anchors.count, b->table->directional, b->table->occlusion};
-    b->target = (store_target){&lightmap_kind, path_join(&b->memory, b->run->out, "lightmap", err)};
-    bool ok = b->target.folder && run_world(b->run, err) &&
-              find_receivers(b->run->scene, b->table, &b->memory, &b->chosen, err) &&
-              compose_lighting(r, &(recipe_sky){0}, r->anchors, false, &b->memory, &b->lit, err) &&
-              make_key(b, &b->target.key, err);
-    b->target.bytes = disk_needed(b, b->table->size, 1);
-    return ok ? run_decide(b->run, &b->target, memory_needed(b, b->table->size, 1), err) : STORE_REFUSED;
 }
 
 /* Only unwrapping tells how many pages there are. */
 static bool check_room(lightmap_bake *b, uint32_t size, uint32_t page_count, kiln_error *err) {
     char pages[64];
     snprintf(pages, sizeof pages, "a lightmap with %u x %u x %u texels", page_count, size, size);
-    b->target.bytes = disk_needed(b, size, page_count);
-    return (memory_check(memory_needed(b, size, page_count), pages, err) ||
+    b->owner->target.bytes = disk_needed(b->light.planes, size, page_count);
+    return (memory_check(memory_needed(b->run, b->light.planes, size, page_count), pages, err) ||
             error_locate(err, b->table->source->where)) &&
-           store_decide(&b->target, err) != STORE_REFUSED;
+           store_decide(&b->owner->target, err) != STORE_REFUSED;
 }
 
 static void warn_of_compromises(const lightmap_bake *b) {
@@ -111,9 +111,10 @@ static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
     const recipe *r = b->run->recipe;
     layout_options options = {{t->texels_per_metre, t->size, t->padding}, t->split_at_walls};
     if (!run_device(b->run, err) /* a GPU starts meanwhile */ ||
-        !report_progress(b->run->callbacks, "lightmap UVs", 0, err) || !read_own_uvs(&b->chosen, &b->memory, err))
+        !report_progress(b->run->callbacks, "lightmap UVs", 0, err) ||
+        !read_own_uvs(&b->chosen, &b->owner->memory, err))
         return false;
-    if (!lay_out(b->run->scene, b->chosen.parts, b->chosen.count, &options, &b->memory, &b->places, err))
+    if (!lay_out(b->run->scene, b->chosen.parts, b->chosen.count, &options, &b->owner->memory, &b->places, err))
         return error_locate(err, t->source->where);
     warn_of_compromises(b);
     const page_plan *pages = &b->places.plan;
@@ -121,7 +122,7 @@ static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
                              r->seed,          (float)pages->density, t->direct_sun,
                              r->anchors.count, r->anchors.items,      .occlusion_distance = t->occlusion_distance};
     return check_room(b, pages->size, pages->page_count, err) &&
-           write_lightmapped_model(b->run->scene, &b->places, &b->memory, &b->map, err);
+           write_lightmapped_model(b->run->scene, &b->places, &b->owner->memory, &b->map, err);
 }
 
 /* Hidden samples are mended first so that their darkness is not blurred outward, and again to take denoised light. */
@@ -157,6 +158,23 @@ static bool fill_gutters(void *context, uint32_t page, arena *keep, arena *scrat
     return image.coverage && raster_pad(&image, 2 * s->size, err);
 }
 
+static work_outcome run_lightmap(bake_job *job, kiln_error *err) {
+    const lightmap_plan *p = job->plan;
+    lightmap_bake *b = job->work;
+    arena *memory = &job->memory;
+    *b = (lightmap_bake){job, job->run, &job->run->recipe->lightmap, p->chosen, .light.planes = p->planes};
+    b->chosen.parts = arena_copy(memory, p->chosen.parts, p->chosen.count * sizeof *p->chosen.parts, err);
+    if (!b->chosen.parts || !lay_out_model(b, err) ||
+        (b->table->turn_hidden_faces && !turn_hidden_charts(b->run, &b->places, &p->lit, memory, err)) ||
+        !place_samples(b->run, &b->places, memory, &b->samples, err))
+        return WORK_FAILED;
+    work_outcome outcome = gather_light(b->run, &b->samples, &p->lit, job->target.key, memory, &b->light, err);
+    return outcome != WORK_DONE || (clean_up(b, err) && job_check_brightness(job, fit_to_halves(&b->light), err) &&
+                                    parallel_each(b->samples.page_count, fill_gutters, &b->samples, memory, err))
+               ? outcome
+               : WORK_FAILED;
+}
+
 static void paint(void *context, uint32_t plane, uint32_t page, uint16_t *texels) {
     const lightmap_bake *b = context;
     size_t count = (size_t)b->samples.size * b->samples.size;
@@ -174,47 +192,29 @@ static void paint(void *context, uint32_t plane, uint32_t page, uint16_t *texels
     }
 }
 
-static bool finish(lightmap_bake *b, double started, kiln_error *err) {
-    if (!clean_up(b, err) || !parallel_each(b->samples.page_count, fill_gutters, &b->samples, &b->memory, err) ||
-        !lightmap_write(&b->target, &b->map, b->light.planes, paint, b, err))
-        return false;
-    const layout *l = &b->places;
-    double seconds = clock_seconds() - started;
-    report(b->run->callbacks, KILN_MESSAGE_RESULT,
+static bool commit_lightmap(bake_job *job, kiln_error *err) {
+    lightmap_bake *b = job->work;
+    return lightmap_write(&job->target, &b->map, b->light.planes, paint, b, err);
+}
+
+static void summarise_lightmap(const bake_job *job) {
+    const layout *l = &((const lightmap_bake *)job->work)->places;
+    report(job->run->callbacks, KILN_MESSAGE_RESULT,
            "%s: %u %s of %u x %u, %.0f%% used, %.3g texels per metre, %u nodes (%u with their own UVs), %.2f s",
-           b->target.folder, l->plan.page_count, l->plan.page_count == 1 ? "page" : "pages", l->plan.size, l->plan.size,
-           100 * l->use, l->plan.density, l->object_count, l->kept_count, seconds);
-    run_announce(b->run, (kiln_bake_result){"lightmap", "lightmap", b->target.folder, false, seconds});
-    return true;
+           job->target.folder, l->plan.page_count, l->plan.page_count == 1 ? "page" : "pages", l->plan.size,
+           l->plan.size, 100 * l->use, l->plan.density, l->object_count, l->kept_count, job->seconds);
 }
 
-static bool bake(lightmap_bake *b, kiln_error *err) {
-    double started = clock_seconds();
-    store_decision decision = plan(b, err);
-    if (decision == STORE_UNCHANGED) {
-        report(b->run->callbacks, KILN_MESSAGE_RESULT, "%s: unchanged", b->target.folder);
-        run_announce(b->run,
-                     (kiln_bake_result){"lightmap", "lightmap", b->target.folder, true, clock_seconds() - started});
-    }
-    if (decision != STORE_BAKE)
-        return decision == STORE_UNCHANGED;
-    if (!lay_out_model(b, err) ||
-        (b->table->turn_hidden_faces && !turn_hidden_charts(b->run, &b->places, &b->lit, &b->memory, err)) ||
-        !place_samples(b->run, &b->places, &b->memory, &b->samples, err))
-        return false;
-    work_outcome outcome = gather_light(b->run, &b->samples, &b->lit, b->target.key, &b->memory, &b->light, err);
-    return outcome == WORK_SHARED || (outcome == WORK_DONE && finish(b, started, err));
-}
+static uint32_t count_lightmaps(const recipe *r) { return r->lightmap.source != NULL; }
 
-bool bake_lightmap(bake_run *run, kiln_error *err) {
-    lightmap_bake b = {run, &run->recipe->lightmap};
-    bool ok = !b.table->source || bake(&b, err);
-    arena_release(&b.memory);
-    return ok;
-}
-
-bool check_lightmap(bake_run *run, kiln_error *err) {
-    receivers chosen;
-    return !run->recipe->lightmap.source ||
-           (run_world(run, err) && find_receivers(run->scene, &run->recipe->lightmap, &run->memory, &chosen, err));
-}
+const baker lightmap_baker = {.kind = &lightmap_kind,
+                              .folder = "lightmap",
+                              .revision = LIGHTMAP_REVISION,
+                              .traces = true,
+                              .plan_bytes = sizeof(lightmap_plan),
+                              .work_bytes = sizeof(lightmap_bake),
+                              .count = count_lightmaps,
+                              .plan = plan_lightmap,
+                              .run = run_lightmap,
+                              .commit = commit_lightmap,
+                              .summarise = summarise_lightmap};

@@ -1,6 +1,5 @@
 #include "bake/plate/plan.h"
 
-#include "bake/run.h"
 #include "base/report.h"
 #include "scene/scene_file/lighting.h"
 
@@ -66,25 +65,6 @@ static k_job job_of(const plates_table *table, const scene_file_trace *trace) {
         .filter_glossy = toml_find(table->source, "filter_glossy") ? table->filter_glossy : trace->filter_glossy};
 }
 
-static digest finish_hash(const plate_scene *scene, hasher *h) {
-    const plates_table *table = scene->table;
-    const bool switches[] = {table->denoise, scene->shares_bounces, table->key != NULL};
-    HASH_VALUE(h, scene->world->hashes);
-    lighting_hashes lit = hash_lighting(&scene->light);
-    HASH_VALUE(h, lit);
-    hash_array(h, table->anchors.items, table->anchors.count, sizeof(float));
-    hash_array(h, scene->suns, table->anchors.count, sizeof *scene->suns);
-    HASH_VALUE(h, scene->job);
-    HASH_VALUE(h, table->size);
-    HASH_VALUE(h, table->overscan);
-    HASH_VALUE(h, table->scale);
-    HASH_VALUE(h, table->wanted.has);
-    HASH_VALUE(h, table->sampling);
-    HASH_VALUE(h, switches);
-    hash_text(h, table->key);
-    return hasher_finish(h);
-}
-
 bool plate_scene_load(plate_scene *scene, const recipe *r, const kiln_callbacks *callbacks, kiln_error *err) {
     const plates_table *table = &r->plates;
     *scene = (plate_scene){.table = table, .shares_bounces = r->share_bounces};
@@ -107,7 +87,7 @@ bool plate_scene_load(plate_scene *scene, const recipe *r, const kiln_callbacks 
                "%s has no [sun], [sky], light or glowing surface, so its plates are black; the recipe's light does not "
                "reach them",
                table->scene);
-    scene->hash = finish_hash(scene, &h);
+    scene->objects_hash = hasher_finish(&h);
     return true;
 }
 
@@ -158,8 +138,7 @@ bool plate_plan_view(const plate_scene *scene, uint32_t view, arena *memory, pla
     const plates_table *table = scene->table;
     const scene_file_camera *own = &scene->scene_file->settings.camera;
     const scene_file_camera camera = table->view.count ? camera_with_view(own, &table->view.items[view]) : *own;
-    *plan =
-        (plate_plan){scene, table->view.count ? camera.name : "main", .width = table->width, .height = table->height};
+    *plan = (plate_plan){scene, plate_view_name(table, view), .width = table->width, .height = table->height};
     if (!widen_camera(&camera, table, &plan->camera, err) || !plan_rounds(&table->sampling, memory, plan, err))
         return false;
     plan->blocks_across = (plan->width + BLOCK_SIDE - 1) / BLOCK_SIDE;
@@ -167,13 +146,32 @@ bool plate_plan_view(const plate_scene *scene, uint32_t view, arena *memory, pla
     plan->first_light_plane = (table->denoise ? PLANE_GUIDE_NORMAL : PLANE_ID) + 1;
     plan->planes_per_anchor = table->wanted.has[PLATE_TRANSFER] ? 3 : scene->job.flags & K_JOB_SUN_LAYERS ? 2 : 1;
     plan->plane_count = plan->first_light_plane + plan->planes_per_anchor * table->anchors.count;
-
-    hasher h = run_key("plate");
-    HASH_VALUE(&h, scene->hash);
-    hash_text(&h, plan->name);
-    hash_bytes(&h, &plan->camera, offsetof(kiln_plate_camera, far_plane) + sizeof(float)); /* not its padding */
-    plan->key = hasher_finish(&h);
     return true;
+}
+
+void plate_hash_inputs(const plate_plan *plan, bake_job *job) {
+    const plate_scene *scene = plan->scene;
+    const plates_table *table = scene->table;
+    job_uses_world(job, scene->world);
+    job_uses_lighting(job, &scene->light, table->anchors);
+    HASH_VALUE(job_input(job, INPUT_GEOMETRY), scene->objects_hash);
+    hash_array(job_input(job, INPUT_SUN), scene->suns, table->anchors.count, sizeof *scene->suns);
+    const uint32_t tracing[] = {table->denoise,
+                                scene->shares_bounces,
+                                table->key != NULL,
+                                (scene->job.flags & K_JOB_OPAQUE_SHADOWS) != 0,
+                                float_bits(scene->job.clamp_indirect),
+                                float_bits(scene->job.filter_glossy)};
+    JOB_SETTING(job, tracing);
+    JOB_SETTING(job, table->size);
+    JOB_SETTING(job, table->overscan);
+    JOB_SETTING(job, table->scale);
+    JOB_SETTING(job, table->wanted.has);
+    JOB_SETTING(job, table->sampling);
+    hasher *settings = job_input(job, INPUT_SETTINGS);
+    hash_text(settings, table->key);
+    hash_text(settings, plan->name);
+    hash_bytes(settings, &plan->camera, offsetof(kiln_plate_camera, far_plane) + sizeof(float)); /* not its padding */
 }
 
 k_source plate_source(const plate_plan *plan, uint32_t column, uint32_t row) {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "artifact/plate.h"
-#include "kernel/job.h"
-#include "recipe/recipe.h"
+#include "bake/baker.h"
 #include "scene/scene_file/world.h"
 
 /* What all the views of a recipe share. */
@@ -18,7 +17,7 @@ typedef struct plate_scene {
     bool shares_bounces;
     uint32_t object_count;
     kiln_plate_object *objects;
-    digest hash;
+    digest objects_hash;
 } plate_scene;
 
 /* Loads all that the recipe's plates need. Call plate_scene_free() whether or not this succeeds. */
@@ -35,15 +34,18 @@ typedef struct plate_plan {
     const plate_scene *scene;
     const char *name;
     kiln_plate_camera camera;
-    digest key;
+    digest key; /* set once the job is planned */
     uint32_t width, height, blocks_across, block_count;
     uint32_t first_light_plane, planes_per_anchor, plane_count;
     uint32_t round_count;
     uint32_t *round_samples; /* in all, after each round */
 } plate_plan;
 
-static inline uint32_t plate_view_count(const plate_scene *scene) { return MAX(scene->table->view.count, 1); }
+static inline const char *plate_view_name(const plates_table *table, uint32_t view) {
+    return table->view.count ? table->view.items[view].name : "main";
+}
 bool plate_plan_view(const plate_scene *scene, uint32_t view, arena *memory, plate_plan *plan, kiln_error *err);
+void plate_hash_inputs(const plate_plan *plan, bake_job *job);
 
 /* While denoising, the colour's plane holds the light that is not direct sun. */
 static inline uint32_t plate_light_plane(const plate_plan *plan, uint32_t anchor, plate_layer layer) {

@@ -1,7 +1,6 @@
-#include "bake/bakers.h"
-
+/* The reflection baker: a cube of views from one point, and its mips. */
 #include "artifact/reflection.h"
-#include "bake/capture.h"
+#include "bake/capture/capture.h"
 #include "bake/reflection/mips.h"
 #include "base/cube.h"
 #include "base/vec3_array.h"
@@ -9,27 +8,19 @@
 /* Metres; it keeps the inverse distance finite. */
 #define NEAREST_SURFACE 0.001f
 
-/* The capture comes first, so that its callbacks can take it for the whole. */
-typedef struct cube_capture {
-    capture capture;
+typedef struct cube_plan {
+    capture_plan capture;
     const reflection_table *table;
     vec3 origin;
+} cube_plan;
+
+typedef struct cube_capture {
+    capture capture;
     uint16_t *cubes[MOST_ANCHORS];
 } cube_capture;
 
-static bool open_cubes(capture *c, kiln_error *err) {
-    cube_capture *cube = (cube_capture *)c;
-    for (uint32_t anchor = 0; anchor < c->hours.count; anchor++) {
-        cube->cubes[anchor] = ARENA_NEW(&c->memory, uint16_t, 4 * cube_texel_count(cube->table->resolution), err);
-        if (!cube->cubes[anchor])
-            return false;
-    }
-    c->tracer = run_tracer(c->run, err);
-    return c->tracer != NULL;
-}
-
 static k_source aim(const capture *c, uint32_t texel) {
-    const cube_capture *cube = (const cube_capture *)c;
+    const cube_plan *cube = c->owner->plan;
     uint32_t side = cube->table->resolution, face = texel / (side * side);
     float step = 2 / (float)side;
     vec3 forward = cube_direction(face, 0, 0);
@@ -48,59 +39,72 @@ static bool measure(const capture *c, const traced_texels *traced, const texel_r
 
 static bool keep(capture *c, const texel_run *run, kiln_error *err) {
     (void)err;
-    for (uint32_t anchor = 0; anchor < c->hours.count; anchor++)
+    for (uint32_t anchor = 0; anchor < c->plan->hours.count; anchor++)
         memcpy(((cube_capture *)c)->cubes[anchor] + 4 * (size_t)run->first, run->radiance[anchor],
                4 * sizeof(uint16_t) * run->count);
     return true;
 }
 
-static bool commit(capture *c, kiln_error *err) {
-    const cube_capture *cube = (const cube_capture *)c;
-    kiln_reflection reflection = {.name = cube->table->name,
-                                  .record = cube->table->record,
-                                  .resolution = cube->table->resolution,
-                                  .sample_count = c->run->recipe->samples,
-                                  .seed = c->run->recipe->seed,
-                                  .anchor_count = c->hours.count,
-                                  .anchors = c->hours.items,
-                                  .cubes = (const uint16_t *const *)cube->cubes};
-    return reflection_mips_fill(cube->cubes, c->hours.count, reflection.resolution, err) &&
-           reflection_write(&c->target, &reflection, cube->table->anchors.count > 0, err);
-}
-
-static bool bake_reflection(bake_run *run, const reflection_table *table, kiln_error *err) {
-    const world *scene = run_world(run, err);
+static bool plan_cube(bake_job *job, kiln_error *err) {
+    const reflection_table *table = &job->run->recipe->reflection.items[job->number];
+    const world *scene = run_world(job->run, err);
     if (!scene)
         return false;
-    float_list hours = recipe_hours(run->recipe, table->anchors);
-    cube_capture cube = {
-        .capture = {.run = run,
-                    .name = table->label,
-                    .subfolder = "reflections",
-                    .scene = scene,
-                    .hours = hours,
-                    .texel_count = 6 * table->resolution * table->resolution,
-                    .held_bytes = hours.count * cube_file_bytes(table->resolution) +
-                                  reflection_mips_bytes(hours.count, table->resolution),
-                    .target = {&reflection_kind, .bytes = hours.count * cube_file_bytes(table->resolution)},
-                    .open = open_cubes,
-                    .aim = aim,
-                    .measure = measure,
-                    .keep = keep,
-                    .commit = commit},
-        .table = table,
-        .origin = world_relative(scene, dvec3_from(v3_from(table->record.position)))};
-    hasher key = run_key(reflection_kind.name);
-    hash_text(&key, table->name ? table->name : "");
-    HASH_VALUE(&key, table->record);
-    HASH_VALUE(&key, table->resolution);
-    HASH_VALUE(&key, table->anchors.count);
-    return capture_bake(&cube.capture, key, err);
+    float_list hours = recipe_hours(job->run->recipe, table->anchors);
+    job->target.bytes = hours.count * cube_file_bytes(table->resolution);
+    *(cube_plan *)job->plan =
+        (cube_plan){{.hours = hours,
+                     .texel_count = 6 * table->resolution * table->resolution,
+                     .held_bytes = job->target.bytes + reflection_mips_bytes(hours.count, table->resolution),
+                     .aim = aim,
+                     .measure = measure,
+                     .keep = keep},
+                    table,
+                    world_relative(scene, dvec3_from(v3_from(table->record.position)))};
+    hash_text(job_input(job, INPUT_SETTINGS), table->name);
+    JOB_SETTING(job, table->record);
+    JOB_SETTING(job, table->resolution);
+    JOB_SETTING(job, table->anchors.count);
+    return capture_finish_plan(job, scene, err);
 }
 
-bool bake_reflections(bake_run *run, kiln_error *err) {
-    for (uint32_t i = 0; i < run->recipe->reflection.count; i++)
-        if (!bake_reflection(run, &run->recipe->reflection.items[i], err))
-            return false;
-    return true;
+static work_outcome run_cube(bake_job *job, kiln_error *err) {
+    const cube_plan *p = job->plan;
+    uint16_t **cubes = ((cube_capture *)job->work)->cubes;
+    for (uint32_t anchor = 0; anchor < p->capture.hours.count; anchor++)
+        if (!(cubes[anchor] = ARENA_NEW(&job->memory, uint16_t, 4 * cube_texel_count(p->table->resolution), err)))
+            return WORK_FAILED;
+    work_outcome outcome = capture_run(job, run_tracer(job->run, err), err);
+    return outcome != WORK_DONE || reflection_mips_fill(cubes, p->capture.hours.count, p->table->resolution, err)
+               ? outcome
+               : WORK_FAILED;
 }
+
+static bool commit_cube(bake_job *job, kiln_error *err) {
+    const cube_plan *p = job->plan;
+    kiln_reflection reflection = {.name = p->table->name,
+                                  .record = p->table->record,
+                                  .resolution = p->table->resolution,
+                                  .sample_count = job->run->recipe->samples,
+                                  .seed = job->run->recipe->seed,
+                                  .anchor_count = p->capture.hours.count,
+                                  .anchors = p->capture.hours.items,
+                                  .cubes = (const uint16_t *const *)((cube_capture *)job->work)->cubes};
+    return reflection_write(&job->target, &reflection, p->table->anchors.count > 0, err);
+}
+
+static uint32_t count_cubes(const recipe *r) { return r->reflection.count; }
+static const char *name_cube(const recipe *r, uint32_t number) { return r->reflection.items[number].label; }
+
+const baker reflection_baker = {.kind = &reflection_kind,
+                                .folder = "reflections",
+                                .revision = REFLECTION_REVISION,
+                                .traces = true,
+                                .plan_bytes = sizeof(cube_plan),
+                                .work_bytes = sizeof(cube_capture),
+                                .count = count_cubes,
+                                .name = name_cube,
+                                .plan = plan_cube,
+                                .run = run_cube,
+                                .commit = commit_cube,
+                                .summarise = capture_summarise};

@@ -104,7 +104,9 @@ static bool set_parameter(texel_shader *t, const toml_value *given, hasher *key,
            error_locate(err, given->where);
 }
 
-bool texture_setup(bake_run *run, const texture_table *table, texel_shader *t, hasher *key, kiln_error *err) {
+bool texture_setup(bake_job *job, const texture_table *table, texel_shader *t, kiln_error *err) {
+    bake_run *run = job->run;
+    hasher *key = job_input(job, INPUT_MATERIALS); /* which the shader stands for */
     *t = (texel_shader){{.callbacks = run->callbacks, .home = run->recipe->assets, .root = run->recipe->assets},
                         run_world(run, err),
                         .uv_set = table->uv_set,
@@ -127,15 +129,10 @@ bool texture_setup(bake_run *run, const texture_table *table, texel_shader *t, h
     if (!texel_shader_hash(t, &sources, err))
         return false;
     const uint32_t numbers[] = {t->uv_set, t->width, t->height, t->supersample, t->seed, float_bits(t->bias)};
-    HASH_VALUE(key, numbers);
+    JOB_SETTING(job, numbers);
     hash_text(key, t->shader->program->name);
     hash_text(key, sources.hex);
-    HASH_VALUE(key, t->scene->hashes);
-    hash_array(key, t->parts, t->part_count, sizeof *t->parts);
-    for (uint32_t i = 0; i < t->part_count;
-         i++) { /* the world's hash may leave out coordinates that light never uses */
-        const mesh *of = t->scene->parts[t->parts[i]].geometry;
-        hash_array(key, of->uvs[t->uv_set], of->vertex_count, sizeof(vec2));
-    }
+    job_uses_world(job, t->scene);
+    hash_array(job_input(job, INPUT_GEOMETRY), t->parts, t->part_count, sizeof *t->parts);
     return true;
 }

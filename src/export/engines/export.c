@@ -2,9 +2,9 @@
 #include "base/label.h"
 #include "base/report.h"
 #include "base/size_text.h"
+#include "base/threads.h"
 #include "export/engines/destination.h"
 #include "export/engines/writer.h"
-#include "scene/sun_path.h"
 
 #include <kiln/export.h>
 #include <stdlib.h>
@@ -140,23 +140,21 @@ static int by_value(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-/* The bake leaves out the sun's direct light, so the engine has to know it. Only the recipe has it. */
+/* The bake leaves out the sun's direct light, so the engine has to know it. */
 static json_t *describe_suns(exporter *e) {
     json_t *suns = json_array();
-    kiln_error fault = {0};
-    const recipe *source = bake_folder_recipe(&e->bake, &fault);
-    char text[sizeof fault];
-    if (!source)
+    const bake_audit *audit = &e->bake.audit;
+    char text[sizeof audit->no_recipe];
+    if (!audit->has_sun && !audit->run.recipe)
         report(e->writer.callbacks, KILN_MESSAGE_WARNING, "the export has no sun: %s",
-               kiln_error_text(&fault, text, sizeof text));
-    if (!source || !source->scene || !e->hour_count)
+               kiln_error_text(&audit->no_recipe, text, sizeof text));
+    if (!audit->has_sun || !e->hour_count)
         return suns;
     qsort(e->hours, e->hour_count, sizeof *e->hours, by_value);
     for (uint32_t i = 0; i < e->hour_count; i++) {
         if (i && e->hours[i] == e->hours[i - 1])
             continue;
-        sun_path path = sun_path_of(source);
-        sunlight light = sun_at(&path, e->hours[i]);
+        sunlight light = sun_at(&audit->sun, e->hours[i]);
         suns = json_appended(suns, json_pack("{s:o, s:o, s:o}", "hour", json_f32(e->hours[i]), "toward",
                                              json_vec3(light.direction), "irradiance", json_vec3(light.irradiance)));
     }
@@ -194,14 +192,17 @@ static bool write_export(exporter *e) {
 bool kiln_export(const kiln_export_desc *desc, kiln_error *err) {
     if (!check_desc(desc, err) || !destination_check(desc->to, desc->force, err))
         return false;
+    int callers_threads = threads_enter(0);
     exporter e = {desc, TARGETS[desc->target], .stems = json_object()};
     e.root = json_pack("{s:s, s:s}", "format", export_kind.format, export_kind.key_field, e.target->name);
     e.writer =
         (export_writer){.files = json_array(), .callbacks = &desc->callbacks, .err = err, .memory = &e.bake.memory};
-    bool ok = bake_folder_open(&e.bake, desc->bake, err) && check_contents(&e, err) && write_export(&e);
+    bool ok =
+        bake_folder_open(&e.bake, desc->bake, &desc->callbacks, err) && check_contents(&e, err) && write_export(&e);
     json_decref(e.root);
     json_decref(e.stems);
     json_decref(e.writer.files);
     bake_folder_close(&e.bake);
+    threads_leave(callers_threads);
     return ok;
 }

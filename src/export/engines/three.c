@@ -1,4 +1,5 @@
 /* three.js takes irradiance and radiance as they are. */
+#include "base/clipping.h"
 #include "export/engines/lightmap.h"
 #include "export/engines/reflection.h"
 #include "export/engines/volume.h"
@@ -26,7 +27,7 @@ static bool volume_at_hour(export_writer *w, void *context) {
             const vec3 *harmonics = v.harmonics[MIN(MAX(slice, 1) - 1, v.dims[2] - 1) * layer + i];
             for (uint32_t k = 0; k < 3 * HARMONICS; k++)
                 texels[4 * ((k / 4 * slices + slice) * layer + i) + k % 4] =
-                    half_from_float(v3_axis(harmonics[k / 3], k % 3));
+                    half_from_float(v3_axis(dimmed_to(harmonics[k / 3], HALF_MAX), k % 3));
         }
     ktx2_image ktx = plain_texture(TEXEL_RGBA16F, texels, v.dims[0], v.dims[1], slices * BLOCKS);
     return export_add_ktx2(w, "harmonics", &ktx);

@@ -3,7 +3,6 @@
 #include "base/cube.h"
 #include "export/view/artifacts.h"
 #include "scene/compose.h"
-#include "scene/sun_path.h"
 #include "texel/rgb9e5.h"
 
 enum { SUN_STEPS = 96, WIDEST_SKY = 2048 };
@@ -82,7 +81,6 @@ static json_t *sky_json(page *p, const lighting *light) {
 
 json_t *view_daylight(page *p, const bake_folder *bake) {
     float_list anchors = baked_hours(bake);
-    sun_path path = sun_path_of(bake->source);
     lighting light;
     if (!compose_lighting(bake->source, &(recipe_sky){0}, anchors, false, &p->memory, &light, p->err))
         return NULL;
@@ -90,5 +88,5 @@ json_t *view_daylight(page *p, const bake_folder *bake) {
     for (size_t group = 0; group < light.emitter_group_count; group++)
         scales = json_appended(scales, json_floats(light.emitter_scales + group * anchors.count, anchors.count));
     return json_pack("{so so so so}", "anchors", json_floats(anchors.items, anchors.count), "suns",
-                     suns_json(&path, anchors), "sky", sky_json(p, &light), "emitterScales", scales);
+                     suns_json(&bake->audit.sun, anchors), "sky", sky_json(p, &light), "emitterScales", scales);
 }

@@ -1,5 +1,6 @@
 /* The public entry point: a bake folder in, and a page out. */
 #include "base/report.h"
+#include "base/threads.h"
 #include "export/view/artifacts.h"
 #include "export/view/daylight.h"
 #include "export/view/part_bakes.h"
@@ -47,8 +48,7 @@ static json_t *scene_json(page *p, sources *from) {
     bake_folder *bake = &from->bake;
     if (!bake->source->scene)
         return json_null();
-    const part_bakes *bakes =
-        bake_folder_world(bake, p->callbacks, p->err) ? find_part_bakes(p, bake, &from->unwrapped) : NULL;
+    const part_bakes *bakes = bake_folder_world(bake, p->err) ? find_part_bakes(p, bake, &from->unwrapped) : NULL;
     return bakes ? json_pack("{so so so}", "world", view_scene(p, bake->scene, bakes), "focus", focus_json(p, bake),
                              "daylight", view_daylight(p, bake))
                  : NULL;
@@ -98,6 +98,9 @@ static bool describe(page *p, sources *from, json_t *contents) {
 }
 
 static bool check_drawable(const bake_folder *bake, kiln_error *err) {
+    if (strcmp(bake->audit.at.place, ".") != 0)
+        return fail_in(err, bake->path, "has no %s of its own; name the whole bake, %s", INDEX_NAME,
+                       bake->audit.at.folder);
     return bake->source->scene || bake->of[BAKED_PLATE].count ||
            fail_in(err, bake->path, "holds no plate, and its recipe names no scene, so there is nothing to draw");
 }
@@ -105,11 +108,13 @@ static bool check_drawable(const bake_folder *bake, kiln_error *err) {
 bool kiln_view(const kiln_view_desc *desc, kiln_error *err) {
     if (!desc->bake || !desc->to)
         return fail(err, KILN_BAD_INPUT, "a view needs a bake folder and a file to write");
+    int callers_threads = threads_enter(0);
     kiln_error fault = {0};
     sources from = {0};
     page p = page_start(&desc->callbacks, &fault);
     json_t *contents = json_object();
-    bool ok = page_check_path(desc->to, desc->bake, &fault) && bake_folder_open(&from.bake, desc->bake, &fault) &&
+    bool ok = page_check_path(desc->to, desc->bake, &fault) &&
+              bake_folder_open(&from.bake, desc->bake, &desc->callbacks, &fault) &&
               bake_folder_recipe(&from.bake, &fault) && check_drawable(&from.bake, &fault) &&
               describe(&p, &from, contents) && page_write(&p, contents, desc->to);
     json_decref(contents);
@@ -117,6 +122,7 @@ bool kiln_view(const kiln_view_desc *desc, kiln_error *err) {
     model_free(from.unwrapped);
     page_free(&p);
     bake_folder_close(&from.bake);
+    threads_leave(callers_threads);
     if (!ok && err)
         *err = fault;
     return ok;

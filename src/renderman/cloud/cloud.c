@@ -59,7 +59,7 @@ bool brickmap_make(const char *cloud_path, const char *brickmap_path, const char
     bool ok = false;
     if (cloud->info.is_brickmap)
         fail_in(err, cloud_path, "this is a brickmap already; name a point cloud");
-    else if (is_same_file(file_identity_of(cloud_path), file_identity_of(brickmap_path)))
+    else if (path_is_same(cloud_path, brickmap_path))
         fail_in(err, brickmap_path, "the brickmap would replace its point cloud; give it another name");
     else
         ok = output_check(brickmap_path, home, &BRICKMAP_FILE, err) &&

@@ -48,7 +48,7 @@ static bool take_files(rib_reader *rib, rib_request *r, const file_kind *made, c
         !(files->source = session_find(&rib->run, r->memory, SEARCH_TEXTURE, source, NULL, r->err)) ||
         !(files->target = session_output(&rib->run, r->memory, target, r->err)))
         return false;
-    if (is_same_file(file_identity_of(files->source), file_identity_of(files->target)))
+    if (path_is_same(files->source, files->target))
         return request_fail(r, "\"%s\" would replace the file that it is made from", target);
     return ledger_read(&rib->run.files, files->source, r->err) &&
            ledger_check(&rib->run.files, files->target, rib->run.out, made, r->err) &&

@@ -1,9 +1,7 @@
 /* What reflection cubes and props share: pinhole views, traced at every anchor into RGBA half floats. */
 #pragma once
 
-#include "artifact/store.h"
 #include "bake/work.h"
-#include "recipe/recipe.h"
 
 /* The texels of one unit of work that can see anything. The arrays serve every unit, since fresh memory is slow. */
 typedef struct traced_texels {
@@ -25,33 +23,40 @@ typedef struct texel_run {
 } texel_run;
 
 typedef struct capture capture;
-struct capture {
-    bake_run *run;
-    const char *name, *subfolder; /* it goes to <out>/<subfolder>/<name> */
-    const world *scene;
+
+/* It begins the job's plan. The baker fills in all but the last two. */
+typedef struct capture_plan {
     float_list hours;
     uint32_t texel_count, job_flags;
     size_t extra_bytes;
-    size_t held_bytes;   /* the most memory that the baker itself holds */
-    store_target target; /* the baker gives its kind and bytes */
-    tracer *tracer;      /* set by open() */
+    size_t held_bytes; /* the most memory that the baker itself holds */
 
-    /* Called only when there is work to do. */
-    bool (*open)(capture *c, kiln_error *err);
     /* Optional: false for a texel that is sure to see nothing. These two are called from many threads. */
     bool (*may_see)(const capture *c, uint32_t texel);
     k_source (*aim)(const capture *c, uint32_t texel);
     /* Fills in the run's extras and the traced texels' alphas. It may overwrite their rays and hits. */
     bool (*measure)(const capture *c, const traced_texels *traced, const texel_run *run, kiln_error *err);
-    /* Called for all runs in order, and then commit(). */
+    /* Called for all runs in order. */
     bool (*keep)(capture *c, const texel_run *run, kiln_error *err);
-    bool (*commit)(capture *c, kiln_error *err);
 
-    arena memory; /* lasts until capture_bake() returns */
+    lighting light;
+    k_job job;
+} capture_plan;
+
+/* It begins the job's work. */
+struct capture {
+    bake_job *owner;
+    const capture_plan *plan;
+    tracer *tracer;
+    uint32_t unit_texels;
+    traced_texels traced;
+    clipping clipped[MOST_ANCHORS]; /* weighted by solid angle */
 };
 
-/* Bakes the artifact unless it is unchanged. `key` holds the baker's own settings; all else is added to it. */
-bool capture_bake(capture *c, hasher key, kiln_error *err);
+/* Finishes the plan, and adds to the inputs all but the baker's own settings. */
+bool capture_finish_plan(bake_job *job, const world *scene, kiln_error *err);
+work_outcome capture_run(bake_job *job, tracer *t, kiln_error *err);
+void capture_summarise(const bake_job *job);
 
 /* The ray that passes `offset` texels from a source's centre. */
 static inline k_cast capture_ray(const k_source *s, vec2 offset) {
