@@ -10,7 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum flaw { NO_CONTEXT, LITTLE_MEMORY, SMALL_BUFFERS, MEMORY_TAKEN, NO_COMPILER } flaw;
+typedef enum flaw {
+    NO_CONTEXT,
+    LITTLE_MEMORY,
+    SMALL_BUFFERS,
+    MEMORY_TAKEN,
+    NO_COMPILER,
+    NO_GATHER_KERNEL,
+    LOST_MIDWAY
+} flaw;
 
 typedef struct trial {
     flaw flaw;
@@ -19,6 +27,7 @@ typedef struct trial {
 } trial;
 
 static flaw current;
+static int totals_run; /* one ends each gather */
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -57,18 +66,30 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *ids, const char *options,
                       void(CL_CALLBACK *notify)(cl_program, void *), void *user) {
-    return current == NO_COMPILER ? CL_BUILD_PROGRAM_FAILURE
-                                  : REAL(clBuildProgram)(program, count, ids, options, notify, user);
+    return current == NO_COMPILER || (current == NO_GATHER_KERNEL && strstr(options, "K_GATHERS"))
+               ? CL_BUILD_PROGRAM_FAILURE
+               : REAL(clBuildProgram)(program, count, ids, options, notify, user);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                              const size_t *global, const size_t *local, cl_uint wait_count, const cl_event *waits,
+                              cl_event *event) {
+    char name[16] = "";
+    clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    if (current == LOST_MIDWAY && strcmp(name, "total") == 0 && ++totals_run % 2 == 0)
+        return CL_OUT_OF_RESOURCES;
+    return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, wait_count, waits, event);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 typedef struct warnings {
-    int count;
+    int count, reused;
     char last[1024];
 } warnings;
 
 static void hear(void *user, kiln_message_kind kind, const char *text) {
     warnings *heard = user;
+    heard->reused += strstr(text, " 0 were computed") != NULL;
     if (kind == KILN_MESSAGE_WARNING && strstr(text, "on the CPU instead")) {
         heard->count++;
         snprintf(heard->last, sizeof heard->last, "%s", text);
@@ -92,6 +113,25 @@ static void auto_warns_and_takes_the_cpu_but_gpu_fails(void **state) {
     assert_ok(every_kind_bake(desc, &err) && every_kind_bake(on_cpu, &err), err);
     assert_int_equal(heard.count, 1);
     assert_non_null(strstr(heard.last, t->reason));
+    assert_string_equal(every_kind_check(desc.out).hex, every_kind_check(on_cpu.out).hex);
+}
+
+/* The CPU must find every unit that it needs under its own name, and with its own bytes. */
+static void a_shard_that_falls_back_keeps_units_for_the_cpu(void **state) {
+    (void)state;
+    current = NO_GATHER_KERNEL;
+    kiln_error err;
+    warnings heard = {0};
+    kiln_bake_desc on_cpu = every_kind_desc(), desc = every_kind_desc();
+    desc.callbacks = (kiln_callbacks){&heard, hear};
+    on_cpu.samples = desc.samples = 128;
+    kiln_bake_desc shard = desc;
+    shard.device = "auto", shard.shard_count = 1;
+    assert_ok(kiln_bake(&shard, NULL, &err), err);
+    assert_int_equal(heard.count, 1);
+    heard.reused = 0;
+    assert_ok(every_kind_bake(desc, &err) && every_kind_bake(on_cpu, &err), err);
+    assert_true(heard.reused >= 6);
     assert_string_equal(every_kind_check(desc.out).hex, every_kind_check(on_cpu.out).hex);
 }
 
@@ -119,6 +159,9 @@ int main(void) {
                                        TRIAL(SMALL_BUFFERS, "in one piece", KILN_OUT_OF_MEMORY),
                                        TRIAL(MEMORY_TAKEN, "too little memory", KILN_OUT_OF_MEMORY),
                                        TRIAL(NO_COMPILER, "cannot compile the kernel", KILN_DEVICE_ERROR),
+                                       TRIAL(NO_GATHER_KERNEL, "cannot compile the kernel", KILN_DEVICE_ERROR),
+                                       TRIAL(LOST_MIDWAY, "cannot run the kernel", KILN_DEVICE_ERROR),
+                                       cmocka_unit_test(a_shard_that_falls_back_keeps_units_for_the_cpu),
                                        cmocka_unit_test(a_tiny_bake_does_not_start_the_gpu)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

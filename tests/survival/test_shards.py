@@ -62,6 +62,15 @@ def test_shards_with_a_radiance_cache_on_either_device_give_the_same_bytes(kiln,
     assert snapshot(out) == snapshot(tmp_path / "tmp/alone")
 
 
+def test_a_unit_copied_over_another_is_computed_again_in_a_moved_folder(kiln, tmp_path, unbroken, out):
+    bake_in_shards(kiln, 1)
+    first, second, *_ = sorted(out.glob(FINISHED_UNITS))
+    second.write_bytes(first.read_bytes())
+    moved = out.rename(tmp_path / "tmp/moved")
+    assert unit_counts(kiln(*BAKE, "--out", moved).stderr) == {"main": (5, 1, 4)}
+    assert snapshot(moved) == unbroken
+
+
 def test_missing_and_damaged_units_alone_are_computed_again(kiln, unbroken, out):
     bake_in_shards(kiln, 1)
     changed, cut, emptied, missing, _ = sorted(out.glob(FINISHED_UNITS))
