@@ -5,8 +5,6 @@
 #include "base/threads.h"
 #include "scene/pack.h"
 
-enum { MOST_THREADS = 1024 };
-
 static bool check_threads(const kiln_bake_desc *desc, kiln_error *err) {
     return desc->threads <= MOST_THREADS ||
            fail(err, KILN_BAD_INPUT, "the limit is %d threads, not %u", MOST_THREADS, desc->threads);
@@ -15,7 +13,7 @@ static bool check_threads(const kiln_bake_desc *desc, kiln_error *err) {
 /* Shards write nothing but their own units, so they take no turns. */
 bool kiln_bake(const kiln_bake_desc *desc, kiln_bake_summary *summary, kiln_error *err) {
     double started = clock_seconds();
-    int callers_threads = threads_enter(MIN(desc->threads, (uint32_t)MOST_THREADS));
+    int callers_threads = threads_enter(desc->threads);
     driver d = {0};
     bool ok = check_threads(desc, err) && driver_plan(&d, desc, err) &&
               (desc->shard_count || output_take_turn(&d.run, &d.lock, err)) && driver_decide(&d, err) &&
@@ -43,7 +41,7 @@ bool forecast_bake(const kiln_bake_desc *desc, arena *memory, bake_forecast *for
 
 /* Packing decodes every image, which loading leaves for later. */
 static bool describe_world(const bake_run *run, const world *w, kiln_scene_facts *facts, kiln_error *err) {
-    packed_scene packed = {0};
+    packed_scene packed = {.callbacks = run->callbacks};
     bool ok = w && report_poll(run->callbacks, err) && pack_world(w, &packed, err);
     arena_release(&packed.memory);
     if (ok)
@@ -74,7 +72,7 @@ static bool check_recipe(bake_run *run, kiln_scene_facts *facts, kiln_error *err
 }
 
 bool kiln_check(const kiln_bake_desc *desc, kiln_scene_facts *facts, kiln_error *err) {
-    int callers_threads = threads_enter(MIN(desc->threads, (uint32_t)MOST_THREADS));
+    int callers_threads = threads_enter(desc->threads);
     bake_run run = {0};
     *facts = (kiln_scene_facts){0};
     bool ok = check_threads(desc, err) && run_open(&run, desc, err) && check_recipe(&run, facts, err);

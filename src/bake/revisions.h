@@ -5,11 +5,11 @@
 #pragma once
 
 enum {
-    TRACER_REVISION = 1, /* the kernel, the devices, light transport, and packing a scene for them */
+    TRACER_REVISION = 2, /* the kernel, the devices, light transport, and packing a scene for them */
     PROBES_REVISION = 1,
     PROP_REVISION = 1,
     REFLECTION_REVISION = 1,
-    TEXTURE_REVISION = 1, /* with the shading language */
+    TEXTURE_REVISION = 2, /* with the shading language */
     PLATE_REVISION = 1,
     DETAIL_REVISION = 1,   /* with the BC encoders */
     LIGHTMAP_REVISION = 1, /* with unwrapping and writing glTF */

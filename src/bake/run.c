@@ -2,6 +2,7 @@
 
 #include "bake/workload.h"
 #include "base/report.h"
+#include "scene/origin.h"
 
 bool run_open(bake_run *run, const kiln_bake_desc *desc, kiln_error *err) {
     *run = (bake_run){.desc = desc, .callbacks = &desc->callbacks};
@@ -38,6 +39,19 @@ tracer *run_tracer(bake_run *run, kiln_error *err) {
     if (!run->scene_tracer && run_device(run, err) && run_world(run, err))
         run->scene_tracer = tracer_open(run->hardware, run->scene, err);
     return run->scene_tracer;
+}
+
+void run_move_origin(bake_run *run, dvec3 origin) {
+    if (world_move_origin(run->scene, origin))
+        run_drop_tracers(run);
+}
+
+bool run_move_origin_to_parts(bake_run *run, const uint32_t *parts, uint32_t count, kiln_error *err) {
+    dvec3 origin;
+    if (!origin_for_parts(run->scene, parts, count, run->scene->usual_origin, &origin, err))
+        return false;
+    run_move_origin(run, origin);
+    return true;
 }
 
 bool run_own(bake_run *run, const void *key, void *thing, void (*release)(void *thing), kiln_error *err) {

@@ -39,6 +39,10 @@ const world *run_world(bake_run *run, kiln_error *err);
 device *run_device(bake_run *run, kiln_error *err);
 tracer *run_tracer(bake_run *run, kiln_error *err);
 
+/* Every job on the run's world calls one of these first; see scene/origin.h. A move drops the tracers. */
+void run_move_origin(bake_run *run, dvec3 origin);
+bool run_move_origin_to_parts(bake_run *run, const uint32_t *parts, uint32_t count, kiln_error *err);
+
 /* Has `thing` released with the run, or at once on failure. run_owned() finds it again by `key`, or gives NULL. */
 bool run_own(bake_run *run, const void *key, void *thing, void (*release)(void *thing), kiln_error *err);
 void *run_owned(const bake_run *run, const void *key);

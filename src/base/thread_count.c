@@ -23,7 +23,7 @@ int thread_count_push(uint32_t wanted, int usual, int processors) {
     const char *chosen = getenv("OMP_NUM_THREADS");
     open_calls++;
     if (wanted)
-        return (int)fmin(wanted, MOST_THREADS_PER_CALL);
+        return (int)fmin(wanted, MOST_THREADS);
     if (open_calls > 1 || (chosen && strtol(chosen, NULL, 10) > 0))
         return usual;
     return (int)fmin(fmin(usual, processors), thread_quota_under(""));

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum { MOST_THREADS_PER_CALL = 1024 };
+enum { MOST_THREADS = 1024 };
 
 /* The processors' worth of time that the process's cgroups grant, rounded up. Infinite where they set no quota.
  * /proc and /sys are looked for under `root`. */

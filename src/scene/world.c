@@ -149,10 +149,12 @@ bool world_add_lamp(world *w, k_lamp lamp, dvec3 place, kiln_error *err) {
     return true;
 }
 
-void world_move_origin(world *w, dvec3 origin) {
+bool world_move_origin(world *w, dvec3 origin) {
+    bool moves = origin.x != w->origin.x || origin.y != w->origin.y || origin.z != w->origin.z;
     w->origin = origin;
     for (uint32_t i = 0; i < w->lamp_count; i++)
         w->lamps[i].position = world_relative(w, w->lamp_places[i]);
+    return moves;
 }
 
 transform world_relative_placement(const world *w, const world_part *part) {

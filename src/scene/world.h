@@ -58,8 +58,8 @@ void world_free(world *w);
 /* Lamps are added by this alone. `place` stands for the lamp's own position, which is too coarse far from zero. */
 bool world_add_lamp(world *w, k_lamp lamp, dvec3 place, kiln_error *err);
 
-/* Outdates every tracer of the world, and all else that is relative to its origin. */
-void world_move_origin(world *w, dvec3 origin);
+/* True if the origin changes, which outdates the world's tracers and all else that is relative to it. */
+bool world_move_origin(world *w, dvec3 origin);
 transform world_relative_placement(const world *w, const world_part *part);
 
 static inline vec3 world_relative(const world *w, dvec3 position) { return dvec3_relative(position, w->origin); }

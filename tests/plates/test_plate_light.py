@@ -108,6 +108,15 @@ def test_a_point_light_falls_off_and_fades_at_its_range(any_studio):
     assert plate.light("sun").max() == 0
 
 
+def test_a_view_far_from_the_bulk_of_the_scene_keeps_its_light(studio):
+    camera = "camera = { at = [1e6, 10, 0], look_at = [1e6, 0, 0], up = [0, 0, -1], fov = 30 }\n"
+    light = "light = [{ name = 'l', position = [1000000.03, 2, 0], intensity = 5, range = 1000 }]\n"
+    bulk = "".join(f'[[object]]\nname = "b{x}"\nmesh = "cube"\nat = [{x}, 0, 0]\n' for x in (-1, 1))
+    plate = studio.bake(camera + light + FLOOR + "at = [1e6, 0, 0]\n" + bulk, min_samples=16, max_samples=16)
+    distance = np.linalg.norm(plate.points - (1000000.03, 2, 0), axis=-1, keepdims=True)
+    assert_allclose(plate.light(), ALBEDO * 5 * 2 / distance**3 / np.pi, rtol=0.01, atol=1e-3)
+
+
 def test_an_emitter_is_seen_and_lights_like_a_point_of_its_intensity(studio):
     emitter = "emitter = [{ name = 'e', position = [0, 3, 0], radius = 0.4, intensity = 2 }]\n"
     plate = studio.bake(ABOVE + emitter + FLOOR, min_samples=64, max_samples=64)

@@ -72,8 +72,10 @@ def test_the_sun_lights_and_the_scene_shades(bake):
     assert not texels[:, 16:, :3].any() and read_manifest(bake.folder)["anchors"] == [9, 12]
 
 
-def test_occlusion_by_a_sphere_far_from_the_origin(bake):
+@pytest.mark.parametrize("dome", [None, sphere(20, segments=128, inward=True)])
+def test_occlusion_by_a_sphere_far_from_the_origin(bake, dome):
     scene = Scene()
+    scene.add("Elsewhere", dome, translation=(0, -1e6, 0))
     scene.add("Floor", ground(2), translation=(50000, 0, 0))
     scene.add("Ball", sphere(0.5, (0, 1, 0), 96), translation=(50000, 0, 0))
     texels, _ = bake("Ci = occlusion(P, N, 64)", scene=scene)

@@ -54,6 +54,7 @@ CASES = {
     ),
     "a dome off centre": beside((sphere(FAR, inward=True), (FAR / 2, 0, 0))),
     "a cube in the room's mesh": lambda scene: room(scene, joined=[CUBE.moved((FAR, 0, 0))]),
+    "a larger hall": beside((box((-9,) * 3, (9,) * 3, inward=True), (-FAR, 0, 0))),
     "the room far away": far_room,
     "a vast floor": vast_floor,
 }
@@ -95,7 +96,20 @@ def test_probes_cubes_and_lightmaps_keep_their_light(kiln, tmp_path, device, cas
         assert_allclose(light, floor_light(x, z), rtol=0.01)
 
 
-def test_init_fits_its_volume_to_a_room(kiln, tmp_path, case):
+def test_init_fits_its_volume_to_a_room(kiln, tmp_path, case, request):
     kiln("init", tmp_path / "scene.glb")
     (grid,) = tomllib.loads((tmp_path / "bake.toml").read_text())["volumes"]
-    assert_allclose([grid["min"], grid["max"]], [case, case], atol=20)
+    middle = (-FAR, 0, 0) if "hall" in request.node.name else case
+    assert_allclose([grid["min"], grid["max"]], [middle, middle], atol=20)
+
+
+def test_artifacts_far_apart_are_each_traced_from_nearby(kiln, tmp_path):
+    scene = Scene()
+    places = [room(scene, (x, 0, 0)) for x in (-FAR, FAR, 0)]
+    scene.write(tmp_path / "scene.glb")
+    write_recipe(
+        tmp_path, even_sky(1) + "".join(volume(at + (0, 1, 0), name=f"v{i}") for i, at in enumerate(places)), samples=64
+    )
+    kiln("bake", "--scene", ".", "--out", "tmp/out")
+    for i in range(len(places)):
+        assert read_probes(tmp_path / f"tmp/out/v{i}").lobes[0, 0, 3, 0] == pytest.approx(light_from_floor(1), rel=0.02)

@@ -2,6 +2,7 @@
 #include "bake/plate/writer.h"
 #include "bake/work.h"
 #include "base/report.h"
+#include "scene/origin.h"
 
 #include <inttypes.h>
 
@@ -120,6 +121,12 @@ static bool open_tools(view_bake *v, kiln_error *err) {
     device *hardware = tools ? run_device(v->owner->run, err) : NULL;
     if (hardware && scene->table->denoise && !tools->cleaner && !(tools->cleaner = denoiser_open(err)))
         return error_locate(err, toml_where(scene->table->source, "denoise"));
+    const double *at = v->plan->camera.origin;
+    dvec3 eye = {at[0], at[1], at[2]};
+    if (hardware && world_move_origin(scene->world, origin_for_box(scene->world, eye, eye))) {
+        tracer_close(tools->tracer);
+        tools->tracer = NULL;
+    }
     return hardware && (tools->tracer || (tools->tracer = tracer_open(hardware, scene->world, err)));
 }
 

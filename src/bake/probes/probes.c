@@ -3,6 +3,8 @@
 #include "bake/probes/rounds.h"
 #include "bake/work.h"
 #include "base/report.h"
+#include "base/vec3_array.h"
+#include "scene/origin.h"
 
 #include <stdio.h>
 
@@ -195,6 +197,9 @@ static placer *shared_placer(bake_run *run, kiln_error *err) {
 static work_outcome run_volume(bake_job *job, kiln_error *err) {
     volume_bake *v = job->work;
     const volume_plan *p = job->plan;
+    const kiln_probe_grid *grid = &p->desc.grid;
+    run_move_origin(job->run,
+                    origin_for_box(job->scene, dvec3_from(v3_from(grid->min)), dvec3_from(v3_from(grid->max))));
     *v = (volume_bake){job, job->run, p, shared_placer(job->run, err)};
     if (!v->places || !(v->agreed_in = arena_alloc(&job->memory, p->light.channel_count, sizeof *v->agreed_in, err)))
         return WORK_FAILED;

@@ -4,6 +4,7 @@
 #include "bake/reflection/mips.h"
 #include "base/cube.h"
 #include "base/vec3_array.h"
+#include "scene/origin.h"
 
 /* Metres; it keeps the inverse distance finite. */
 #define NEAREST_SURFACE 0.001f
@@ -11,7 +12,7 @@
 typedef struct cube_plan {
     capture_plan capture;
     const reflection_table *table;
-    vec3 origin;
+    dvec3 position;
 } cube_plan;
 
 typedef struct cube_capture {
@@ -24,7 +25,7 @@ static k_source aim(const capture *c, uint32_t texel) {
     uint32_t side = cube->table->resolution, face = texel / (side * side);
     float step = 2 / (float)side;
     vec3 forward = cube_direction(face, 0, 0);
-    return (k_source){.origin = cube->origin,
+    return (k_source){.origin = world_relative(c->owner->scene, cube->position),
                       .axis = cube_texel_direction(face, texel % side, texel / side % side, side),
                       .du = v3_sub(cube_direction(face, step, 0), forward),
                       .dv = v3_sub(cube_direction(face, 0, step), forward)};
@@ -60,7 +61,7 @@ static bool plan_cube(bake_job *job, kiln_error *err) {
                      .measure = measure,
                      .keep = keep},
                     table,
-                    world_relative(scene, dvec3_from(v3_from(table->record.position)))};
+                    dvec3_from(v3_from(table->record.position))};
     hash_text(job_input(job, INPUT_SETTINGS), table->name);
     JOB_SETTING(job, table->record);
     JOB_SETTING(job, table->resolution);
@@ -74,6 +75,7 @@ static work_outcome run_cube(bake_job *job, kiln_error *err) {
     for (uint32_t anchor = 0; anchor < p->capture.hours.count; anchor++)
         if (!(cubes[anchor] = ARENA_NEW(&job->memory, uint16_t, 4 * cube_texel_count(p->table->resolution), err)))
             return WORK_FAILED;
+    run_move_origin(job->run, origin_for_box(job->scene, p->position, p->position));
     work_outcome outcome = capture_run(job, run_tracer(job->run, err), err);
     return outcome != WORK_DONE || reflection_mips_fill(cubes, p->capture.hours.count, p->table->resolution, err)
                ? outcome

@@ -118,7 +118,7 @@ bool texture_setup(bake_job *job, const texture_table *table, texel_shader *t, k
     const char *slash = table->shader_is_file ? strrchr(table->shader, '/') : NULL,
                *name = slash ? slash + 1 : table->shader;
     if (!t->scene || (slash && !(t->run.home = path_parent(&t->run.memory, table->shader, err))) ||
-        !choose_parts(table, t, err))
+        !choose_parts(table, t, err) || !run_move_origin_to_parts(run, t->parts, t->part_count, err))
         return false;
     if (!texel_shader_compile(t, name, err))
         return error_locate(err, toml_where(table->source, "shader"));

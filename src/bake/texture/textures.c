@@ -30,7 +30,10 @@ static uint32_t rows_from(const texture_bake *b, uint32_t top) {
 }
 
 static bool prepare(void *context, kiln_error *err) {
-    return texel_shader_prepare(&((texture_bake *)context)->plan->shader, err);
+    const texture_bake *b = context;
+    texel_shader *shader = &b->plan->shader; /* which was compiled for this origin */
+    return run_move_origin_to_parts(b->owner->run, shader->parts, shader->part_count, err) &&
+           texel_shader_prepare(shader, err);
 }
 
 static bool shade_band(void *context, uint32_t unit, void *result, kiln_error *err) {
