@@ -46,6 +46,7 @@ enum index_schema { INDEX_ABSENT, INDEX_PATHS_ONLY, INDEX_SCHEMA };
 typedef struct bake_index {
     arena memory;
     uint32_t schema;
+    bool is_foreign;             /* the file is someone else's, so reading it failed */
     const char *recipe, *assets; /* relative to the folder; NULL for a path that JSON cannot hold */
     index_list artifacts;
     index_list unbaked;   /* the recipe names them, and no bake has been asked for them */

@@ -66,7 +66,8 @@ static bool read_root(bake_index *index, const json_t *root, const char *path, k
         index->schema = INDEX_PATHS_ONLY;
         return true;
     }
-    if (!format || strcmp(format, INDEX_FORMAT) != 0)
+    index->is_foreign = !format || strcmp(format, INDEX_FORMAT) != 0;
+    if (index->is_foreign)
         return fail_in(err, path,
                        "is not the index that Kiln keeps under this name, a JSON object with \"recipe\" and "
                        "\"assets\", so it is never replaced; move it, and bake again");
@@ -86,7 +87,9 @@ bool index_read(bake_index *index, const char *folder, kiln_error *err) {
     bool ok = path && (!path_exists(path) || file_read(&scratch, path, LARGEST_MANIFEST, &text, err));
     if (ok && text.size) { /* a power cut can leave it empty */
         json_t *root = json_loadb((const char *)text.data, text.size, 0, NULL);
-        ok = read_root(index, root, path, err);
+        bool is_damaged = !root && strstr((const char *)text.data, INDEX_FORMAT);
+        index->schema = is_damaged ? INDEX_SCHEMA : INDEX_ABSENT;
+        ok = is_damaged ? refuse_damaged(path, err) : read_root(index, root, path, err);
         json_decref(root);
     }
     arena_release(&scratch);

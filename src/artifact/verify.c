@@ -81,8 +81,10 @@ static void scan_folder(scan *s, const char *folder, const scanned_bake *bake, c
     kiln_error fault = {0};
     bake_index index;
     bool is_read = index_read(&index, folder, &fault);
-    if (!(index.schema == INDEX_SCHEMA ? is_read && scan_bake(s, folder, &index, &scratch, &fault)
-                                       : scan_entries(s, folder, bake, place, &scratch, &fault)))
+    if (!is_read && index.schema == INDEX_SCHEMA)
+        note_fault(s, &fault);
+    if (!(is_read && index.schema == INDEX_SCHEMA ? scan_bake(s, folder, &index, &scratch, &fault)
+                                                  : scan_entries(s, folder, bake, place, &scratch, &fault)))
         note_fault(s, &fault);
     index_close(&index);
     arena_release(&scratch);

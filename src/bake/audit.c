@@ -245,8 +245,11 @@ bool audit_open(bake_audit *audit, const char *path, const kiln_callbacks *callb
     fail_in(&audit->no_recipe, path, "has no %s to lead to its scene; name the folder that `kiln bake` wrote",
             INDEX_NAME);
     bake_index *index = &audit->at.index;
-    if (!index_locate(&audit->at, path, err))
-        return false;
+    if (!index_locate(&audit->at, path, &audit->no_recipe)) {
+        if (err && !index->is_foreign)
+            *err = audit->no_recipe;
+        return index->is_foreign;
+    }
     if (index->schema == INDEX_ABSENT || (index->schema == INDEX_SCHEMA && !lists_anything_within(audit)))
         return index_refuse_left_over(&audit->at, path, err);
     if (!load_recipe(audit, err))

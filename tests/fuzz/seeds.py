@@ -31,6 +31,7 @@ FORMATS = {
 ENDINGS = {
     "gltf": (".gltf", ".glb"),
     "recipe": ("bake.toml",),
+    "index": ("source.json",),
     "scene": (".scene.toml",),
     "rib": (".rib",),
     "shader": (".sl",),

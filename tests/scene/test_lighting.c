@@ -108,6 +108,18 @@ static void test_room_with_blinds(void **state) {
     assert_vec3(light.sky_maps[220 * 1024 + 182], 10.39942f, 8.91661f, 6.81896f, 5e-4);
 }
 
+static void test_other_hours_blend_the_scales(void **state) {
+    (void)state;
+    kiln_error err;
+    lighting light;
+    const recipe *r = recipe_with(test_folder(), LAMP "scales = [1, 3]", &err);
+    assert_ok(r, err);
+    float first = r->anchors.items[0], last = r->anchors.items[1];
+    const float_list hours = {NULL, 4, (float[]){first - 1, first, mixf(first, last, 0.25f), last + 1}};
+    assert_ok(compose_lighting(r, &(recipe_sky){0}, hours, false, test_memory(), &light, &err), err);
+    assert_memory_equal(light.emitter_scales + 4, ((float[]){1, 1, 1.5f, 3}), 4 * sizeof(float));
+}
+
 static void test_emitter_scales_and_layer(void **state) {
     (void)state;
     lighting light = lighting_of(LAMP "scales = [0, 2]\n" LAMP, 12);
@@ -158,6 +170,7 @@ int main(void) {
         cmocka_unit_test(test_preparation),
         cmocka_unit_test(test_rotation_is_right_handed_and_linear),
         cmocka_unit_test(test_room_with_blinds),
+        cmocka_unit_test(test_other_hours_blend_the_scales),
         cmocka_unit_test(test_emitter_scales_and_layer),
         cmocka_unit_test(test_light_that_cannot_be_baked_is_refused),
         cmocka_unit_test(test_one_sky_in_both_formats),

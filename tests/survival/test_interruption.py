@@ -1,9 +1,12 @@
 """Ctrl-C, kills, and writes and allocations that fail."""
 
+import fcntl
+import re
 import resource
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from artifacts import snapshot
@@ -52,6 +55,20 @@ def test_the_same_command_goes_on_to_the_same_bytes(kiln, tmp_path, unbroken, ol
     resumed = kiln(*BAKE, "--force")
     assert unit_counts(resumed.stderr) == ({"main": (5, 5 - found, found)} if found else {})
     assert snapshot(out) == unbroken
+    assert not list(out.parent.glob(".*"))
+
+
+def test_ctrl_c_ends_a_step_that_never_asks(kiln, tmp_path, out):
+    """The bake waits for the artifact's lock, which is held here for as long as the test likes."""
+    write_yard(tmp_path, even_sky(1) + volume([0, 1, 0]))
+    out.parent.mkdir()
+    with open(out.parent / ".out.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        bake = start(kiln, tmp_path, *BAKE)
+        wait_until(lambda: re.search(rf"-> FLOCK .* {bake.pid} ", Path("/proc/locks").read_text()))
+        bake.send_signal(signal.SIGINT)
+        assert "cancelled" in bake.communicate(timeout=60)[1] and bake.returncode == 1
+    kiln(*BAKE)
     assert not list(out.parent.glob(".*"))
 
 
