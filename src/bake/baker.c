@@ -1,5 +1,9 @@
 #include "bake/baker.h"
 
+#include "base/report.h"
+
+#include <stdio.h>
+
 static const double MOST_LIGHT_LOST = 0.01;
 
 hasher *job_input(bake_job *job, input_part part) {
@@ -51,4 +55,14 @@ bool job_check_brightness(const bake_job *job, clipping clipped, kiln_error *err
            fail_in(err, r->path,
                    "%.3g%% of the light of %s would be lost, as it reaches %.3g and half floats end at %g; %s",
                    100 * share, job->target.folder, clipped.peak, HALF_MAX, advice);
+}
+
+void job_warn_of_clipping(const bake_job *job, clipping clipped, const float *when) {
+    char hour[32] = "";
+    if (when)
+        snprintf(hour, sizeof hour, " at %gh", *when);
+    if (clipped.lost > 0)
+        report(job->run->callbacks, KILN_MESSAGE_WARNING,
+               "%s %s%s: half floats clip %.3g%% of the light, which is brighter than %g", job->target.kind->name,
+               job->name, hour, 100 * clipping_share(clipped), HALF_MAX);
 }

@@ -76,3 +76,6 @@ bool job_compose_lighting(bake_job *job, float_list hours, bool with_emitter_lay
 
 /* For run(): refuses light that half floats would lose too much of, and says how to dim it. */
 bool job_check_brightness(const bake_job *job, clipping clipped, kiln_error *err);
+/* For summarise(), of a picture: it may show the sun or a lamp itself, so its loss is no cause to refuse it. `when` is
+ * NULL, or the hour. */
+void job_warn_of_clipping(const bake_job *job, clipping clipped, const float *when);

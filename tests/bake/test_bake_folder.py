@@ -22,7 +22,9 @@ PLATES = '[plates]\nscene = "yard.scene.toml"\nsize = [16, 16]\nmax_samples = 2\
 
 
 def cube(name="middle"):
-    return f'[[reflection]]\nname = "{name}"\nposition = [0, 1, 0]\nmin = [-1, 0, -1]\nmax = [1, 2, 1]\nresolution = 4\n'
+    return (
+        f'[[reflection]]\nname = "{name}"\nposition = [0, 1, 0]\nmin = [-1, 0, -1]\nmax = [1, 2, 1]\nresolution = 4\n'
+    )
 
 
 @pytest.fixture
@@ -275,8 +277,8 @@ SUNS = {
     "fixed": '[sun]\nmodel = "fixed"\ntoward = [1, 2, 3]\ncolor = [1, 0.5, 0.2]\nirradiance = 3\n',
     "authored": 'reference_hour = 10\n[sun]\nmodel = "authored"\ntoward = [1, 2, 3]\ncolor = [1, 0.5, 0.2]\n'
     "irradiance = 3\nsky_fill = 0.2\n",
-    "clock": '[sun]\nmodel = "clock"\n[clock]\ntoward = [1, 2, 3]\nsun = 2\ntint = 0.3\nelevation = 5\nazimuth = 9\nskywarm = 0\nturn = 0\n"
-    "lamp = 0\nexposure = 1\nwarmth = 0\n'
+    "clock": '[sun]\nmodel = "clock"\n[clock]\ntoward = [1, 2, 3]\nsun = 2\ntint = 0.3\nelevation = 5\nazimuth = 9\n'
+    "skywarm = 0\nturn = 0\nlamp = 0\nexposure = 1\nwarmth = 0\n"
     "[clock.arc]\nstart = 5\nspan = 15\nreference = 13\nelevation = 55\nazimuth = 70\nsweep = 200\n",
 }
 
@@ -349,7 +351,10 @@ def test_a_folder_without_a_list_is_sorted_out_by_its_recipe(kiln, write, out, t
     as_first_release(out)
     names, suns = shipped(kiln, tmp_path)
     assert names == ["reflection-a", "volume-main"] and suns[0]["toward"][1] > 0.9
-    assert sorted(re.findall(r"^(\S+): removed", kiln(*BAKE, "--force").stdout, re.M)) == ["tmp/out", "tmp/out/lightmap"]
+    assert sorted(re.findall(r"^(\S+): removed", kiln(*BAKE, "--force").stdout, re.M)) == [
+        "tmp/out",
+        "tmp/out/lightmap",
+    ]
 
 
 def test_a_volume_that_the_first_release_put_beside_plates_is_found(kiln, write, out, tmp_path):

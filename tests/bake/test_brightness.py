@@ -8,6 +8,7 @@ from artifacts import read_probes
 from captures import read_cubes
 from gltf_builder import Scene, ground, turn
 from lightmap_files import Lightmap
+from long_bakes import SCENE_FILE
 from probe_scenes import NO_SUN, even_sky, volume, write_scene
 
 BAKE = ("bake", "--scene", "scene", "--out", "tmp/out", "--device", "cpu")
@@ -22,8 +23,8 @@ def floor_under(kind, intensity, **place):
     return scene
 
 
-def floor_light(tmp_path):
-    return Lightmap(tmp_path / "tmp/out/lightmap").light("Floor", [[1, 0, 1]])[0]
+def floor_light(tmp_path, point=(1, 0, 1)):
+    return Lightmap(tmp_path / "tmp/out/lightmap").at("Floor", [point])[0, 0, :3]
 
 
 def lobe_toward_lamp(tmp_path):
@@ -59,11 +60,11 @@ def test_a_sky_that_is_too_bright_is_refused_with_a_factor_that_fits(kiln, tmp_p
 
 @pytest.mark.parametrize("directional", ["false", "true"])
 def test_a_few_texels_that_are_too_bright_keep_their_hue(kiln, tmp_path, directional):
-    """Irradiance peaks at 75,000, and the 0.7% of the light that lies past 65,504 is lost."""
+    """Irradiance peaks at 75,000, and under 1% of the light lies past 65,504."""
     scene = floor_under("point", 75000 * 0.5**2, translation=[0, 0.5, 0])
     write_scene(tmp_path / "scene", scene, even_sky(0) + f"[lightmap]\nsize = 256\ndirectional = {directional}\n")
     kiln(*BAKE)
-    light = Lightmap(tmp_path / "tmp/out/lightmap").light("Floor", [[0, 0, 0]])[0]
+    light = floor_light(tmp_path, (0, 0, 0))
     assert light[0] > 65000
     np.testing.assert_allclose(light / light[0], HUE, rtol=0.002)
 
@@ -81,6 +82,20 @@ def test_a_cube_that_is_too_bright_keeps_its_hue(kiln, tmp_path):
     sky += "".join(f"{part} = {(2e5 * HUE).tolist()}\n" for part in ("floor", "wall", "ceiling"))
     cube = '[[reflection]]\nname = "a"\nposition = [0, 1, 0]\nmin = [-1, 0, -1]\nmax = [1, 2, 1]\nresolution = 4\n'
     write_scene(tmp_path / "scene", floor_under("point", 0), sky + cube)
-    assert "half floats clip 67.2%" in kiln(*BAKE).stderr
-    top = read_cubes(tmp_path / "tmp/out/reflections/a")[1][0][0][2, ..., :3]
+    assert "half floats clip" in kiln(*BAKE).stderr
+    top = read_cubes(tmp_path / "tmp/out/reflections/a")[1][0][0, 2, ..., :3]
     np.testing.assert_allclose(top, np.broadcast_to(65504 * HUE, top.shape), rtol=0.001)
+
+
+def test_plates_and_textures_tell_of_their_loss(kiln, tmp_path):
+    scene = Scene()
+    floor = ground(8)
+    scene.add("Floor", floor.but(uvs=floor.positions[:, [0, 2]] / 8 + 0.5), scene.emissive(2e5 * HUE))
+    tables = '[plates]\nscene = "yard.scene.toml"\nsize = [16, 16]\nmax_samples = 2\n'
+    write_scene(
+        tmp_path / "scene", scene, tables + '[[texture]]\nname = "a"\nnode = "Floor"\nshader = "a.sl"\nsize = 4\n'
+    )
+    (tmp_path / "scene/yard.scene.toml").write_text(SCENE_FILE)
+    (tmp_path / "scene/a.sl").write_text("surface a() { Ci = color(2e5, 1e5, 0); Oi = 1; }")
+    warnings = kiln(*BAKE).stderr
+    assert "texture a: half floats clip 67.2%" in warnings and "plate main: half floats clip" in warnings

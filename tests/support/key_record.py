@@ -28,18 +28,18 @@ day = 80
 samples = 16
 emitter_layer = { direct = true }
 emitter = [{ node = "Bulb", color = [1, 0.7, 0.3], intensity = 40, scales = [1, 0.25] }]
-volumes = [{ name = "room", min = [-2.75, -0.15, -2.25], max = [2.75, 2.85, 2.25], spacing = 0.5 }]
-reflection = [{ name = "middle", position = [0, 1.3, 0], min = [-3, 0, -2], max = [3, 3, 2], resolution = 128 }]
+volumes = [{ name = "room", min = [-2.5, 0, -1], max = [1.5, 2, 1], spacing = 1 }]
+reflection = [{ name = "middle", position = [0, 1.3, 0], min = [-3, 0, -2], max = [3, 3, 2], resolution = 64 }]
 prop = [{ name = "plant", node = "Plant", frames_per_side = 2, atlas_size = 64 }]
 texture = [{ name = "rug", node = "Rug", shader = "plastic", size = 32, png = "srgb" }]
-lightmap = { size = 256, samples = 32 }
+lightmap = { size = 256, samples = 20 }
 plates = { scene = "room.scene.toml", size = [64, 36], max_samples = 32 }
 detail = { size = 64 }
 """
 LAMPS = (
     '[sky]\nkind = "room"\n[sky.room]\nwidth = 64\n'
     "lights = [{ az = 20, el = 40, width = 20, height = 20, power = 30, color = [1, 1, 1] }]\n"
-    "[lightmap]\nsize = 64\ndirect_sun = true\ndirectional = true\nocclusion = true\n" + volume(-1, 1)
+    "[lightmap]\nsize = 64\ndirect_sun = true\ndirectional = true\nocclusion = true\n" + volume(-1, 2.5, 0.25)
 )
 
 

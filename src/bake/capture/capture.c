@@ -184,16 +184,11 @@ work_outcome capture_run(bake_job *job, tracer *t, kiln_error *err) {
     return work_run(job->run, &list, err);
 }
 
-/* A view may hold the sun or a lamp itself, which no half float can, so its loss is no cause to refuse it. */
 void capture_summarise(const bake_job *job) {
     const capture *c = job->work;
     const float_list *hours = &c->plan->hours;
     for (uint32_t anchor = 0; anchor < hours->count; anchor++)
-        if (c->clipped[anchor].lost > 0)
-            report(job->run->callbacks, KILN_MESSAGE_WARNING,
-                   "%s %s at %gh: half floats clip %.3g%% of the light, which is brighter than %g",
-                   job->target.kind->name, job->name, hours->items[anchor], 100 * clipping_share(c->clipped[anchor]),
-                   HALF_MAX);
+        job_warn_of_clipping(job, c->clipped[anchor], &hours->items[anchor]);
     report(job->run->callbacks, KILN_MESSAGE_RESULT, "%s: %u texels, %u %s, %.2f s", job->target.folder,
            c->plan->texel_count, hours->count, hours->count == 1 ? "anchor" : "anchors", job->seconds);
 }

@@ -22,6 +22,7 @@ typedef struct view_bake {
     uint32_t unit_blocks;
     plate_sampler *sampler;
     plate_writer *writer;
+    clipping clipped;
 } view_bake;
 
 /* How many samples a texel will take is known only afterwards. */
@@ -70,6 +71,7 @@ static bool collect(void *context, uint32_t unit, const void *result, kiln_error
     if (!v->writer &&
         !(v->writer = plate_writer_open(v->plan, &v->owner->target, v->tools->cleaner, &v->owner->memory, err)))
         return false;
+    v->clipped = clipping_sum(v->clipped, ((const plate_tally *)result)->clipped);
     return plate_writer_add(v->writer, blocks_in(v, unit), result,
                             (const uint32_t *)((const char *)result + plate_tally_bytes(v->plan)), err);
 }
@@ -169,6 +171,7 @@ static bool commit_view(bake_job *job, kiln_error *err) {
 
 static void summarise_view(const bake_job *job) {
     const char *text = heading(job, NULL);
+    job_warn_of_clipping(job, ((const view_bake *)job->work)->clipped, NULL);
     report(job->run->callbacks, KILN_MESSAGE_RESULT, "%s baked", text ? text : job->target.folder);
 }
 

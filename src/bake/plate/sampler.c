@@ -8,6 +8,7 @@
 typedef struct block_state {
     plate_block area;
     size_t first_source; /* in this round's list */
+    clipping clipped;
     uint32_t running_count;
     uint16_t running[BLOCK_TEXELS];
     uint32_t samples[BLOCK_TEXELS];
@@ -63,12 +64,14 @@ static void tally_add_surfaces(plate_tally *sum, const plate_tally *more) {
 void plate_tally_add(const plate_plan *plan, plate_tally *sum, const plate_tally *more) {
     tally_add_surfaces(sum, more);
     sum->samples += more->samples;
+    sum->clipped = clipping_sum(sum->clipped, more->clipped);
     for (uint32_t round = 0; round < plan->round_count; round++)
         sum->running[round] += more->running[round];
 }
 
 static void start_block(block_state *block, plate_block area) {
     block->area = area;
+    block->clipped = (clipping){0};
     block->running_count = 0;
     for (uint32_t row = 0; row < area.height; row++)
         for (uint32_t column = 0; column < area.width; column++)
@@ -195,8 +198,9 @@ static bool run_rounds(plate_sampler *s, tracer *t, plate_tally *tally, kiln_err
 
 static vec3 mean_at(const float *sum, float weight) { return v3_scale(v3(sum[0], sum[1], sum[2]), weight); }
 
-static void pack_anchor(const plate_plan *plan, const float *sum, float weight, uint32_t *words) {
+static void pack_anchor(const plate_plan *plan, const float *sum, float weight, clipping *clipped, uint32_t *words) {
     vec3 color = mean_at(sum + K_PIXEL_COLOR, weight);
+    clipping_count(clipped, v3_sum(color), v3_largest(color));
     if (plan->planes_per_anchor == 1) {
         words[0] = rgb9e5_pack(color);
         return;
@@ -212,14 +216,14 @@ static void pack_anchor(const plate_plan *plan, const float *sum, float weight, 
 }
 
 static void pack_block(const plate_sampler *s, uint32_t index, uint32_t *planes) {
-    const block_state *block = &s->blocks[index];
+    block_state *block = &s->blocks[index];
     for (uint32_t row = 0; row < block->area.height; row++)
         for (uint32_t texel = row * BLOCK_SIDE; texel < row * BLOCK_SIDE + block->area.width; texel++) {
             const float *totals = s->totals + ((size_t)index * BLOCK_TEXELS + texel) * s->floats;
             const float *shared = totals + s->channels * s->channel_floats;
             float weight = 1 / (float)block->samples[texel];
             for (uint32_t anchor = 0; anchor < s->channels; anchor++)
-                pack_anchor(s->plan, totals + anchor * s->channel_floats, weight,
+                pack_anchor(s->plan, totals + anchor * s->channel_floats, weight, &block->clipped,
                             planes + plate_light_plane(s->plan, anchor, PLATE_COLOR) * BLOCK_TEXELS + texel);
             if (s->plan->scene->table->denoise) {
                 planes[PLANE_GUIDE_ALBEDO * BLOCK_TEXELS + texel] =
@@ -241,5 +245,7 @@ bool plate_sampler_run(plate_sampler *s, tracer *t, uint32_t first_block, uint32
 #pragma omp parallel for
     for (uint32_t b = 0; b < block_count; b++)
         pack_block(s, b, words + (size_t)b * s->plan->plane_count * BLOCK_TEXELS);
+    for (uint32_t b = 0; b < block_count; b++)
+        tally->clipped = clipping_sum(tally->clipped, s->blocks[b].clipped);
     return true;
 }

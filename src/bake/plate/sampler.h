@@ -10,6 +10,7 @@ typedef struct plate_tally {
     uint64_t samples, surface_texels;
     double min[3], max[3]; /* these two and the depths hold only with surface texels */
     float nearest, farthest;
+    clipping clipped;   /* of the colour, at all anchors */
     uint64_t running[]; /* after each round */
 } plate_tally;
 

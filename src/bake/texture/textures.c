@@ -23,6 +23,7 @@ typedef struct texture_bake {
     uint32_t band_rows, band_count;
     raster_image layer; /* of RGBA half floats */
     size_t covered, overlapped;
+    clipping clipped;
 } texture_bake;
 
 static uint32_t rows_from(const texture_bake *b, uint32_t top) {
@@ -68,7 +69,9 @@ static bool keep_band(void *context, uint32_t unit, const void *result, kiln_err
     for (size_t i = first; i < first + (size_t)rows_from(b, top) * b->layer.width; i++, texel++) {
         uint16_t *halves = (uint16_t *)b->layer.texels + 4 * i;
         float opacity = texel->opacity > 0 ? texel->opacity : 1;
-        halves_from_rgb(v3(texel->color.x / opacity, texel->color.y / opacity, texel->color.z / opacity), halves);
+        vec3 color = v3(texel->color.x / opacity, texel->color.y / opacity, texel->color.z / opacity);
+        halves_from_rgb(color, halves);
+        clipping_count(&b->clipped, v3_sum(v3_abs(color)), v3_largest(v3_abs(color)));
         halves[3] = half_from_float(texel->opacity);
         b->layer.coverage[i] = texel->samples ? RASTER_COVERED : RASTER_EMPTY;
         b->covered += texel->samples > 0;
@@ -145,6 +148,7 @@ static bool commit_texture(bake_job *job, kiln_error *err) {
 static void summarise_texture(const bake_job *job) {
     const texture_bake *b = job->work;
     const kiln_texture *d = &b->plan->description;
+    job_warn_of_clipping(job, b->clipped, NULL);
     if (b->overlapped)
         report(job->run->callbacks, KILN_MESSAGE_WARNING,
                "texture %s: the UVs of \"%s\" overlap in %zu of %zu texels, which show the first triangle there",
