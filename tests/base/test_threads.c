@@ -1,6 +1,8 @@
 /* fopen() here stands in front of the system's, and shows the library a made-up container. */
 #include "artifact/folder.h"
 #include "base/threads.h"
+#include "base/vec3.h"
+#include "support/every_kind.h"
 #include "support/testing.h"
 
 #include <dlfcn.h>
@@ -117,12 +119,33 @@ static void public_calls_start_no_thread_under_a_quota_of_one(void **state) {
     assert_string_equal(cpu.name, "1 threads");
 }
 
+static bool note_team(void *largest, const char *task, double fraction) {
+    (void)task, (void)fraction;
+    *(int *)largest = MAX(*(int *)largest, omp_get_max_threads());
+    return true;
+}
+
+/* Threads cannot be counted here: TBB starts an idle one when Embree lifts its limit. */
+static void a_bake_follows_the_quota_unless_told_otherwise(void **state) {
+    (void)state;
+    for (uint32_t wanted = 0; wanted <= 3; wanted += 3) {
+        int largest = 0;
+        kiln_error err;
+        kiln_bake_desc desc = every_kind_desc();
+        desc.threads = wanted;
+        desc.callbacks = (kiln_callbacks){&largest, .progress = note_team};
+        assert_ok(every_kind_bake(desc, &err), err);
+        assert_int_equal(largest, wanted ? wanted : 1);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_quota_above_counts_and_is_rounded_up),
         cmocka_unit_test(version_1_lists_the_controller_among_others),
         cmocka_unit_test_setup(a_chosen_number_wins_over_the_quota, show_one_processor),
         cmocka_unit_test_setup(the_affinity_mask_counts_too, show_one_processor),
-        cmocka_unit_test_setup(public_calls_start_no_thread_under_a_quota_of_one, show_one_processor)};
+        cmocka_unit_test_setup(public_calls_start_no_thread_under_a_quota_of_one, show_one_processor),
+        cmocka_unit_test_setup(a_bake_follows_the_quota_unless_told_otherwise, show_one_processor)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
