@@ -83,7 +83,7 @@ def test_a_cube_that_is_too_bright_keeps_its_hue(kiln, tmp_path):
     cube = '[[reflection]]\nname = "a"\nposition = [0, 1, 0]\nmin = [-1, 0, -1]\nmax = [1, 2, 1]\nresolution = 4\n'
     write_scene(tmp_path / "scene", floor_under("point", 0), sky + cube)
     assert "half floats clip" in kiln(*BAKE).stderr
-    top = read_cubes(tmp_path / "tmp/out/reflections/a")[1][0][0, 2, ..., :3]
+    top = read_cubes(tmp_path / "tmp/out/reflections/a")[0][0, 2, ..., :3]
     np.testing.assert_allclose(top, np.broadcast_to(65504 * HUE, top.shape), rtol=0.001)
 
 
