@@ -69,7 +69,8 @@ typedef struct kiln_probes {
     uint32_t distance_map_count;
 } kiln_probes;
 
-/* Reads schema 1 or 2 and checks every byte. Keeps nothing of `source`. On failure, returns NULL and fills `err`. */
+/* Reads schema 1 or 2 and checks every byte. A bake folder stands for its only volume, and a left-over one is refused.
+ * Keeps nothing of `source`. On failure, returns NULL and fills `err`. */
 KILN_API kiln_probes *kiln_probes_open(const kiln_source *source, kiln_error *err);
 KILN_API void kiln_probes_free(kiln_probes *volume);
 

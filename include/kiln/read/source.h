@@ -21,7 +21,8 @@ typedef struct kiln_verified {
 } kiln_verified;
 
 /* Checks every artifact in and under `folder`, in name order, and tells `found` (which may be NULL) of each. Hidden
- * folders and symbolic links to folders are not entered. Fails with the first fault, or when there is no artifact. */
+ * folders and symbolic links to folders are not entered. In a bake folder, what is left over is passed by, and a listed
+ * artifact that is missing is a fault. Fails with the first fault, or when there is no artifact. */
 KILN_API bool kiln_verify(const char *folder, void (*found)(void *user, const kiln_verified *artifact), void *user,
                           kiln_error *err);
 
