@@ -36,7 +36,8 @@ static bool read_entry(bake_index *index, index_list *list, const json_t *json, 
                          {count_in(json_object_get(inputs, "revision"))},
                          count_in(json_object_get(json, "samples")),
                          (uint32_t)json_array_size(hours),
-                         .sun = json_object_get(json, "sun")};
+                         .sun = json_object_get(json, "sun"),
+                         .live_light = json_object_get(json, "live_light")};
     if (!entry.kind || !entry.name || !entry.place || !is_place(entry.name) || !is_place(entry.place))
         return refuse_damaged(path, err);
     for (input_part part = 0; part < INPUT_PART_COUNT; part++)
@@ -114,7 +115,9 @@ static json_t *entry_json(const index_entry *entry) {
         json = json_extended(json, "samples", json_integer(entry->samples));
     if (entry->anchor_count)
         json = json_extended(json, "anchors", json_floats(entry->anchors, entry->anchor_count));
-    return entry->sun ? json_extended(json, "sun", json_incref(entry->sun)) : json;
+    if (entry->sun)
+        json = json_extended(json, "sun", json_incref(entry->sun));
+    return entry->live_light ? json_extended(json, "live_light", json_incref(entry->live_light)) : json;
 }
 
 static json_t *list_json(const index_list *list) {

@@ -219,6 +219,7 @@ static bool find_sun(bake_audit *audit, kiln_error *err) {
         json_t *own = audit->entries[i]->sun;
         differ |= sun && own && !json_equal(sun, own);
         sun = sun ? sun : own;
+        audit->live_light = audit->live_light ? audit->live_light : audit->entries[i]->live_light;
     }
     const recipe *r = audit->run.recipe;
     if (differ && !r)

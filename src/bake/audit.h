@@ -16,6 +16,7 @@ typedef struct bake_audit {
     const index_entry **entries; /* in order of place */
     bool has_sun;
     sun_path sun;
+    json_t *live_light; /* as live_light_json(); NULL when the index has none */
 } bake_audit;
 
 /* `path` is a bake folder, or a folder in one. Close the audit whatever the outcome. */

@@ -3,6 +3,7 @@
 #include "base/label.h"
 #include "base/report.h"
 #include "recipe/nearest.h"
+#include "scene/live_light.h"
 #include "scene/sun_path.h"
 
 #include <stdio.h>
@@ -102,14 +103,23 @@ static void finish_key(bake_job *job) {
 
 static void release_json(void *json) { json_decref(json); }
 
-static bool note_sun(bake_job *job, kiln_error *err) {
+/* Takes over `json`. */
+static json_t *keep_json(bake_run *run, const void *key, json_t *json, kiln_error *err) {
+    bool ok = json ? run_own(run, key, json, release_json, err) : fail(err, KILN_OUT_OF_MEMORY, "out of memory");
+    return ok ? json : NULL;
+}
+
+json_t *run_live_light(bake_run *run, kiln_error *err) {
+    json_t *known = run_owned(run, &run->scene);
+    return known || !run_world(run, err) ? known : keep_json(run, &run->scene, live_light_json(run->scene), err);
+}
+
+static bool note_live_light(bake_job *job, kiln_error *err) {
     bake_run *run = job->run;
-    if ((job->entry.sun = run_owned(run, &run->recipe->sun)))
-        return true;
     sun_path path = sun_path_of(run->recipe);
-    job->entry.sun = sun_path_json(&path);
-    return job->entry.sun ? run_own(run, &run->recipe->sun, job->entry.sun, release_json, err)
-                          : fail(err, KILN_OUT_OF_MEMORY, "out of memory");
+    json_t *sun = run_owned(run, &run->recipe->sun);
+    job->entry.sun = sun ? sun : keep_json(run, &run->recipe->sun, sun_path_json(&path), err);
+    return job->entry.sun && (job->scene != run->scene || (job->entry.live_light = run_live_light(run, err)));
 }
 
 bool job_plan(bake_job *job, kiln_error *err) {
@@ -119,7 +129,7 @@ bool job_plan(bake_job *job, kiln_error *err) {
     for (input_part part = 0; part < INPUT_PART_COUNT; part++)
         job->inputs[part] = hasher_start();
     if (!report_poll(run->callbacks, err) || !(job->plan = arena_alloc(&run->memory, job->baker->plan_bytes, 1, err)) ||
-        !job->baker->plan(job, err) || (job->follows_sun && !note_sun(job, err)))
+        !job->baker->plan(job, err) || (job->follows_sun && !note_live_light(job, err)))
         return false;
     finish_key(job);
     job->entry.samples = r->samples_replaced ? r->samples : 0;

@@ -15,6 +15,9 @@ bool jobs_choose(const bake_run *run, const job_list *jobs, kiln_error *err);
 /* Under the run's recipe. Afterwards the job's entry and target are whole. */
 bool job_plan(bake_job *job, kiln_error *err);
 
+/* The live_light_json() of the run's world, which the run owns. NULL on failure. */
+json_t *run_live_light(bake_run *run, kiln_error *err);
+
 /* Whether the kind of artifact is ever baked to that place. */
 bool is_place_for(const artifact_kind *kind, const char *place);
 

@@ -13,7 +13,7 @@ static size_t padded(size_t size) { return (size + 3) & ~(size_t)3; }
 
 static void check_memory(glb_builder *b, bool ok) {
     if (!ok && !b->failed)
-        fail(b->err, KILN_OUT_OF_MEMORY, "out of memory for the lightmap's GLB");
+        fail(b->err, KILN_OUT_OF_MEMORY, "out of memory for the model");
     b->failed |= !ok;
 }
 
@@ -36,6 +36,19 @@ json_t *glb_list(glb_builder *b, json_t *owner, const char *key) {
     if (!json_is_array(json_object_get(owner, key)))
         glb_set(b, owner, key, json_array());
     return json_object_get(owner, key);
+}
+
+json_t *glb_object(glb_builder *b, json_t *owner, const char *key) {
+    if (!json_is_object(json_object_get(owner, key)))
+        glb_set(b, owner, key, json_object());
+    return json_object_get(owner, key);
+}
+
+void glb_drop_extension(json_t *owner, const char *name) {
+    json_t *extensions = json_object_get(owner, "extensions");
+    json_object_del(extensions, name);
+    if (!json_object_size(extensions))
+        json_object_del(owner, "extensions");
 }
 
 static void forget_copies(glb_builder *b) {
@@ -166,6 +179,20 @@ void glb_carry(glb_builder *b, json_t *owner, const char *key, const json_t *pri
     glb_set(b, owner, key, copy);
 }
 
+void glb_carry_motion(glb_builder *b, size_t first_skin, size_t first_animation) {
+    const json_t *skins = json_object_get(b->document, "skins"),
+                 *animations = json_object_get(b->document, "animations");
+    for (size_t i = first_skin; i < json_array_size(skins); i++)
+        glb_carry(b, json_array_get(skins, i), "inverseBindMatrices", NULL, GLB_NO_TARGET);
+    for (size_t i = first_animation, k; i < json_array_size(animations); i++) {
+        json_t *sampler;
+        json_array_foreach(json_object_get(json_array_get(animations, i), "samplers"), k, sampler) {
+            glb_carry(b, sampler, "input", NULL, GLB_NO_TARGET);
+            glb_carry(b, sampler, "output", NULL, GLB_NO_TARGET);
+        }
+    }
+}
+
 /* The reader bounds how deeply a document nests. */
 static void carry_views(glb_builder *b, json_t *value) {
     for (size_t i = 0; i < json_array_size(value); i++)
@@ -183,7 +210,7 @@ static void carry_views(glb_builder *b, json_t *value) {
     }
 }
 
-static const char *media_type(byte_span image) {
+const char *glb_media_type(byte_span image) {
     static const struct {
         size_t at;
         const char *signature, *type;
@@ -197,13 +224,16 @@ static const char *media_type(byte_span image) {
     return "application/octet-stream";
 }
 
-void glb_carry_image(glb_builder *b, json_t *image, uint32_t index) {
-    byte_span bytes;
-    if (b->failed || (b->failed = !model_read_image(b->source, index, &bytes, b->err)))
-        return;
+void glb_fill_image(glb_builder *b, json_t *image, byte_span bytes) {
     json_object_del(image, "uri");
     glb_set(b, image, "bufferView", add_view(b, bytes, GLB_NO_TARGET, 0));
-    glb_set(b, image, "mimeType", json_string(media_type(bytes)));
+    glb_set(b, image, "mimeType", json_string(glb_media_type(bytes)));
+}
+
+void glb_carry_image(glb_builder *b, json_t *image, uint32_t index) {
+    byte_span bytes;
+    if (!b->failed && !(b->failed = !model_read_image(b->source, index, &bytes, b->err)))
+        glb_fill_image(b, image, bytes);
 }
 
 void glb_carry_files(glb_builder *b) {
@@ -218,7 +248,7 @@ static bool assemble(const glb_builder *b, const char *text, arena *memory, byte
     size_t text_size = strlen(text);
     uint64_t size = HEADER_BYTES + 2 * CHUNK_HEADER_BYTES + padded(text_size) + b->size;
     if (size > UINT32_MAX)
-        return fail_in(b->err, b->first_source->path, "with its lightmap UVs it would take %s, and a GLB holds 4 GB",
+        return fail_in(b->err, b->first_source->path, "written out again it would take %s, and a GLB holds 4 GB",
                        size_text_of((double)size).text);
     uint8_t *bytes = arena_alloc(memory, size, 1, b->err);
     if (!bytes)

@@ -33,6 +33,10 @@ void glb_set(glb_builder *b, json_t *object, const char *key, json_t *value);
 uint32_t glb_append(glb_builder *b, json_t *array, json_t *value);
 /* The array under `key`, which is made if there is none. */
 json_t *glb_list(glb_builder *b, json_t *owner, const char *key);
+/* The same for an object. */
+json_t *glb_object(glb_builder *b, json_t *owner, const char *key);
+/* With "extensions" itself, if that leaves it empty. */
+void glb_drop_extension(json_t *owner, const char *name);
 /* Zeroed, and lasting until the end. NULL on failure. */
 void *glb_alloc(glb_builder *b, size_t count, size_t size);
 
@@ -46,6 +50,11 @@ json_t *glb_add_elements(glb_builder *b, const json_t *primitive, uint32_t acces
 /* Carries over, once, the source's accessor that `owner`'s `key` names, if it has that key, and renumbers the key.
  * `primitive` is as for model_read_accessor(). */
 void glb_carry(glb_builder *b, json_t *owner, const char *key, const json_t *primitive, enum glb_target target);
+/* Carries over the accessors of the skins and animations from these numbers on. */
+void glb_carry_motion(glb_builder *b, size_t first_skin, size_t first_animation);
+const char *glb_media_type(byte_span image);
+/* Points `image` at an image file, which is borrowed until the end. */
+void glb_fill_image(glb_builder *b, json_t *image, byte_span bytes);
 /* Points `image` at a copy of the bytes of the source's image `index`. */
 void glb_carry_image(glb_builder *b, json_t *image, uint32_t index);
 /* For the first source: carries over every image, and every view that an extension names. */

@@ -47,11 +47,10 @@ static void renumber_texture(glb_builder *b, json_t *map, uint32_t index) {
         import(b, json_object_iter_value(at), "source", "images", renumber_image);
 }
 
-/* glTF and its extensions end the name of every use of a texture with "Texture". */
 static void renumber_textures(glb_builder *b, json_t *value, uint32_t material) {
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
-        const char *key = json_object_iter_key(at), *ending = strstr(key, "Texture");
-        if (ending && strcmp(ending, "Texture") == 0)
+        const char *key = json_object_iter_key(at);
+        if (names_texture(key))
             import(b, json_object_iter_value(at), "index", "textures", renumber_texture);
         else if (strcmp(key, "extras") != 0)
             renumber_textures(b, json_object_iter_value(at), material);
@@ -65,12 +64,6 @@ void merge_materials(glb_builder *b, json_t *primitive) {
     import(b, primitive, "material", "materials", renumber_textures);
 }
 
-static json_t *object_in(glb_builder *b, json_t *owner, const char *key) {
-    if (!json_is_object(json_object_get(owner, key)))
-        glb_set(b, owner, key, json_object());
-    return json_object_get(owner, key);
-}
-
 void merge_camera_and_lamp(glb_builder *b, json_t *node) {
     if (!b->imported)
         return;
@@ -78,7 +71,7 @@ void merge_camera_and_lamp(glb_builder *b, json_t *node) {
     json_t *lamp = json_object_get(json_object_get(node, "extensions"), LAMPS);
     if (json_object_get(lamp, "light"))
         import_from(b, lamp, "light", json_object_get(json_object_get(b->source->document, "extensions"), LAMPS),
-                    object_in(b, object_in(b, b->document, "extensions"), LAMPS), "lights", NULL);
+                    glb_object(b, glb_object(b, b->document, "extensions"), LAMPS), "lights", NULL);
 }
 
 void merge_extension_names(glb_builder *b) {

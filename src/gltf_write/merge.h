@@ -4,6 +4,12 @@
 
 #include "gltf_write/builder.h"
 
+/* glTF and its extensions end the name of every use of a texture with "Texture". */
+static inline bool names_texture(const char *key) {
+    const char *ending = strstr(key, "Texture");
+    return ending && strcmp(ending, "Texture") == 0;
+}
+
 /* Renumbers the materials of a copy of one of the source's primitives. */
 void merge_materials(glb_builder *b, json_t *primitive);
 /* Renumbers the camera and the lamp of a copy of one of its nodes. */

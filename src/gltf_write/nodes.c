@@ -30,7 +30,7 @@ static const char *const TRANSFORM_KEYS[] = {"matrix", "translation", "rotation"
 static const char *const MESH_KEYS[] = {"mesh", "weights", NULL};
 static const char *const CONTENT_KEYS[] = {"mesh", "weights", "skin", "camera", "extensions", NULL};
 
-json_t *glb_matrix(glb_builder *b, const transform *t) {
+static json_t *glb_matrix(glb_builder *b, const transform *t) {
     json_t *matrix = json_array();
     for (int i = 0; i < 16; i++)
         glb_append(b, matrix, json_real(i % 4 < 3 ? t->m[i % 4][i / 4] : i == 15));
@@ -41,6 +41,17 @@ static void copy_keys(glb_builder *b, const json_t *from, json_t *to, const char
     for (; *keys; keys++)
         if (json_object_get(from, *keys))
             glb_set(b, to, *keys, json_deep_copy(json_object_get(from, *keys)));
+}
+
+uint32_t glb_add_instance(glb_builder *b, uint32_t parent, const char *name, uint32_t instance,
+                          const transform *place) {
+    json_t *nodes = glb_list(b, b->document, "nodes"), *owner = json_array_get(nodes, parent);
+    json_t *child = json_pack("{s:o, s:O, s:o}", "name", json_sprintf("%s.%u", name, instance), "mesh",
+                              json_object_get(owner, "mesh"), "matrix", glb_matrix(b, place));
+    copy_keys(b, owner, child, (const char *const[]){"weights", "skin", NULL});
+    uint32_t number = glb_append(b, nodes, child);
+    glb_append(b, glb_list(b, owner, "children"), json_integer(number));
+    return number;
 }
 
 static void adopt(const placer *p, uint32_t parent, uint32_t child) {
@@ -115,7 +126,7 @@ static uint32_t place_node(const placer *p, const model_node *node) {
 }
 
 /* A file without scenes shows all of its roots. */
-static json_t *scene_roots(glb_builder *b) {
+json_t *glb_scene_roots(glb_builder *b) {
     json_t *scenes = glb_list(b, b->document, "scenes");
     if (!json_array_size(scenes)) {
         json_t *roots = json_array();
@@ -150,7 +161,7 @@ static void place_root(placer *p, placed_root *placed) {
         if (e->transform_id != p->transform_id) {
             p->transform_id = e->transform_id;
             p->transform_node = glb_append(p->b, p->nodes, json_pack("{s:o}", "matrix", glb_matrix(p->b, &e->outer)));
-            glb_append(p->b, scene_roots(p->b), json_integer(p->transform_node));
+            glb_append(p->b, glb_scene_roots(p->b), json_integer(p->transform_node));
         }
         placed->numbers[i - e->node] = place_node(p, &nodes[i]);
     }

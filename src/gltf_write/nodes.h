@@ -14,4 +14,7 @@ typedef struct placed_root {
  * numbers. */
 void place_roots(glb_builder *b, placed_root *const *roots, uint32_t count);
 
-json_t *glb_matrix(glb_builder *b, const transform *t);
+/* The list of the nodes at the top of the shown scene, which is made if the file has no scenes. */
+json_t *glb_scene_roots(glb_builder *b);
+/* Adds a child, named <name>.<instance>, that draws the parent's mesh at `place`. Returns its number. */
+uint32_t glb_add_instance(glb_builder *b, uint32_t parent, const char *name, uint32_t instance, const transform *place);

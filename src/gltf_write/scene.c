@@ -92,28 +92,15 @@ static const char *node_name(const scene_writer *w, uint32_t number, const world
 
 /* Engines bind a lightmap to a node, so each GPU instance becomes one. */
 static uint32_t add_instance_node(scene_writer *w, const world_part *part) {
-    glb_builder *b = &w->b;
     const model_node *source = &part->source->nodes[part->node];
-    uint32_t instance = part->copy % source->instance_count;
-    json_t *parent = json_array_get(w->nodes, node_number(w, part));
-    json_t *name = json_sprintf("%s.%u", node_name(w, node_number(w, part), part), instance);
-    json_t *child = json_pack("{s:o, s:I, s:o}", "name", name, "mesh", (json_int_t)mesh_index_of(part), "matrix",
-                              glb_matrix(b, &source->instances[instance]));
-    for (const char *const *key = (const char *const[]){"weights", "skin", NULL}; *key; key++)
-        if (json_object_get(parent, *key))
-            glb_set(b, child, *key, json_incref(json_object_get(parent, *key)));
-    uint32_t number = glb_append(b, w->nodes, child);
-    glb_append(b, glb_list(b, parent, "children"), json_integer(number));
-    return number;
+    uint32_t parent = node_number(w, part), instance = part->copy % source->instance_count;
+    return glb_add_instance(&w->b, parent, node_name(w, parent, part), instance, &source->instances[instance]);
 }
 
 static void empty_instancing_node(const scene_writer *w, const world_part *part) {
     json_t *node = json_array_get(w->nodes, node_number(w, part));
-    json_t *extensions = json_object_get(node, "extensions");
     json_object_del(node, "mesh"), json_object_del(node, "weights"), json_object_del(node, "skin");
-    json_object_del(extensions, INSTANCING);
-    if (!json_object_size(extensions))
-        json_object_del(node, "extensions");
+    glb_drop_extension(node, INSTANCING);
 }
 
 static bool is_instance(const world_part *part) { return part->source->nodes[part->node].instance_count > 0; }
@@ -208,17 +195,7 @@ static void write_meshes(scene_writer *w) {
 
 static void carry_other_accessors(scene_writer *w) {
     glb_builder *b = &w->b;
-    const json_t *skins = json_object_get(b->document, "skins"),
-                 *animations = json_object_get(b->document, "animations");
-    for (size_t i = w->first_skin; i < json_array_size(skins); i++)
-        glb_carry(b, json_array_get(skins, i), "inverseBindMatrices", NULL, GLB_NO_TARGET);
-    for (size_t i = w->first_animation, k; i < json_array_size(animations); i++) {
-        json_t *sampler;
-        json_array_foreach(json_object_get(json_array_get(animations, i), "samplers"), k, sampler) {
-            glb_carry(b, sampler, "input", NULL, GLB_NO_TARGET);
-            glb_carry(b, sampler, "output", NULL, GLB_NO_TARGET);
-        }
-    }
+    glb_carry_motion(b, w->first_skin, w->first_animation);
     for (size_t i = w->first_node; i < json_array_size(w->nodes); i++) {
         const json_t *extensions = json_object_get(json_array_get(w->nodes, i), "extensions");
         json_t *set = json_object_get(json_object_get(extensions, INSTANCING), "attributes");

@@ -160,6 +160,8 @@ bool gltf_deform(gltf *g, const json_t *primitive, const gltf_pose *pose, const 
 /* gltf_primitive.c */
 bool gltf_has_triangles(gltf *g, const json_t *primitive);
 /* Leaves `triangle_count` 0 for points, lines and empty primitives. */
+/* As model_read_corners(). */
+const uint32_t *gltf_corners(gltf *g, const json_t *primitive, uint32_t vertex_count, uint32_t *corner_count);
 bool gltf_read_primitive(gltf *g, const json_t *json, const gltf_pose *pose, model_primitive *primitive);
 /* An attribute of the primitive's "attributes", or of a morph target for a NULL `primitive`. It must have `count`
  * elements, unless that is K_NONE. */

@@ -28,37 +28,33 @@ gltf_accessor *gltf_attribute(gltf *g, const json_t *primitive, const json_t *se
 }
 
 /* `listed` is NULL when the vertices come in order. */
-static const uint32_t *triangulate(gltf *g, const uint32_t *listed, uint32_t mode, uint32_t triangle_count) {
-    uint32_t *indices = GLTF_NEW(g, uint32_t, (size_t)triangle_count * 3);
-    for (uint32_t i = 0; indices && i < triangle_count; i++) {
-        const uint32_t corners[3][3] = {
-            {3 * i, 3 * i + 1, 3 * i + 2}, {i, i + 1 + i % 2, i + 2 - i % 2}, {i + 1, i + 2, 0}};
-        for (size_t k = 0; k < 3; k++) {
-            uint32_t place = corners[mode - MODE_TRIANGLES][k];
-            indices[3 * (size_t)i + k] = listed ? listed[place] : place;
-        }
+static const uint32_t *list_corners(gltf *g, const uint32_t *listed, uint32_t mode, uint32_t count) {
+    uint32_t *indices = GLTF_NEW(g, uint32_t, count);
+    for (uint32_t corner = 0; indices && corner < count; corner++) {
+        uint32_t i = corner / 3;
+        const uint32_t strip[] = {i, i + 1 + i % 2, i + 2 - i % 2}, fan[] = {i + 1, i + 2, 0};
+        uint32_t place = mode == MODE_STRIP ? strip[corner % 3] : mode == MODE_FAN ? fan[corner % 3] : corner;
+        indices[corner] = listed ? listed[place] : place;
     }
     return indices;
 }
 
-static bool read_triangles(gltf *g, const json_t *json, mesh *geometry) {
-    gltf_accessor *source = gltf_draco_accessor(g, json, NULL);
-    uint32_t mode = source ? MODE_TRIANGLES : gltf_integer(g, json, "mode", MODE_TRIANGLES);
+const uint32_t *gltf_corners(gltf *g, const json_t *primitive, uint32_t vertex_count, uint32_t *corner_count) {
+    gltf_accessor *source = gltf_draco_accessor(g, primitive, NULL);
+    uint32_t mode = source ? MODE_TRIANGLES : gltf_integer(g, primitive, "mode", MODE_TRIANGLES);
     if (!source)
-        source = gltf_accessor_of(g, json, "indices");
+        source = gltf_accessor_of(g, primitive, "indices");
     const uint32_t *listed = gltf_integers(g, source, 1);
-    uint32_t count = source ? source->count : geometry->vertex_count;
+    uint32_t count = source ? source->count : vertex_count;
+    if (!g->failed && source && count && source->largest_integer >= vertex_count)
+        gltf_refuse(g, primitive, "indices", "index %u is out of range: the primitive has %u vertices",
+                    source->largest_integer, vertex_count);
+    if (!g->failed && (mode == MODE_TRIANGLES ? count % 3 != 0 : mode > MODE_TRIANGLES && count > UINT32_MAX / 3))
+        gltf_refuse(g, primitive, NULL, "%u corners do not make whole triangles", count);
     if (g->failed)
-        return false;
-    if (source && count && source->largest_integer >= geometry->vertex_count)
-        return gltf_refuse(g, json, "indices", "index %u is out of range: the primitive has %u vertices",
-                           source->largest_integer, geometry->vertex_count);
-    if (mode == MODE_TRIANGLES && count % 3 != 0)
-        return gltf_refuse(g, json, NULL, "%u corners do not make whole triangles", count);
-    geometry->triangle_count = mode == MODE_TRIANGLES ? count / 3 : MAX(count, 2) - 2;
-    geometry->indices =
-        listed && mode == MODE_TRIANGLES ? listed : triangulate(g, listed, mode, geometry->triangle_count);
-    return !g->failed;
+        return NULL;
+    *corner_count = mode > MODE_TRIANGLES ? 3 * (MAX(count, 2) - 2) : count;
+    return listed && mode <= MODE_TRIANGLES ? listed : list_corners(g, listed, mode, *corner_count);
 }
 
 static const void *gather(gltf *g, const void *from, size_t size, const uint32_t *places, uint32_t count) {
@@ -116,7 +112,10 @@ bool gltf_read_primitive(gltf *g, const json_t *json, const gltf_pose *pose, mod
         return !g->failed;
     mesh *geometry = &primitive->geometry;
     uint32_t count = geometry->vertex_count = positions->count;
-    if (!read_triangles(g, json, geometry) || !geometry->triangle_count)
+    uint32_t corner_count = 0;
+    geometry->indices = gltf_corners(g, json, count, &corner_count);
+    geometry->triangle_count = corner_count / 3;
+    if (g->failed || !geometry->triangle_count)
         return !g->failed;
 
     bool has_material = primitive->material != K_NONE;

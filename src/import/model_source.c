@@ -44,6 +44,26 @@ const float *model_read_floats(const model *from, const json_t *primitive, uint3
     return gltf_floats(g, a ? a : gltf_accessor_at(g, accessor), data->components, data->components);
 }
 
+const uint32_t *model_read_corners(const model *from, const json_t *primitive, uint32_t *vertex_count,
+                                   uint32_t *corner_count, kiln_error *err) {
+    gltf *g = resume(from, "meshes", 0, err);
+    const gltf_accessor *positions =
+        g ? gltf_attribute(g, primitive, gltf_object(g, primitive, "attributes"), "POSITION", K_NONE) : NULL;
+    return positions ? gltf_corners(g, primitive, *vertex_count = positions->count, corner_count) : NULL;
+}
+
+bool model_read_texture(const model *from, const json_t *owner, const char *key, k_texture_use *use, texture *found) {
+    kiln_error ignored;
+    gltf *g = resume(from, "textures", 0, &ignored);
+    if (g)
+        *use = gltf_texture_use(g, owner, key);
+    bool ok = g && !g->failed && use->texture != K_NONE;
+    from->source->err = NULL;
+    if (ok)
+        *found = from->textures[use->texture];
+    return ok;
+}
+
 bool model_read_view(const model *from, uint32_t view, byte_span *bytes, kiln_error *err) {
     gltf *g = resume(from, "bufferViews", view, err);
     const gltf_view *found = g ? gltf_view_at(g, view) : NULL;

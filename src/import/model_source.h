@@ -19,6 +19,13 @@ bool model_read_accessor(const model *from, const struct json_t *primitive, uint
 /* The same elements as packed, finite floats, with normalised integers scaled. */
 const float *model_read_floats(const model *from, const struct json_t *primitive, uint32_t accessor,
                                accessor_data *data, kiln_error *err);
+/* A primitive's vertex numbers in the order that they are drawn, with strips and fans as a list of triangles. */
+const uint32_t *model_read_corners(const model *from, const struct json_t *primitive, uint32_t *vertex_count,
+                                   uint32_t *corner_count, kiln_error *err);
+/* The use of a texture under `key` in a part of a material. Its `uv_set` is the file's. False if it has no image that
+ * Kiln reads. */
+bool model_read_texture(const model *from, const struct json_t *owner, const char *key, k_texture_use *use,
+                        texture *found);
 /* With meshopt undone. */
 bool model_read_view(const model *from, uint32_t view, byte_span *bytes, kiln_error *err);
 /* Still encoded, in whatever format. */

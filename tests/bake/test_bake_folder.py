@@ -67,8 +67,8 @@ def statuses(kiln, *flags):
 def shipped(kiln, tmp_path, bake="tmp/out", *flags):
     kiln("export", bake, "--for", "files", "--to", "shipped", *flags)
     manifest = read_manifest(tmp_path / "shipped")
-    lists = [value for key, value in manifest.items() if isinstance(value, list) and key not in ("files", "suns")]
-    return sorted(entry["name"] for entries in lists for entry in entries), manifest["suns"]
+    kinds = ("volumes", "reflections", "lightmaps", "props", "plates", "details", "textures")
+    return sorted(entry["name"] for kind in kinds for entry in manifest[kind]), manifest["suns"]
 
 
 def up_light(kiln, folder):

@@ -132,9 +132,14 @@ static bool lightmap_page(export_writer *w, void *context) {
 
 static bool export_lightmap(export_writer *w) { return lightmap_export(w, lightmap_page, NULL); }
 
+static bool add_loader(export_writer *w, json_t *root) {
+    const char *tables = bevy_tables(w, root);
+    return tables && export_add_text(w, "kiln.rs", arena_format(w->memory, w->err, "%s%s", bevy_loader, tables));
+}
+
 const export_target bevy_target = {
     "bevy",
     {[BAKED_PROBES] = export_volume, [BAKED_REFLECTION] = export_reflection, [BAKED_LIGHTMAP] = export_lightmap},
-    .loader_name = "kiln.rs",
-    .loader = bevy_loader,
-    .loader_tables = bevy_tables};
+    .model = {.png_only = true, .blends_glass = true},
+    .start = "kiln.rs",
+    .finish = add_loader};

@@ -4,10 +4,10 @@
 #include "base/size_text.h"
 #include "base/threads.h"
 #include "export/engines/destination.h"
+#include "export/engines/live_light.h"
 #include "export/engines/writer.h"
 
 #include <kiln/export.h>
-#include <stdlib.h>
 
 static const export_target *const TARGETS[KILN_EXPORT_TARGET_COUNT] = {&files_target, &bevy_target, &three_target,
                                                                        &godot_target};
@@ -112,7 +112,8 @@ static bool export_artifact(exporter *e, baked_kind kind, const baked *item) {
                                    : anchors_of(kind, item);
     w->stem = choose_stem(e, kind, item->name);
     w->entry = json_object();
-    bool ok = w->stem && export_set(w, "name", json_string(w->stem)) && e->target->steps[kind](w) &&
+    bool ok = w->stem && export_set(w, "name", json_string(w->stem)) &&
+              export_set(w, "wraps", json_boolean(hours_wrap(w->hours))) && e->target->steps[kind](w) &&
               remember_hours(e, w->hours);
     const char *list = WORDS[kind].list;
     e->root = json_extended(e->root, list, json_appended(json_incref(json_object_get(e->root, list)), w->entry));
@@ -136,56 +137,39 @@ static bool export_kind_of_artifact(exporter *e, baked_kind kind) {
     return true;
 }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-/* The bake leaves out the sun's direct light, so the engine has to know it. */
-static json_t *describe_suns(exporter *e) {
-    json_t *suns = json_array();
-    const bake_audit *audit = &e->bake.audit;
-    char text[sizeof audit->no_recipe];
+/* A bake of version 0.1.0 has no record of it, so its scene must tell. */
+static void find_live_light(exporter *e) {
+    bake_audit *audit = &e->bake.audit;
+    const baked_list *of = e->bake.of;
+    kiln_error fault = audit->no_recipe;
+    char text[sizeof fault];
     if (!audit->has_sun && !audit->run.recipe)
         report(e->writer.callbacks, KILN_MESSAGE_WARNING, "the export has no sun: %s",
-               kiln_error_text(&audit->no_recipe, text, sizeof text));
-    if (!audit->has_sun || !e->hour_count)
-        return suns;
-    qsort(e->hours, e->hour_count, sizeof *e->hours, by_value);
-    for (uint32_t i = 0; i < e->hour_count; i++) {
-        if (i && e->hours[i] == e->hours[i - 1])
-            continue;
-        sunlight light = sun_at(&audit->sun, e->hours[i]);
-        suns = json_appended(suns, json_pack("{s:o, s:o, s:o}", "hour", json_f32(e->hours[i]), "toward",
-                                             json_vec3(light.direction), "irradiance", json_vec3(light.irradiance)));
-    }
-    return suns;
-}
-
-static bool add_loader(exporter *e) {
-    export_writer *w = &e->writer;
-    if (!e->target->loader)
-        return true;
-    const char *tables = e->target->loader_tables ? e->target->loader_tables(w, e->root) : "";
-    const char *text = tables ? arena_format(w->memory, w->err, "%s%s", e->target->loader, tables) : NULL;
-    return text && export_add_named(w, e->target->loader_name, (byte_span){(const uint8_t *)text, strlen(text)});
+               kiln_error_text(&fault, text, sizeof text));
+    else if (!audit->live_light && audit->run.recipe && (of[BAKED_PROBES].count || of[BAKED_LIGHTMAP].count) &&
+             !(audit->live_light = run_live_light(&audit->run, &fault)))
+        report(e->writer.callbacks, KILN_MESSAGE_WARNING, "the export has no directional lamps: %s",
+               kiln_error_text(&fault, text, sizeof text));
+    e->writer.live_light = audit->live_light;
 }
 
 static bool write_export(exporter *e) {
     export_writer *w = &e->writer;
+    find_live_light(e);
     w->draft = store_begin(&(store_target){.kind = &export_kind, .folder = e->desc->to}, w->err);
     bool ok = w->draft != NULL;
     for (baked_kind kind = 0; ok && kind < BAKED_KIND_COUNT; kind++)
         ok = export_kind_of_artifact(e, kind);
     if (ok)
-        e->root = json_extended(e->root, "suns", describe_suns(e));
-    if (!ok || !add_loader(e)) {
+        e->root = describe_live_light(e->root, &e->bake.audit, (float_list){NULL, e->hour_count, e->hours});
+    if (!ok || (e->target->finish && !e->target->finish(w, e->root))) {
         store_abandon(w->draft);
         return false;
     }
     if (!store_commit(w->draft, json_extended(json_incref(e->root), "files", json_incref(w->files)), w->err))
         return false;
     report(w->callbacks, KILN_MESSAGE_RESULT, "%s: %zu files, %s; start at %s", e->desc->to, json_array_size(w->files),
-           size_text_of((double)w->bytes).text, e->target->loader ? e->target->loader_name : MANIFEST_NAME);
+           size_text_of((double)w->bytes).text, e->target->start);
     return true;
 }
 
@@ -195,8 +179,8 @@ bool kiln_export(const kiln_export_desc *desc, kiln_error *err) {
     int callers_threads = threads_enter(0);
     exporter e = {desc, TARGETS[desc->target], .stems = json_object()};
     e.root = json_pack("{s:s, s:s}", "format", export_kind.format, export_kind.key_field, e.target->name);
-    e.writer =
-        (export_writer){.files = json_array(), .callbacks = &desc->callbacks, .err = err, .memory = &e.bake.memory};
+    e.writer = (export_writer){
+        .target = e.target, .files = json_array(), .callbacks = &desc->callbacks, .err = err, .memory = &e.bake.memory};
     bool ok =
         bake_folder_open(&e.bake, desc->bake, &desc->callbacks, err) && check_contents(&e, err) && write_export(&e);
     json_decref(e.root);

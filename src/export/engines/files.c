@@ -129,4 +129,6 @@ const export_target files_target = {"files",
                                      [BAKED_DETAIL] = export_detail_files,
                                      [BAKED_PLATE] = export_plate_files,
                                      [BAKED_LIGHTMAP] = export_lightmap,
-                                     [BAKED_TEXTURE] = export_texture_files}};
+                                     [BAKED_TEXTURE] = export_texture_files},
+                                    .model = {.keeps_texture_transforms = true},
+                                    .start = MANIFEST_NAME};

@@ -127,8 +127,14 @@ static bool export_lightmap(export_writer *w) {
            lightmap_export(w, lightmap_page, NULL);
 }
 
+static bool add_loader(export_writer *w, json_t *root) {
+    (void)root;
+    return export_add_text(w, "kiln.gd", godot_loader);
+}
+
 const export_target godot_target = {
     "godot",
     {[BAKED_PROBES] = export_volume, [BAKED_REFLECTION] = export_reflection, [BAKED_LIGHTMAP] = export_lightmap},
-    .loader_name = "kiln.gd",
-    .loader = godot_loader};
+    .model = {.blends_glass = true},
+    .start = "kiln.gd",
+    .finish = add_loader};

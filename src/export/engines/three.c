@@ -57,8 +57,14 @@ static bool lightmap_page(export_writer *w, void *context) {
 
 static bool export_lightmap(export_writer *w) { return lightmap_export(w, lightmap_page, NULL); }
 
+static bool add_loader(export_writer *w, json_t *root) {
+    (void)root;
+    return export_add_text(w, "kiln.js", three_loader);
+}
+
 const export_target three_target = {
     "three",
     {[BAKED_PROBES] = export_volume, [BAKED_REFLECTION] = export_reflection, [BAKED_LIGHTMAP] = export_lightmap},
-    .loader_name = "kiln.js",
-    .loader = three_loader};
+    .model = {.keeps_texture_transforms = true},
+    .start = "kiln.js",
+    .finish = add_loader};

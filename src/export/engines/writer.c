@@ -64,6 +64,10 @@ bool export_add_named(export_writer *w, const char *name, byte_span file) {
            check_json(w, json_array_append_new(w->files, json_file_entry(&written)) == 0);
 }
 
+bool export_add_text(export_writer *w, const char *name, const char *text) {
+    return text && export_add_named(w, name, (byte_span){(const uint8_t *)text, strlen(text)});
+}
+
 static bool add_under(export_writer *w, const char *key, const char *role, const char *extension, byte_span file) {
     const char *name = w->page == NO_PAGE
                            ? arena_format(w->memory, w->err, "%s-%s.%s", w->stem, role, extension)

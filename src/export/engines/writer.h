@@ -9,6 +9,8 @@
 enum { NO_PAGE = UINT32_MAX };
 
 typedef struct export_writer {
+    const struct export_target *target;
+    const json_t *live_light; /* as live_light_json(), or NULL */
     store_draft *draft;
     json_t *files; /* every file so far, with its checksum */
     uint64_t bytes;
@@ -27,13 +29,21 @@ typedef struct export_writer {
 
 typedef bool export_step(export_writer *w);
 
+/* The first three are plain_options. */
+typedef struct model_rules {
+    bool png_only, blends_glass, keeps_texture_transforms;
+    /* Optional: reads or edits the model's JSON, which as yet lacks its accessors, views and buffer. */
+    bool (*adapt)(export_writer *w, json_t *document);
+} model_rules;
+
 /* What a target writes. A kind without a step is one that the engine has no use for. */
 typedef struct export_target {
     const char *name;
     export_step *steps[BAKED_KIND_COUNT];
-    const char *loader_name, *loader; /* the loading code, or NULL */
-    /* Optional: returns text for the loader's end, made from the manifest. NULL on failure. */
-    const char *(*loader_tables)(export_writer *w, json_t *root);
+    model_rules model;
+    const char *start; /* the file that a user begins with */
+    /* Optional: adds the loader and the like, once the manifest has all but its "files". */
+    bool (*finish)(export_writer *w, json_t *root);
 } export_target;
 
 extern const export_target files_target, bevy_target, three_target, godot_target;
@@ -49,6 +59,8 @@ bool export_set_box(export_writer *w, vec3 center, vec3 size);
 const char *export_json_text(export_writer *w, json_t *value);
 
 bool export_add_named(export_writer *w, const char *name, byte_span file);
+/* `text` may be the NULL of a failure. */
+bool export_add_text(export_writer *w, const char *name, const char *text);
 /* These add <stem>[-<hour>h]-<role>[-<page>].<extension>. The current entry gets that name under the key
  * <role>, or <role>_<extension> for an EXR or PNG; with a page, it gets a list of them. */
 bool export_add(export_writer *w, const char *role, const char *extension, byte_span file);

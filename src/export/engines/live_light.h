@@ -1,0 +1,11 @@
+/* The light that an engine adds itself, since the bake leaves it out: the sun, and glTF's directional lamps. */
+#pragma once
+
+#include "export/bake_folder.h"
+
+/* Whether a loader blends from the last of these hours to the first, across midnight. */
+bool hours_wrap(float_list hours);
+
+/* Adds "suns", "sun_path" and "lamps" to a manifest, which it takes over and returns as json_extended() does.
+ * `hours` are those of all its artifacts, in any order and with repeats; they are rearranged. */
+json_t *describe_live_light(json_t *root, const bake_audit *audit, float_list hours);

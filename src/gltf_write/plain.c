@@ -1,0 +1,155 @@
+/* A plain model's nodes, scenes and lists. */
+#include "gltf_write/plain_state.h"
+
+#include "gltf_write/nodes.h"
+#include "scene/part_source.h"
+
+#define INSTANCING "EXT_mesh_gpu_instancing"
+
+uint32_t plain_find(const plain_writer *w, const char *text) { return index_in(json_object_get(w->known, text)); }
+
+uint32_t plain_note(plain_writer *w, const char *text, uint32_t number) {
+    glb_set(w->b, w->known, text, json_integer(number));
+    return number;
+}
+
+void glb_set_extra(glb_builder *b, json_t *owner, const char *key, json_t *value) {
+    json_t *extras = json_object_get(owner, "extras");
+    if (!json_is_object(extras))
+        glb_set(b, owner, "extras", json_pack("{s:O*}", "value", extras));
+    glb_set(b, json_object_get(owner, "extras"), key, value);
+}
+
+static void drop_mesh(json_t *node) {
+    json_object_del(node, "mesh"), json_object_del(node, "weights"), json_object_del(node, "skin");
+}
+
+static void write_nodes(glb_builder *b) {
+    json_t *nodes = glb_list(b, b->document, "nodes"), *node;
+    for (const model_node *shown = b->source->nodes; shown < b->source->nodes + b->source->node_count; shown++) {
+        for (uint32_t i = 0; shown->group != K_NONE && i < shown->instance_count; i++)
+            glb_add_instance(b, shown->source_index,
+                             shown->name[0] ? shown->name : b->source->groups[shown->group].name, i,
+                             &shown->instances[i]);
+        if (shown->group == K_NONE || shown->instance_count)
+            drop_mesh(json_array_get(nodes, shown->source_index));
+    }
+    size_t i;
+    json_array_foreach(nodes, i, node) {
+        glb_drop_extension(node, "KHR_lights_punctual");
+        glb_drop_extension(node, "KHR_node_visibility");
+        glb_drop_extension(node, INSTANCING);
+    }
+}
+
+/* Bevy's loader asks for scene 0. */
+static void put_shown_scene_first(glb_builder *b) {
+    json_t *roots = glb_scene_roots(b), *scenes = json_object_get(b->document, "scenes");
+    size_t shown = (size_t)json_integer_value(json_object_get(b->document, "scene"));
+    json_t *scene = json_incref(json_array_get(scenes, shown));
+    if (roots && shown) {
+        json_array_set(scenes, shown, json_array_get(scenes, 0));
+        json_array_set(scenes, 0, scene);
+    }
+    json_decref(scene);
+    glb_set(b, b->document, "scene", json_integer(0));
+}
+
+/* Channels that move anything but a node go through KHR_animation_pointer, whose paths would no longer hold. */
+static void write_animations(glb_builder *b) {
+    json_t *animations = json_object_get(b->document, "animations");
+    const json_t *nodes = json_object_get(b->document, "nodes");
+    for (size_t i = json_array_size(animations); i-- > 0;) {
+        json_t *channels = json_object_get(json_array_get(animations, i), "channels");
+        for (size_t k = json_array_size(channels); k-- > 0;) {
+            const json_t *target = json_object_get(json_array_get(channels, k), "target");
+            const json_t *node = json_array_get(nodes, index_in(json_object_get(target, "node")));
+            const char *path = json_string_value(json_object_get(target, "path"));
+            if (!node || !path || (strcmp(path, "weights") == 0 && !json_object_get(node, "mesh")))
+                json_array_remove(channels, k);
+        }
+        if (!json_array_size(channels))
+            json_array_remove(animations, i);
+    }
+    glb_carry_motion(b, 0, 0);
+}
+
+/* UVs that address a page directly never overlap those of another mesh there. */
+static uint32_t *find_spaces(glb_builder *b, const kiln_lightmap *map, uint32_t mesh_count) {
+    uint32_t *spaces = glb_alloc(b, mesh_count, sizeof *spaces);
+    for (uint32_t i = 0; spaces && i < mesh_count; i++)
+        spaces[i] = NOT_LIT;
+    const json_t *nodes = json_object_get(b->document, "nodes");
+    for (const kiln_lightmap_binding *bound = map->bindings; spaces && bound < map->bindings + map->binding_count;
+         bound++) {
+        uint32_t drawn = index_in(json_object_get(json_array_get(nodes, bound->node), "mesh"));
+        if (drawn >= mesh_count) {
+            b->failed =
+                !fail_in(b->err, b->source->path, "does not have the nodes that its lightmap binds; bake it again");
+            return NULL;
+        }
+        spaces[drawn] = bound->scale[0] == 1 && bound->scale[1] == 1 ? bound->page : map->page_count + drawn;
+    }
+    return spaces;
+}
+
+static void write_meshes(plain_writer *w, const kiln_lightmap *map) {
+    glb_builder *b = w->b;
+    const json_t *sources = json_object_get(b->source->document, "meshes");
+    uint32_t count = (uint32_t)json_array_size(sources);
+    const uint32_t *spaces = find_spaces(b, map, count);
+    for (uint32_t i = 0; !b->failed && i < count; i++) {
+        const json_t *primitives = json_object_get(json_array_get(sources, i), "primitives");
+        json_t *plain = json_array();
+        for (size_t k = 0; !b->failed && k < json_array_size(primitives); k++)
+            if (json_object_get(json_object_get(json_array_get(primitives, k), "attributes"), "POSITION"))
+                glb_append(b, plain, plain_primitive(w, json_array_get(primitives, k), spaces[i]));
+        glb_set(b, json_array_get(json_object_get(b->document, "meshes"), i), "primitives", plain);
+    }
+}
+
+static void find_extensions(glb_builder *b, json_t *value, json_t *found) {
+    for (size_t i = 0; i < json_array_size(value); i++)
+        find_extensions(b, json_array_get(value, i), found);
+    json_t *extensions = json_object_get(value, "extensions");
+    for (void *at = json_object_iter(extensions); at; at = json_object_iter_next(extensions, at))
+        glb_set(b, found, json_object_iter_key(at), json_true());
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        if (strcmp(json_object_iter_key(at), "extras") != 0)
+            find_extensions(b, json_object_iter_value(at), found);
+}
+
+/* No extension that is left is needed to draw the model. glTF allows no empty list. */
+static void tidy_lists(glb_builder *b) {
+    json_t *found = json_object(), *list;
+    find_extensions(b, b->document, found);
+    for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at))
+        glb_append(b, glb_list(b, b->document, "extensionsUsed"), json_string(json_object_iter_key(at)));
+    json_decref(found);
+    const char *key;
+    void *next;
+    json_object_foreach_safe(b->document, next, key, list) {
+        if (json_is_array(list) && !json_array_size(list))
+            json_object_del(b->document, key);
+    }
+}
+
+void glb_start_plain(glb_builder *b, const model *source, const kiln_lightmap *map, const plain_options *options,
+                     const json_t *shadows, kiln_error *err) {
+    static const char *const MADE_ANEW[] = {"materials", "textures", "images", "extensionsUsed", "extensionsRequired"};
+    if (!glb_start(b, source, err))
+        return;
+    for (size_t i = 0; i < COUNT_OF(MADE_ANEW); i++)
+        json_object_del(b->document, MADE_ANEW[i]);
+    glb_drop_extension(b->document, "KHR_lights_punctual");
+    glb_drop_extension(b->document, "KHR_materials_variants");
+    glb_carry_files(b);
+    plain_writer w = {b, options, shadows, json_object()};
+    write_nodes(b);
+    put_shown_scene_first(b);
+    write_meshes(&w, map);
+    write_animations(b);
+    plain_write_images(&w);
+    tidy_lists(b);
+    json_decref(w.known);
+}

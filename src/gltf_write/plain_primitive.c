@@ -1,0 +1,174 @@
+/* A plain model's geometry. */
+#include "gltf_write/plain_state.h"
+
+#include "scene/part_source.h"
+
+#include <stdio.h>
+
+enum { MODE_POINTS, MODE_LINES, MODE_LINE_LOOP, MODE_LINE_STRIP, MODE_TRIANGLES };
+enum { TYPE_FLOAT = 5126 };
+
+typedef struct primitive_writer {
+    glb_builder *b;
+    const json_t *source, *attributes;
+    uint32_t mode, vertex_count, corner_count;
+    const uint32_t *corners;
+    bool is_flat; /* so each corner becomes a vertex */
+} primitive_writer;
+
+/* Of all of the source's vertices. NULL if it has no such attribute, or on failure. */
+static const float *floats_of(const primitive_writer *p, const json_t *accessor, uint32_t *width) {
+    glb_builder *b = p->b;
+    accessor_data data;
+    if (b->failed || !accessor)
+        return NULL;
+    const float *values = model_read_floats(b->source, p->source, index_in(accessor), &data, b->err);
+    b->failed =
+        !values || ((data.count != p->vertex_count || data.components > 4 || (*width && data.components != *width)) &&
+                    !fail_in(b->err, b->source->path, "accessor %u does not fit its primitive", index_in(accessor)));
+    *width = data.components;
+    return b->failed ? NULL : values;
+}
+
+static json_t *add_vertices(const primitive_writer *p, const float *values, uint32_t width, bool with_bounds) {
+    float *apart = values && p->is_flat ? glb_alloc(p->b, (size_t)p->corner_count * width, sizeof *apart) : NULL;
+    for (size_t i = 0; apart && i < p->corner_count; i++)
+        memcpy(apart + i * width, values + (size_t)p->corners[i] * width, width * sizeof *apart);
+    return p->b->failed || !values ? NULL
+                                   : glb_add_floats(p->b, apart ? apart : values,
+                                                    apart ? p->corner_count : p->vertex_count, width, with_bounds);
+}
+
+static bool is_float(const primitive_writer *p, const json_t *accessor) {
+    const json_t *json = json_array_get(json_object_get(p->b->source->document, "accessors"), index_in(accessor));
+    return index_in(json_object_get(json, "componentType")) == TYPE_FLOAT;
+}
+
+/* An accessor that stays as it is, is shared with all that shared it before. */
+static void add_attribute(const primitive_writer *p, json_t *to, const char *name, json_t *accessor, bool as_floats) {
+    uint32_t width = 0;
+    if (as_floats && (p->is_flat || !is_float(p, accessor))) {
+        const float *values = floats_of(p, accessor, &width);
+        glb_set(p->b, to, name, add_vertices(p, values, width, strcmp(name, "POSITION") == 0));
+    } else if (p->is_flat) {
+        glb_set(p->b, to, name, glb_add_elements(p->b, p->source, index_in(accessor), p->corners, p->corner_count));
+    } else {
+        glb_set(p->b, to, name, json_incref(accessor));
+        glb_carry(p->b, to, name, p->source, GLB_VERTICES);
+    }
+}
+
+static bool is_spatial(const char *name) {
+    return strcmp(name, "POSITION") == 0 || strcmp(name, "NORMAL") == 0 || strcmp(name, "TANGENT") == 0;
+}
+
+/* glTF ignores the tangents of a primitive without normals. */
+static json_t *attributes_from(const primitive_writer *p, json_t *set, bool is_morph) {
+    json_t *plain = json_object(), *accessor;
+    const char *name;
+    json_object_foreach(set, name, accessor) {
+        if (!json_is_null(accessor) && (is_spatial(name) ? !p->is_flat || strcmp(name, "POSITION") == 0
+                                                         : !is_morph && strncmp(name, "TEXCOORD_", 9) != 0))
+            add_attribute(p, plain, name, accessor, is_spatial(name));
+    }
+    return plain;
+}
+
+static json_t *flat_normals(const primitive_writer *p) {
+    const vec3 *positions = (const vec3 *)floats_of(p, json_object_get(p->attributes, "POSITION"), &(uint32_t){3});
+    vec3 *normals = glb_alloc(p->b, p->corner_count, sizeof *normals);
+    for (size_t i = 0; normals && i < p->corner_count; i += 3) {
+        vec3 first = positions[p->corners[i]];
+        vec3 area = v3_cross(v3_sub(positions[p->corners[i + 1]], first), v3_sub(positions[p->corners[i + 2]], first));
+        float size = v3_largest(v3_abs(area)); /* a tiny area's square would vanish */
+        normals[i] = normals[i + 1] = normals[i + 2] = isnormal(size) ? v3_unit(v3_scale(area, 1 / size)) : v3(0, 1, 0);
+    }
+    return normals ? glb_add_floats(p->b, (const float *)normals, p->corner_count, 3, false) : NULL;
+}
+
+static json_t *uv_accessor(const primitive_writer *p, uint32_t set) {
+    char name[32];
+    snprintf(name, sizeof name, "TEXCOORD_%u", set);
+    json_t *accessor = json_object_get(p->attributes, name);
+    return json_is_number(accessor) ? accessor : NULL;
+}
+
+static const vec2 *uvs_of(const primitive_writer *p, uint32_t set) {
+    return (const vec2 *)floats_of(p, uv_accessor(p, set), &(uint32_t){2});
+}
+
+/* A set that the source lacks reads as zeros, as it does in the bake. */
+static void add_uvs(const primitive_writer *p, json_t *to, const char *name, const uv_mapping *mapping) {
+    static const float UNMOVED[6] = {1, 0, 0, 0, 1, 0};
+    bool moves = !uv_accessor(p, mapping->set);
+    for (int i = 0; i < 6; i++)
+        moves |= mapping->matrix[i] != UNMOVED[i];
+    if (!moves) {
+        add_attribute(p, to, name, uv_accessor(p, mapping->set), true);
+        return;
+    }
+    const vec2 *uvs = uvs_of(p, mapping->set);
+    vec2 *moved = glb_alloc(p->b, p->vertex_count, sizeof *moved);
+    for (uint32_t i = 0; moved && i < p->vertex_count; i++)
+        moved[i] = uv_mapped(mapping, uvs ? uvs[i] : v2(0, 0));
+    glb_set(p->b, to, name, add_vertices(p, (const float *)moved, 2, false));
+}
+
+/* A set that no texture reads stays, for the game's own shaders. */
+static void add_uv_sets(const primitive_writer *p, json_t *to, const plain_material *material) {
+    bool has_second = material->set_count > 1 || uv_accessor(p, 1);
+    for (uint32_t set = 0; set < 2; set++)
+        if (set < material->set_count || uv_accessor(p, set) || has_second)
+            add_uvs(p, to, set ? "TEXCOORD_1" : "TEXCOORD_0",
+                    set < material->set_count ? &material->sets[set] : &(uv_mapping){set, {1, 0, 0, 0, 1, 0}});
+}
+
+static void add_patches(plain_writer *w, const primitive_writer *p, const plain_material *material) {
+    for (uint32_t i = 0; p->mode >= MODE_TRIANGLES && i < material->displaced_count; i++) {
+        const displaced_texture *displaced = &material->displaced[i];
+        resampled_patch **patches = &w->images[displaced->image].patches;
+        const resampled_patch patch = {
+            *patches, displaced->mapping, p->corner_count, p->corners, uvs_of(p, displaced->mapping.set), uvs_of(p, 1)};
+        resampled_patch *kept = patch.from && patch.to ? glb_alloc(p->b, 1, sizeof *kept) : NULL;
+        if (kept)
+            *(*patches = kept) = patch;
+    }
+}
+
+static bool read_corners(primitive_writer *p) {
+    glb_builder *b = p->b;
+    p->corners = model_read_corners(b->source, p->source, &p->vertex_count, &p->corner_count, b->err);
+    if (p->corners && p->mode == MODE_LINE_LOOP && p->corner_count) { /* WebGPU and Vulkan have no loops */
+        uint32_t *closed = glb_alloc(b, (size_t)p->corner_count + 1, sizeof *closed);
+        if (closed)
+            *(uint32_t *)mempcpy(closed, p->corners, p->corner_count * sizeof *closed) = p->corners[0];
+        p->corners = closed, p->corner_count++, p->mode = MODE_LINE_STRIP;
+    }
+    return !(b->failed |= !p->corners);
+}
+
+json_t *plain_primitive(plain_writer *w, const json_t *source, uint32_t space) {
+    glb_builder *b = w->b;
+    json_t *attributes = json_object_get(source, "attributes"), *targets = json_object_get(source, "targets");
+    primitive_writer p = {b, source, attributes,
+                          MIN(index_in(json_object_get(source, "mode")), (uint32_t)MODE_TRIANGLES)};
+    const plain_material *material = plain_use_material(w, index_in(json_object_get(source, "material")), space);
+    if (!material || !read_corners(&p))
+        return NULL;
+    p.is_flat = p.mode == MODE_TRIANGLES && p.corner_count && !json_is_number(json_object_get(attributes, "NORMAL"));
+    json_t *plain =
+        json_pack("{sI sO*}", "material", (json_int_t)material->number, "extras", json_object_get(source, "extras"));
+    json_t *own = attributes_from(&p, attributes, false);
+    if (p.is_flat)
+        glb_set(b, own, "NORMAL", flat_normals(&p));
+    add_uv_sets(&p, own, material);
+    glb_set(b, plain, "attributes", own);
+    for (size_t i = 0; i < json_array_size(targets); i++)
+        glb_append(b, glb_list(b, plain, "targets"), attributes_from(&p, json_array_get(targets, i), true));
+    if (p.mode != MODE_TRIANGLES)
+        glb_set(b, plain, "mode", json_integer(p.mode));
+    if (!p.is_flat && p.corner_count)
+        glb_set(b, plain, "indices", glb_add_indices(b, p.corners, p.corner_count, p.vertex_count));
+    add_patches(w, &p, material);
+    return plain;
+}

@@ -1,0 +1,72 @@
+/* What the steps that write a plain model share. */
+#pragma once
+
+#include "gltf_write/plain.h"
+
+/* How a texture finds its place: the source's TEXCOORD_<set>, through k_texture_use's matrix. */
+typedef struct uv_mapping {
+    uint32_t set;
+    float matrix[6];
+} uv_mapping;
+
+/* Triangles of one primitive, with the places of their corners in two images. */
+typedef struct resampled_patch {
+    struct resampled_patch *next;
+    uv_mapping mapping;
+    uint32_t corner_count;
+    const uint32_t *corners;
+    const vec2 *from, *to; /* before the mapping; the lightmap's */
+} resampled_patch;
+
+typedef struct plain_image {
+    texture source;
+    float glossiness;  /* above 0 for a specular-glossiness map, which becomes one of roughness */
+    bool is_resampled; /* to the lightmap's UVs, over the patches */
+    resampled_patch *patches;
+    byte_span encoded;
+} plain_image;
+
+/* A texture that needs a UV set of its own, which there is no room for. */
+typedef struct displaced_texture {
+    uint32_t image;
+    uv_mapping mapping;
+} displaced_texture;
+
+typedef struct plain_material {
+    uint32_t number;
+    uint32_t set_count; /* that its textures read */
+    uv_mapping sets[2];
+    uint32_t displaced_count;
+    displaced_texture *displaced;
+} plain_material;
+
+enum { NOT_LIT = UINT32_MAX };
+
+typedef struct plain_writer {
+    glb_builder *b;
+    const plain_options *options;
+    const json_t *shadows;
+    json_t *known; /* the numbers of what has been written, by a text that describes it */
+    uint32_t material_count, image_count;
+    plain_material *materials;
+    plain_image *images;
+} plain_writer;
+
+/* What `known` holds under the text, or K_NONE; and putting it there. */
+uint32_t plain_find(const plain_writer *w, const char *text);
+uint32_t plain_note(plain_writer *w, const char *text, uint32_t number);
+
+/* Meshes of one `space` share lightmap UVs without overlapping; it is NOT_LIT for a mesh without a lightmap.
+ * `material` is the source's, or K_NONE. Returns NULL on failure. */
+const plain_material *plain_use_material(plain_writer *w, uint32_t material, uint32_t space);
+json_t *plain_primitive(plain_writer *w, const json_t *source, uint32_t space);
+
+/* Adds the image once, unless it is resampled, and returns its number. */
+uint32_t plain_use_image(plain_writer *w, plain_image image);
+/* Converts all the images, and lists them in the document. */
+void plain_write_images(plain_writer *w);
+
+static inline vec2 uv_mapped(const uv_mapping *mapping, vec2 uv) {
+    const float *m = mapping->matrix;
+    return v2(m[0] * uv.x + m[1] * uv.y + m[2], m[3] * uv.x + m[4] * uv.y + m[5]);
+}
