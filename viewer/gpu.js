@@ -72,7 +72,7 @@ class Program {
         for (let i = 0; i < gl.getProgramParameter(this.handle, gl.ACTIVE_UNIFORMS); i++) {
             const {name, type} = gl.getActiveUniform(this.handle, i);
             const location = gl.getUniformLocation(this.handle, name);
-            this.setters.set(name.replace("[0]", ""),
+            this.setters.set(name.replace(/\[0\]$/, ""),
                              uniformSetter(gl, type, location, () => this.samplers.push(name) - 1));
         }
     }

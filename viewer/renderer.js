@@ -33,7 +33,7 @@ class Renderer {
      */
     constructor(gl, contents, settings) {
         Object.assign(this,
-                      {gl, contents, settings, programs: new Map(), plates: new Map(), shadows: new ShadowMaps(gl)});
+                      {gl, contents, settings, programs: new Map(), plates: new Map(), shadows: new ShadowMaps(gl, 1 + (contents.scene?.daylight.lamps.length ?? 0))});
         const {scene, plateWorld, probes, reflections, lightmap, detail, props, glossResponse} = contents;
         const shared = new Map();
         this.world = scene && uploadWorld(gl, scene.world, shared);
@@ -159,22 +159,18 @@ class Renderer {
     }
 
     /**
-     * @param {Vector} towardSun
+     * @param {Sun[]} lights
      * @param {number[]} fractions
      * @returns {Uniforms}
      */
-    shadowUniforms(towardSun, fractions) {
+    shadowUniforms(lights, fractions) {
         const world = this.plate ? this.plateWorld : this.world;
-        if (world)
-            this.shadows.update(
-                this.plate ?? this.contents.scene.focus, world, towardSun, `${this.settings.view} ${fractions}`,
-                (camera) => {
-                    this.drawDepth(
-                        world.parts.filter(({material: {values}}) => values.castsShadow && values.transmission < 0.5),
-                        fractions, camera);
-                    this.drawCards("cardShadow", fractions, {...camera, toward_sun: towardSun});
-                });
-        return {...this.shadows.uniforms, shadow_maps: this.shadows.texture, has_shadow_maps: Boolean(world)};
+        const drawCasters = (camera, toward_sun) => {
+            this.drawDepth(world.parts.filter(({material}) => material.values.castsShadow), fractions, camera);
+            this.drawCards("cardShadow", fractions, {...camera, toward_sun});
+        };
+        const placed = world && this.shadows.update(this.plate ?? this.contents.scene.focus, world, lights.map((light) => light.direction), `${this.settings.view} ${fractions}`, drawCasters);
+        return {...placed, shadow_maps: this.shadows.texture, has_shadow_maps: Boolean(world)};
     }
 
     /**
@@ -207,7 +203,9 @@ class Renderer {
             Object.assign(light, {sky_tint: [1, 1, 1], sky_lobes: Array(18).fill(Math.PI * this.metered)});
         if (!settings.sun && !plate)
             light.sun = {...light.sun, irradiance: [0, 0, 0]};
-        return {...light, ...this.shadowUniforms(light.sun.direction, fractions)};
+        const lamps = settings.sun && !plate ? contents.scene.daylight.lamps : [];
+        lamps.forEach((lamp, i) => light[`directional_lamps[${i}]`] = lamp);
+        return {...light, directional_lamp_count: lamps.length, ...this.shadowUniforms([light.sun, ...lamps], fractions)};
     }
 
     /**

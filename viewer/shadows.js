@@ -1,4 +1,4 @@
-// The sun's two shadow maps: one about the scene's detail, and one about all of it.
+// Each live light's two shadow maps: one about the scene's detail, and one about all of it.
 
 const SHADOW_MAP_SIDE = 2048;
 
@@ -15,46 +15,47 @@ function fitBox(box, origin, axes) {
 }
 
 class ShadowMaps {
-    /** @param {GL} gl */
-    constructor(gl) {
+    /**
+     * @param {GL} gl
+     * @param {number} lightCount
+     */
+    constructor(gl, lightCount) {
         this.gl = gl;
-        this.texture = emptyTexture(gl, "DEPTH_COMPONENT24", [SHADOW_MAP_SIDE, SHADOW_MAP_SIDE, 2], 1, true);
+        this.texture = emptyTexture(gl, "DEPTH_COMPONENT24", [SHADOW_MAP_SIDE, SHADOW_MAP_SIDE, 2 * lightCount], 1, true);
         gl.texParameteri(gl.TEXTURE_2D_ARRAY, gl.TEXTURE_COMPARE_MODE, gl.COMPARE_REF_TO_TEXTURE);
         this.framebuffer = gl.createFramebuffer();
-        this.key = "";
-        /** @type {Uniforms} */
-        this.uniforms = {};
+        /** @type {{key: string, maps: Vector[][]}[]} */
+        this.drawn = [];
     }
 
     /**
-     * Draws the maps again, unless the sun and `casterKey` are as before.
+     * Draws a light's maps again, unless its direction and `casterKey` are as before.
      * @param {Box} focus
      * @param {Box} whole
-     * @param {Vector} towardSun
+     * @param {Vector[]} towards each light's
      * @param {string} casterKey
-     * @param {(camera: Uniforms) => void} drawCasters
+     * @param {(camera: Uniforms, toward: Vector) => void} drawCasters
+     * @returns {Uniforms}
      */
-    update(focus, whole, towardSun, casterKey, drawCasters) {
-        const gl = this.gl, key = `${towardSun} ${casterKey}`;
-        if (key === this.key)
-            return;
-        this.key = key;
-        const origin = centreOf(focus), forward = scale(towardSun, -1), across = axesAbout(forward);
-        const maps = [focus, whole].map(
-            (box) => [...fitBox(box, origin, across), ...fitBox(whole, origin, [forward]), [0, 0, 0, 1]]);
-        gl.bindFramebuffer(gl.FRAMEBUFFER, this.framebuffer);
-        gl.viewport(0, 0, SHADOW_MAP_SIDE, SHADOW_MAP_SIDE);
-        maps.forEach((rows, layer) => {
-            gl.framebufferTextureLayer(gl.FRAMEBUFFER, gl.DEPTH_ATTACHMENT, this.texture, 0, layer);
-            gl.clear(gl.DEPTH_BUFFER_BIT);
-            drawCasters({eye: origin, to_clip: fromRows(rows)});
+    update(focus, whole, towards, casterKey, drawCasters) {
+        const gl = this.gl, origin = centreOf(focus);
+        const lights = towards.map((toward, light) => {
+            const key = `${toward} ${casterKey}`, forward = scale(toward, -1), across = axesAbout(forward);
+            if (key === this.drawn[light]?.key)
+                return this.drawn[light].maps;
+            const maps = [focus, whole].map(
+                (box) => [...fitBox(box, origin, across), ...fitBox(whole, origin, [forward]), [0, 0, 0, 1]]);
+            gl.bindFramebuffer(gl.FRAMEBUFFER, this.framebuffer);
+            gl.viewport(0, 0, SHADOW_MAP_SIDE, SHADOW_MAP_SIDE);
+            maps.forEach((rows, map) => {
+                gl.framebufferTextureLayer(gl.FRAMEBUFFER, gl.DEPTH_ATTACHMENT, this.texture, 0, 2 * light + map);
+                gl.clear(gl.DEPTH_BUFFER_BIT);
+                drawCasters({eye: origin, to_clip: fromRows(rows)}, toward);
+            });
+            this.drawn[light] = {key, maps};
+            return maps;
         });
         const texelOf = (rows) => 2 / SHADOW_MAP_SIDE / Math.min(norm(rows[0].slice(0, 3)), norm(rows[1].slice(0, 3)));
-        this.uniforms = {
-            shadow_maps: this.texture,
-            to_shadow: maps.flatMap(fromRows),
-            shadow_origin: origin,
-            shadow_texel: maps.map(texelOf)
-        };
+        return {to_shadow: lights.flat().flatMap(fromRows), shadow_origin: origin, shadow_texels: lights.flat().map(texelOf)};
     }
 }

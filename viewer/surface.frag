@@ -112,10 +112,10 @@ vec3 mirrored_radiance(vec3 direction, float roughness, vec3 irradiance) {
 }
 
 // GGX times the light's cosine, without Fresnel's term.
-float highlight(vec3 normal, vec3 view, float roughness) {
+float highlight(vec3 normal, vec3 view, vec3 toward, float roughness) {
     float a2 = kiln_squared(kiln_squared(max(roughness, 0.08)));
-    float lit = max(dot(normal, sun.direction), 0.0), seen = max(dot(normal, view), 1e-3);
-    float facets = a2 / (PI * kiln_squared(mix(1.0, a2, kiln_squared(dot(normal, kiln_unit(view + sun.direction))))));
+    float lit = max(dot(normal, toward), 0.0), seen = max(dot(normal, view), 1e-3);
+    float facets = a2 / (PI * kiln_squared(mix(1.0, a2, kiln_squared(dot(normal, kiln_unit(view + toward))))));
     return facets * lit * 0.5 / (lit * sqrt(mix(seen * seen, 1.0, a2)) + seen * sqrt(mix(lit * lit, 1.0, a2)));
 }
 
@@ -140,11 +140,18 @@ void main() {
     vec3 radiance = look.emission + diffuse * irradiance / PI;
     if (kiln_largest(gloss) > 0.0)
         radiance += gloss * mirrored_radiance(reflect(-view, look.normal), look.roughness, irradiance);
-    float facing = dot(look.normal, sun.direction);
-    if (facing > 0.0 && !(use_lightmap && lightmap_has_sun)) {
-        vec3 fresnel = mix(head_on, edge_on, pow(1.0 - kiln_saturate(dot(view, kiln_unit(view + sun.direction))), 5.0));
-        radiance += (diffuse * facing / PI + fresnel * gain * highlight(look.normal, view, look.roughness)) *
-                    sun.irradiance * sun_past_sphere(covered_position) * sun_past_scene(covered_position, face, 0.0);
+    for (int i = 0; i <= directional_lamp_count && !(use_lightmap && lightmap_has_sun); i++) {
+        KilnSun light = sun;
+        if (i > 0)
+            light = directional_lamps[i - 1];
+        vec3 toward = light.direction;
+        float facing = dot(look.normal, toward);
+        if (facing <= 0.0)
+            continue;
+        vec3 fresnel = mix(head_on, edge_on, pow(1.0 - kiln_saturate(dot(view, kiln_unit(view + toward))), 5.0));
+        radiance += (diffuse * facing / PI + fresnel * gain * highlight(look.normal, view, toward, look.roughness)) *
+                    light.irradiance * light_past_sphere(toward, covered_position) *
+                    light_past_scene(i, toward, covered_position, face, 0.0);
     }
     write_fragment(material.unlit ? look.base : radiance, distance(eye, world_position), unbent);
     if (see_through)

@@ -108,6 +108,23 @@ static void write_meshes(plain_writer *w, const kiln_lightmap *map) {
     }
 }
 
+/* Some engines read a mesh's morph weights alone, so a mesh with one node takes that node's. */
+static void pass_weights_to_meshes(glb_builder *b) {
+    json_t *nodes = json_object_get(b->document, "nodes"), *meshes = json_object_get(b->document, "meshes"), *node;
+    uint32_t *users = glb_alloc(b, json_array_size(meshes), sizeof *users);
+    for (int counted = 0; users && counted < 2; counted++) {
+        size_t i;
+        json_array_foreach(nodes, i, node) {
+            uint32_t drawn = index_in(json_object_get(node, "mesh"));
+            json_t *weights = json_object_get(node, "weights");
+            if (drawn < json_array_size(meshes) && !counted)
+                users[drawn]++;
+            else if (drawn < json_array_size(meshes) && users[drawn] == 1 && weights)
+                glb_set(b, json_array_get(meshes, drawn), "weights", json_incref(weights));
+        }
+    }
+}
+
 static void find_extensions(glb_builder *b, json_t *value, json_t *found) {
     for (size_t i = 0; i < json_array_size(value); i++)
         find_extensions(b, json_array_get(value, i), found);
@@ -148,6 +165,7 @@ void glb_start_plain(glb_builder *b, const model *source, const kiln_lightmap *m
     write_nodes(b);
     put_shown_scene_first(b);
     write_meshes(&w, map);
+    pass_weights_to_meshes(b);
     write_animations(b);
     plain_write_images(&w);
     tidy_lists(b);

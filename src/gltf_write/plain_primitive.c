@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 enum { MODE_POINTS, MODE_LINES, MODE_LINE_LOOP, MODE_LINE_STRIP, MODE_TRIANGLES };
-enum { TYPE_FLOAT = 5126 };
 
 typedef struct primitive_writer {
+    plain_writer *w;
     glb_builder *b;
     const json_t *source, *attributes;
     uint32_t mode, vertex_count, corner_count;
@@ -39,23 +39,37 @@ static json_t *add_vertices(const primitive_writer *p, const float *values, uint
                                                     apart ? p->corner_count : p->vertex_count, width, with_bounds);
 }
 
-static bool is_float(const primitive_writer *p, const json_t *accessor) {
-    const json_t *json = json_array_get(json_object_get(p->b->source->document, "accessors"), index_in(accessor));
-    return index_in(json_object_get(json, "componentType")) == TYPE_FLOAT;
+/* `mapping` is NULL but for UVs. Those that the source lacks read as zeros, as they do in the bake. */
+static json_t *convert(const primitive_writer *p, const json_t *accessor, const uv_mapping *mapping, bool with_bounds) {
+    uint32_t width = mapping ? 2 : 0;
+    const float *values = floats_of(p, accessor, &width);
+    vec2 *moved = mapping ? glb_alloc(p->b, p->vertex_count, sizeof *moved) : NULL;
+    for (uint32_t i = 0; moved && i < p->vertex_count; i++)
+        moved[i] = uv_mapped(mapping, values ? ((const vec2 *)values)[i] : v2(0, 0));
+    return add_vertices(p, mapping ? (const float *)moved : values, width, with_bounds);
 }
 
-/* An accessor that stays as it is, is shared with all that shared it before. */
-static void add_attribute(const primitive_writer *p, json_t *to, const char *name, json_t *accessor, bool as_floats) {
-    uint32_t width = 0;
-    if (as_floats && (p->is_flat || !is_float(p, accessor))) {
-        const float *values = floats_of(p, accessor, &width);
-        glb_set(p->b, to, name, add_vertices(p, values, width, strcmp(name, "POSITION") == 0));
-    } else if (p->is_flat) {
-        glb_set(p->b, to, name, glb_add_elements(p->b, p->source, index_in(accessor), p->corners, p->corner_count));
-    } else {
-        glb_set(p->b, to, name, json_incref(accessor));
+/* Primitives that shared an accessor still do. */
+static void add_floats(const primitive_writer *p, json_t *to, const char *name, const json_t *accessor,
+                       const uv_mapping *mapping) {
+    bool with_bounds = strcmp(name, "POSITION") == 0;
+    const float *m = mapping ? mapping->matrix : (const float[6]){0};
+    char text[256];
+    snprintf(text, sizeof text, "floats %u %u %d %a %a %a %a %a %a", index_in(accessor), p->vertex_count, with_bounds,
+             m[0], m[1], m[2], m[3], m[4], m[5]);
+    uint32_t known = p->is_flat ? K_NONE : plain_find(p->w, text);
+    json_t *number = known == K_NONE ? convert(p, accessor, mapping, with_bounds) : json_integer(known);
+    if (number && !p->is_flat)
+        plain_note(p->w, text, index_in(number));
+    glb_set(p->b, to, name, number);
+}
+
+static void add_unchanged(const primitive_writer *p, json_t *to, const char *name, json_t *accessor) {
+    glb_set(p->b, to, name,
+            p->is_flat ? glb_add_elements(p->b, p->source, index_in(accessor), p->corners, p->corner_count)
+                       : json_incref(accessor));
+    if (!p->is_flat)
         glb_carry(p->b, to, name, p->source, GLB_VERTICES);
-    }
 }
 
 static bool is_spatial(const char *name) {
@@ -67,9 +81,12 @@ static json_t *attributes_from(const primitive_writer *p, json_t *set, bool is_m
     json_t *plain = json_object(), *accessor;
     const char *name;
     json_object_foreach(set, name, accessor) {
-        if (!json_is_null(accessor) && (is_spatial(name) ? !p->is_flat || strcmp(name, "POSITION") == 0
-                                                         : !is_morph && strncmp(name, "TEXCOORD_", 9) != 0))
-            add_attribute(p, plain, name, accessor, is_spatial(name));
+        if (json_is_null(accessor))
+            continue;
+        if (is_spatial(name) && (!p->is_flat || strcmp(name, "POSITION") == 0))
+            add_floats(p, plain, name, accessor, NULL);
+        else if (!is_spatial(name) && !is_morph && strncmp(name, "TEXCOORD_", 9) != 0)
+            add_unchanged(p, plain, name, accessor);
     }
     return plain;
 }
@@ -97,30 +114,14 @@ static const vec2 *uvs_of(const primitive_writer *p, uint32_t set) {
     return (const vec2 *)floats_of(p, uv_accessor(p, set), &(uint32_t){2});
 }
 
-/* A set that the source lacks reads as zeros, as it does in the bake. */
-static void add_uvs(const primitive_writer *p, json_t *to, const char *name, const uv_mapping *mapping) {
-    static const float UNMOVED[6] = {1, 0, 0, 0, 1, 0};
-    bool moves = !uv_accessor(p, mapping->set);
-    for (int i = 0; i < 6; i++)
-        moves |= mapping->matrix[i] != UNMOVED[i];
-    if (!moves) {
-        add_attribute(p, to, name, uv_accessor(p, mapping->set), true);
-        return;
-    }
-    const vec2 *uvs = uvs_of(p, mapping->set);
-    vec2 *moved = glb_alloc(p->b, p->vertex_count, sizeof *moved);
-    for (uint32_t i = 0; moved && i < p->vertex_count; i++)
-        moved[i] = uv_mapped(mapping, uvs ? uvs[i] : v2(0, 0));
-    glb_set(p->b, to, name, add_vertices(p, (const float *)moved, 2, false));
-}
-
 /* A set that no texture reads stays, for the game's own shaders. */
 static void add_uv_sets(const primitive_writer *p, json_t *to, const plain_material *material) {
     bool has_second = material->set_count > 1 || uv_accessor(p, 1);
-    for (uint32_t set = 0; set < 2; set++)
+    for (uint32_t set = 0; set < 2; set++) {
+        uv_mapping mapping = set < material->set_count ? material->sets[set] : (uv_mapping){set, {1, 0, 0, 0, 1, 0}};
         if (set < material->set_count || uv_accessor(p, set) || has_second)
-            add_uvs(p, to, set ? "TEXCOORD_1" : "TEXCOORD_0",
-                    set < material->set_count ? &material->sets[set] : &(uv_mapping){set, {1, 0, 0, 0, 1, 0}});
+            add_floats(p, to, set ? "TEXCOORD_1" : "TEXCOORD_0", uv_accessor(p, mapping.set), &mapping);
+    }
 }
 
 static void add_patches(plain_writer *w, const primitive_writer *p, const plain_material *material) {
@@ -150,7 +151,7 @@ static bool read_corners(primitive_writer *p) {
 json_t *plain_primitive(plain_writer *w, const json_t *source, uint32_t space) {
     glb_builder *b = w->b;
     json_t *attributes = json_object_get(source, "attributes"), *targets = json_object_get(source, "targets");
-    primitive_writer p = {b, source, attributes,
+    primitive_writer p = {w, b, source, attributes,
                           MIN(index_in(json_object_get(source, "mode")), (uint32_t)MODE_TRIANGLES)};
     const plain_material *material = plain_use_material(w, index_in(json_object_get(source, "material")), space);
     if (!material || !read_corners(&p))

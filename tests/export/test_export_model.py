@@ -41,6 +41,8 @@ def assert_plain(model):
     for primitive in (primitive for mesh in model.json["meshes"] for primitive in mesh["primitives"]):
         attributes = primitive["attributes"]
         assert primitive["material"] < len(model.json["materials"]) and primitive.get("mode", 4) in (0, 1, 3, 4)
+        positions, bounds = model.accessor(attributes["POSITION"]), model.json["accessors"][attributes["POSITION"]]
+        assert [bounds["min"], bounds["max"]] == [positions.min(0).tolist(), positions.max(0).tolist()]
         assert "NORMAL" in attributes or "mode" in primitive
         assert {name for name in attributes if "TEXCOORD" in name} <= {"TEXCOORD_0", "TEXCOORD_1"}
         assert len({len(model.accessor(index)) for index in attributes.values()}) == 1

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 from browser import evaluate
+from gltf_builder import Scene, ground, turn
 from plate_files import Plate
+from probe_scenes import even_sky, write_scene
 
 ROOM = Path(__file__).parents[2] / "examples/room/room.glb"
 WIDTH, HEIGHT, BLOCK = 128, 72, 8
@@ -72,8 +74,8 @@ def copy_room_with_a_hostile_name(to):
     to.write_bytes(data[:8] + (12 + len(chunks)).to_bytes(4, "little") + chunks)
 
 
-def radiance_of(pixels):
-    codes = np.reshape(pixels, (HEIGHT, WIDTH, 4))[::-1, :, :3] / 255
+def radiance_of(pixels, width=WIDTH, height=HEIGHT):
+    codes = np.reshape(pixels, (height, width, 4))[::-1, :, :3] / 255
     return np.where(codes < 0.04045, codes / 12.92, ((codes + 0.055) / 1.055) ** 2.4) / 2**STOPS
 
 
@@ -112,3 +114,26 @@ def test_the_example_room_looks_like_its_path_trace(kiln, tmp_path):
     before, after = np.subtract(seen["eyes"], seen["target"])
     assert np.linalg.norm(after - before) > 0.5
     assert np.isclose(np.linalg.norm(after), np.linalg.norm(before))
+
+
+def test_directional_lamps_shine_scaled_and_cast_their_own_shadows(kiln, tmp_path):
+    """Red and blue come in at 45 degrees from either side of a black slab, which is 1 m above a floor of albedo 0.5."""
+    scene = Scene()
+    scene.add("Floor", ground(8), scene.lambert(0.5))
+    scene.add("Slab", ground(1, y=1), scene.lambert(0))
+    for color, angle in (([1, 0, 0], -45), ([0, 0, 1], -135)):
+        scene.light("Lamp", "directional", 400, {"color": color}, rotation=turn((1, 0, 0), angle).tolist())
+    write_scene(tmp_path, scene, "light_scale = 0.01\n" + even_sky(0) + "[lightmap]\nsize = 32\n")
+    kiln("bake", "--scene", ".", "--out", "tmp/out", "--device", "cpu")
+    kiln("view", "tmp/out", "--to", "page.html")
+    middles = """[-1, 1, 3].map((z) => {
+        const gl = viewer.renderer.gl, bytes = new Uint8Array(4);
+        viewer.change({ eye: [2, 0.5, z], target: [0, 0, z], fov: 1 });
+        viewer.draw();
+        gl.readPixels(4, 4, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, bytes);
+        return [...bytes];
+    })"""
+    size = "<style>#picture { width: 9px; height: 9px; }</style>"
+    seen = evaluate(tmp_path / "page.html", middles, extra=size, address=f"curve=linear&exposure={STOPS}&sphere=none")
+    lit = 4 * np.cos(np.pi / 4) * 0.5 / np.pi
+    np.testing.assert_allclose(radiance_of(seen, 1, 3)[:, 0], [[lit, 0, lit], [lit, 0, 0], [0, 0, lit]], atol=0.01)

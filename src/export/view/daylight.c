@@ -1,11 +1,12 @@
 #include "export/view/daylight.h"
 
 #include "base/cube.h"
+#include "base/report.h"
 #include "export/view/artifacts.h"
 #include "scene/compose.h"
 #include "texel/rgb9e5.h"
 
-enum { SUN_STEPS = 96, WIDEST_SKY = 2048 };
+enum { SUN_STEPS = 96, WIDEST_SKY = 2048, MOST_LAMPS = 7 /* as in viewer/sun.glsl */ };
 
 /* A run's --anchors may have replaced the recipe's. */
 static float_list baked_hours(const bake_folder *bake) {
@@ -27,6 +28,19 @@ static json_t *suns_json(const sun_path *path, float_list anchors) {
         list = json_appended(
             list, json_pack("{so so}", "direction", json_vec3(sun.direction), "irradiance", json_vec3(sun.irradiance)));
     }
+    return list;
+}
+
+static json_t *lamps_json(const page *p, const world *w) {
+    json_t *list = json_array();
+    uint32_t count = 0;
+    for (const k_lamp *lamp = w->lamps; lamp < w->lamps + w->lamp_count; lamp++)
+        if (lamp->kind == K_LAMP_DIRECTIONAL && ++count <= MOST_LAMPS)
+            list = json_appended(list, json_pack("{so so}", "direction", json_vec3(v3_neg(lamp->direction)),
+                                                 "irradiance", json_vec3(lamp->intensity)));
+    if (count > MOST_LAMPS)
+        report(p->callbacks, KILN_MESSAGE_WARNING, "the page draws the direct light of %d of the %u directional lamps",
+               MOST_LAMPS, count);
     return list;
 }
 
@@ -87,6 +101,7 @@ json_t *view_daylight(page *p, const bake_folder *bake) {
     json_t *scales = json_array();
     for (size_t group = 0; group < light.emitter_group_count; group++)
         scales = json_appended(scales, json_floats(light.emitter_scales + group * anchors.count, anchors.count));
-    return json_pack("{so so so so}", "anchors", json_floats(anchors.items, anchors.count), "suns",
-                     suns_json(&bake->audit.sun, anchors), "sky", sky_json(p, &light), "emitterScales", scales);
+    return json_pack("{so so so so so}", "lamps", lamps_json(p, bake->scene), "anchors",
+                     json_floats(anchors.items, anchors.count), "suns", suns_json(&bake->audit.sun, anchors), "sky",
+                     sky_json(p, &light), "emitterScales", scales);
 }

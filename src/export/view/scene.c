@@ -1,5 +1,7 @@
 #include "export/view/scene.h"
 
+#include "scene/live_light.h"
+
 #include "scene/mesh_set.h"
 
 /* Each is a draw call. */
@@ -34,13 +36,14 @@ static json_t *material_json(page *p, const world *w, const k_material *m, json_
     json_t *maps = json_array();
     for (int slot = K_SLOT_BASE; slot <= K_SLOT_NORMAL; slot++)
         maps = json_appended(maps, map_json(p, w, &m->textures[slot], images));
-    return json_pack(
-        "{so sf si sf so si sf sf so sf sf sf sb sb sb sb sb so}", "base", json_vec3(m->base), "alpha", m->alpha,
-        "alphaMode", (int)m->alpha_mode, "alphaCutoff", m->alpha_cutoff, "emission", json_vec3(m->emission),
-        "emitterGroup", (int)m->emitter_group, "roughness", m->roughness, "metalness", m->metalness, "specular",
-        json_vec3(m->specular), "specularWeight", m->specular_weight, "transmission", m->transmission, "normalScale",
-        m->normal_scale, "vertexColors", m->flags & K_VERTEX_COLORS, "alphaOnly", m->flags & K_BASE_ALPHA_ONLY, "unlit",
-        m->flags & K_UNLIT, "hidden", m->flags & K_SHADOW_ONLY, "castsShadow", !(m->flags & K_NO_SHADOW), "maps", maps);
+    return json_pack("{so sf si sf so si sf sf so sf sf sf sb sb sb sb sb so}", "base", json_vec3(m->base), "alpha",
+                     m->alpha, "alphaMode", (int)m->alpha_mode, "alphaCutoff", m->alpha_cutoff, "emission",
+                     json_vec3(m->emission), "emitterGroup", (int)m->emitter_group, "roughness", m->roughness,
+                     "metalness", m->metalness, "specular", json_vec3(m->specular), "specularWeight",
+                     m->specular_weight, "transmission", m->transmission, "normalScale", m->normal_scale,
+                     "vertexColors", m->flags & K_VERTEX_COLORS, "alphaOnly", m->flags & K_BASE_ALPHA_ONLY, "unlit",
+                     m->flags & K_UNLIT, "hidden", m->flags & K_SHADOW_ONLY, "castsShadow",
+                     !(m->flags & K_NO_SHADOW) && material_casts_shadow(m), "maps", maps);
 }
 
 static json_t *materials_json(page *p, const world *w) {
