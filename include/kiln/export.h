@@ -26,8 +26,9 @@ typedef struct kiln_export_desc {
     kiln_callbacks callbacks;
 } kiln_export_desc;
 
-/* Refuses a bake whose scene or recipe has changed since, and writes the export, which takes the place of an earlier one at one stroke. Other files in that
- * folder stay. A failure, a cancellation or a kill leaves the folder as it was. Borrows `desc` until it returns. */
+/* Refuses a bake whose scene or recipe has changed since, and writes the export, which takes the place of an earlier
+ * one at one stroke. Other files in that folder stay. A failure, a cancellation or a kill leaves the folder as it was.
+ * Borrows `desc` until it returns. */
 KILN_API bool kiln_export(const kiln_export_desc *desc, kiln_error *err);
 
 #endif

@@ -63,34 +63,56 @@ bool index_entry_is_there(const index_entry *entry, const char *folder) {
 }
 
 /* An artifact lies at most two folders down. Above the path, a source.json that is no index may be anyone's. */
+static bool locate_above(index_location *found, const char *inner, const char *here, arena *scratch, kiln_error *err) {
+    bake_index *index = &found->index;
+    const char *outer = inner;
+    for (int up = 0; up < 2 && outer && (outer = path_parent(scratch, outer, NULL)); up++) {
+        const char *folder = here ? path_relative(scratch, here, outer, NULL) : outer;
+        if (folder && index_read(index, folder, NULL) && index->schema != INDEX_ABSENT)
+            return (found->folder = arena_text(&index->memory, folder, err)) &&
+                   (found->place = path_relative(&index->memory, outer, inner, err));
+        index_close(index);
+    }
+    return true;
+}
+
+/* The path in full, without following a link at its end. */
+static const char *link_itself(arena *scratch, const char *path) {
+    const char *parent = path_parent(scratch, path, NULL), *real = parent ? path_resolve(scratch, parent, NULL) : NULL;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    return real && name[0] && name[0] != '.' ? path_join(scratch, real, name, NULL) : NULL;
+}
+
 bool index_locate(index_location *found, const char *path, kiln_error *err) {
     *found = (index_location){0};
     bake_index *index = &found->index;
     if (!index_read(index, path, err))
         return false;
-    arena scratch = {0};
-    const char *inner = path_resolve(&scratch, path, NULL), *here = path_resolve(&scratch, ".", NULL);
-    const char *folder = path, *outer = inner;
-    for (int up = 0; index->schema == INDEX_ABSENT && up < 2 && outer; up++) {
-        outer = path_parent(&scratch, outer, NULL);
-        folder = outer && here && path[0] != '/' ? path_relative(&scratch, here, outer, NULL) : outer;
-        if (!folder || !index_read(index, folder, NULL))
-            index_close(index);
+    if (index->schema != INDEX_ABSENT) {
+        found->place = ".";
+        return (found->folder = arena_text(&index->memory, path, err));
     }
-    bool ok = index->schema == INDEX_ABSENT ||
-              ((found->folder = arena_text(&index->memory, folder, err)) &&
-               (found->place = outer == inner ? "." : path_relative(&index->memory, outer, inner, err)));
+    arena scratch = {0};
+    const char *here = path[0] == '/' ? NULL : path_resolve(&scratch, ".", NULL);
+    const char *real = path_resolve(&scratch, path, NULL), *link = link_itself(&scratch, path);
+    bool ok =
+        locate_above(found, real, here, &scratch, err) &&
+        (found->place || !real || !link || strcmp(link, real) == 0 || locate_above(found, link, here, &scratch, err));
     arena_release(&scratch);
     return ok;
 }
 
 bool index_refuse_left_over(const index_location *at, const char *path, kiln_error *err) {
     const index_entry *old = at->place ? index_at(&at->index.left_over, at->place) : NULL;
-    return !old || !index_entry_is_there(old, at->folder) ||
-           fail_in(err, path, "is left over from an earlier bake, and the recipe no longer names it");
+    if (!old || !index_entry_is_there(old, at->folder))
+        return true;
+    const index_entry *moved = index_named(&at->index.artifacts, old->name);
+    return moved ? fail_in(err, path, "is left over from an earlier bake; %s is now in %s%s%s", old->name, at->folder,
+                           strcmp(moved->place, ".") ? "/" : "", strcmp(moved->place, ".") ? moved->place : "")
+                 : fail_in(err, path, "is left over from an earlier bake, and the recipe no longer names it");
 }
 
-static const char *only_volume(arena *memory, const bake_index *index, const char *path, kiln_error *err) {
+const char *index_only_volume(arena *memory, const bake_index *index, const char *path, kiln_error *err) {
     const index_entry *volumes[2] = {0};
     for (uint32_t i = 0; i < index->artifacts.count && !volumes[1]; i++)
         if (index->artifacts.items[i].kind == &probes_kind)
@@ -107,9 +129,15 @@ static const char *only_volume(arena *memory, const bake_index *index, const cha
 
 const char *index_find_volume(arena *memory, const char *path, kiln_error *err) {
     index_location at;
-    const char *found = path;
-    if (index_locate(&at, path, NULL) && at.index.schema == INDEX_SCHEMA)
-        found = strcmp(at.place, ".") == 0               ? only_volume(memory, &at.index, path, err)
+    kiln_error fault = {0};
+    digest key;
+    bool is_read = index_locate(&at, path, &fault);
+    /* A damaged index hides only a volume that lies further down. */
+    const char *found = is_read || at.index.is_foreign || artifact_identify(path, &key) ? path : NULL;
+    if (!found && err)
+        *err = fault;
+    if (is_read && at.index.schema == INDEX_SCHEMA)
+        found = strcmp(at.place, ".") == 0               ? index_only_volume(memory, &at.index, path, err)
                 : index_refuse_left_over(&at, path, err) ? path
                                                          : NULL;
     index_close(&at.index);

@@ -65,6 +65,9 @@ bool index_add(bake_index *index, index_list *list, const index_entry *entry, ki
 const index_entry *index_named(const index_list *list, const char *name);
 const index_entry *index_at(const index_list *list, const char *place);
 
+static inline bool is_place_within(const char *place, const char *outer) {
+    return strcmp(outer, ".") == 0 || path_is_inside(place, outer);
+}
 /* `folder` itself for the place ".". NULL on failure. */
 const char *index_path(arena *memory, const char *folder, const char *place, kiln_error *err);
 /* Whether the entry's place holds the very artifact that was listed. */
@@ -80,5 +83,7 @@ typedef struct index_location {
 bool index_locate(index_location *found, const char *path, kiln_error *err);
 /* Refuses a location that holds a left-over artifact. */
 bool index_refuse_left_over(const index_location *at, const char *path, kiln_error *err);
+/* The folder of the one volume that is listed for the bake in `path`. NULL on failure. */
+const char *index_only_volume(arena *memory, const bake_index *index, const char *path, kiln_error *err);
 /* The volume that a path stands for: a bake folder's only one, or else the path itself. NULL on failure. */
 const char *index_find_volume(arena *memory, const char *path, kiln_error *err);

@@ -64,13 +64,16 @@ static bool scan_entries(scan *s, const char *folder, const scanned_bake *bake, 
     return ok;
 }
 
-static bool scan_bake(scan *s, const char *folder, const bake_index *index, arena *scratch, kiln_error *fault) {
-    const scanned_bake bake = {index, folder, ARENA_NEW(scratch, bool, index->artifacts.count, fault)};
-    bool ok = bake.seen && scan_entries(s, folder, &bake, ".", scratch, fault);
-    for (uint32_t i = 0; ok && i < index->artifacts.count; i++) {
-        const char *path = index_path(scratch, folder, index->artifacts.items[i].place, fault);
-        if ((ok = path != NULL) && !bake.seen[i])
-            visit_artifact(s, index->artifacts.items[i].kind, path);
+/* `folder` lies at `place` in the bake. */
+static bool scan_bake(scan *s, const char *folder, scanned_bake bake, const char *place, arena *scratch,
+                      kiln_error *fault) {
+    const index_list *listed = &bake.index->artifacts;
+    bake.seen = ARENA_NEW(scratch, bool, listed->count, fault);
+    bool ok = bake.seen && scan_entries(s, folder, &bake, place, scratch, fault);
+    for (uint32_t i = 0; ok && i < listed->count; i++) {
+        const char *path = index_path(scratch, bake.folder, listed->items[i].place, fault);
+        if ((ok = path != NULL) && !bake.seen[i] && is_place_within(listed->items[i].place, place))
+            visit_artifact(s, listed->items[i].kind, path);
     }
     return ok;
 }
@@ -83,8 +86,9 @@ static void scan_folder(scan *s, const char *folder, const scanned_bake *bake, c
     bool is_read = index_read(&index, folder, &fault);
     if (!is_read && index.schema == INDEX_SCHEMA)
         note_fault(s, &fault);
-    if (!(is_read && index.schema == INDEX_SCHEMA ? scan_bake(s, folder, &index, &scratch, &fault)
-                                                  : scan_entries(s, folder, bake, place, &scratch, &fault)))
+    if (!(is_read && index.schema == INDEX_SCHEMA
+              ? scan_bake(s, folder, (scanned_bake){&index, folder}, ".", &scratch, &fault)
+              : scan_entries(s, folder, bake, place, &scratch, &fault)))
         note_fault(s, &fault);
     index_close(&index);
     arena_release(&scratch);
@@ -92,7 +96,16 @@ static void scan_folder(scan *s, const char *folder, const scanned_bake *bake, c
 
 bool artifact_scan(const char *folder, artifact_visitor *visit, void *user, kiln_error *err) {
     scan s = {.visit = visit, .user = user, .first_fault = err};
-    scan_folder(&s, folder, NULL, ".");
+    index_location at;
+    arena scratch = {0};
+    kiln_error fault = {0};
+    if (!index_locate(&at, folder, NULL) || at.index.schema != INDEX_SCHEMA || strcmp(at.place, ".") == 0)
+        scan_folder(&s, folder, NULL, ".");
+    else if (!index_refuse_left_over(&at, folder, &fault) ||
+             !scan_bake(&s, folder, (scanned_bake){&at.index, at.folder}, at.place, &scratch, &fault))
+        note_fault(&s, &fault);
+    arena_release(&scratch);
+    index_close(&at.index);
     return !s.faults && (s.artifacts || fail_in(err, folder, "no artifact in or under this folder"));
 }
 

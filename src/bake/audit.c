@@ -1,7 +1,7 @@
 #include "bake/audit.h"
 
 #include "bake/listing.h"
-#include "base/file_output.h"
+#include "bake/mending.h"
 #include "base/report.h"
 
 #include <stdlib.h>
@@ -12,41 +12,11 @@ typedef struct auditor {
     const recipe *plain;      /* as it is written */
     const index_entry *setup; /* whose samples and anchors the run's recipe has, or NULL */
     const char *refusal, *refused_folder;
-    const index_entry *stale, *stale_detail;
-    uint32_t unchecked;
+    mending stale, unchecked;
 } auditor;
 
-static const char *quoted(arena *memory, const char *path) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./+,";
-    const char *text = path;
-    if (path && path[strspn(path, plain)]) {
-        text = "'";
-        for (size_t run; text && *path; path += run + (path[run] != 0)) {
-            run = strcspn(path, "'");
-            text = arena_format(memory, NULL, "%s%.*s%s", text, (int)run, path, path[run] ? "'\\''" : "");
-        }
-        text = text ? arena_format(memory, NULL, "%s'", text) : NULL;
-    }
-    return text ? text : "...";
-}
-
-static const char *appended(arena *memory, const char *text, const char *option, const char *value) {
-    return text && value ? arena_format(memory, NULL, "%s%s%s", text, option, value) : NULL;
-}
-
-/* The command that bakes the entry again, with the options that it was baked with. */
-static const char *mending(bake_audit *audit, const index_entry *entry) {
-    arena *memory = &audit->run.memory;
-    const char *text = appended(memory, "kiln bake", " --scene ", quoted(memory, audit->desc.scene));
-    if (!path_is_same(audit->desc.assets, audit->desc.scene))
-        text = appended(memory, text, " --assets ", quoted(memory, audit->desc.assets));
-    text = appended(memory, text, " --out ", quoted(memory, audit->at.folder));
-    if (entry->samples)
-        text = appended(memory, text, " --samples ", arena_format(memory, NULL, "%u", entry->samples));
-    for (uint32_t i = 0; i < entry->anchor_count; i++)
-        text = appended(memory, text, i ? "," : " --anchors ", arena_format(memory, NULL, "%.9g", entry->anchors[i]));
-    text = appended(memory, text, entry->kind == &detail_kind ? " --detail" : "", " --force");
-    return text ? text : "kiln bake --force";
+static const char *commands_for(bake_audit *audit, const mending *list) {
+    return mending_commands(&audit->run.memory, list, &audit->at, &audit->desc);
 }
 
 static const char *folder_of(bake_audit *audit, const index_entry *entry, kiln_error *err) {
@@ -61,9 +31,11 @@ bool audit_confirm(bake_audit *audit, const index_entry *entry, kiln_error *err)
         return folder != NULL;
     if (!kind && path_exists(folder)) /* the reader names the damage */
         return artifact_verify(entry->kind, folder, NULL, err);
+    mending list = {0};
+    mending_add(&list, entry);
     return fail_in(err, folder, "%s the %s that the bake's index lists; %s%s",
                    kind ? "is not" : "is missing:", entry->kind->name, audit->run.recipe ? "run " : "bake again",
-                   audit->run.recipe ? mending(audit, entry) : "");
+                   audit->run.recipe ? commands_for(audit, &list) : "");
 }
 
 /* As the user would type it. */
@@ -83,9 +55,10 @@ static bool load_recipe(bake_audit *audit, kiln_error *err) {
     const char *file = index->recipe ? path_join(memory, audit->at.folder, index->recipe, err) : "";
     const char *scene = file && path_exists(file) ? path_parent(memory, index->recipe, err) : file;
     if (scene == file) {
+        const char *shown = file && index->recipe ? shown_path(memory, audit->at.folder, index->recipe, err) : file;
         fail_in(fault, audit->at.folder,
-                "its recipe %s is missing; move the bake and the scene together, or bake again", file ? file : "");
-        return file != NULL;
+                "its recipe %s is missing; move the bake and the scene together, or bake again", shown ? shown : "");
+        return shown != NULL;
     }
     if (!scene || !(audit->desc.scene = shown_path(memory, audit->at.folder, scene, err)) ||
         !(audit->desc.assets = shown_path(memory, audit->at.folder, index->assets, err)))
@@ -93,6 +66,9 @@ static bool load_recipe(bake_audit *audit, kiln_error *err) {
     bool is_needed = false;
     for (uint32_t i = 0; i < index->artifacts.count; i++)
         is_needed |= is_checkable(&index->artifacts.items[i]);
+    if (is_needed && !path_exists(audit->desc.assets))
+        return fail_in(err, audit->at.folder, "its assets folder %s is missing; put it back, or bake again",
+                       audit->desc.assets);
     if (run_open(&audit->run, &audit->desc, fault) || (!is_needed && fault->status == KILN_BAD_INPUT))
         return true;
     if (err)
@@ -100,15 +76,10 @@ static bool load_recipe(bake_audit *audit, kiln_error *err) {
     return false;
 }
 
-static bool same_setup(const index_entry *a, const index_entry *b) {
-    return a->samples == b->samples && a->anchor_count == b->anchor_count &&
-           (!a->anchor_count || memcmp(a->anchors, b->anchors, a->anchor_count * sizeof(float)) == 0);
-}
-
 /* The scene does not depend on samples or anchors, so all these recipes share the run's. */
 static bool plan_as_baked(auditor *a, bake_job *job, const index_entry *entry, kiln_error *err) {
     bake_run *run = &a->audit->run;
-    if (!same_setup(entry, a->setup ? a->setup : &(index_entry){0})) {
+    if (!is_baked_alike(entry, a->setup ? a->setup : &(index_entry){0})) {
         kiln_bake_desc desc = a->audit->desc;
         desc.samples = entry->samples;
         desc.anchors = entry->anchors;
@@ -123,7 +94,7 @@ static bool plan_as_baked(auditor *a, bake_job *job, const index_entry *entry, k
 }
 
 static bool is_within(const bake_audit *audit, const index_entry *entry) {
-    return strcmp(audit->at.place, ".") == 0 || path_is_inside(entry->place, audit->at.place);
+    return is_place_within(entry->place, audit->at.place);
 }
 
 static bool take(bake_audit *audit, const index_entry *entry, kiln_error *err) {
@@ -133,8 +104,7 @@ static bool take(bake_audit *audit, const index_entry *entry, kiln_error *err) {
 
 /* The first gives the reason; the rest only decide which commands mend the bake. */
 static bool note_stale(auditor *a, const index_entry *entry, const char *refusal, kiln_error *err) {
-    const index_entry **first = entry->kind == &detail_kind ? &a->stale_detail : &a->stale;
-    *first = *first ? *first : entry;
+    mending_add(&a->stale, entry);
     return a->refusal || ((a->refusal = refusal) && (a->refused_folder = folder_of(a->audit, entry, err)));
 }
 
@@ -154,21 +124,19 @@ static bool audit_job(auditor *a, bake_job *job, kiln_error *err) {
             job->entry.anchor_count = other->anchor_count;
             job->entry.anchors = other->anchors;
         }
-        return note_stale(a, &job->entry, "the recipe names it, but it has not been baked", err);
+        return note_stale(a, &job->entry,
+                          arena_format(&audit->run.memory, err, "the recipe names the %s %s, but it has not been baked",
+                                       job->entry.kind->name, job->name),
+                          err);
     }
-    a->unchecked += !is_checkable(entry);
+    if (!is_checkable(entry))
+        mending_add(&a->unchecked, entry);
     if (!take(audit, entry, err) || (is_checkable(entry) && !plan_as_baked(a, job, entry, err)))
         return false;
     input_changes changes = changes_between(&entry->inputs, &job->entry.inputs);
     return !is_checkable(entry) || !changes.text[0] ||
            note_stale(a, entry,
                       arena_format(&audit->run.memory, err, "its %s changed after it was baked", changes.text), err);
-}
-
-static bool refuse_stale(const auditor *a, kiln_error *err) {
-    return fail_in(err, a->refused_folder, "%s; run %s%s%s", a->refusal, a->stale ? mending(a->audit, a->stale) : "",
-                   a->stale && a->stale_detail ? " && " : "",
-                   a->stale_detail ? mending(a->audit, a->stale_detail) : "");
 }
 
 static int by_place(const void *a, const void *b) {
@@ -188,21 +156,26 @@ static bool audit_recipe(auditor *a, kiln_error *err) {
         ok = audit_job(a, &jobs.items[i], err);
     audit->run.recipe = a->plain;
     if (!ok || a->refusal)
-        return ok && refuse_stale(a, err);
+        return ok && fail_in(err, a->refused_folder, "%s; run %s", a->refusal, commands_for(audit, &a->stale));
     sort_entries(audit);
     const index_list *listed = &audit->at.index.artifacts;
     for (const index_entry *entry = listed->items; entry < listed->items + listed->count; entry++)
         if (is_within(audit, entry) &&
             (!audit->count || !bsearch(&entry, audit->entries, audit->count, sizeof entry, by_place)))
             report(a->callbacks, KILN_MESSAGE_NOTE, "%s is left out: the recipe no longer names it", entry->name);
-    if (a->unchecked)
+    const index_entry *old = a->unchecked.first ? a->unchecked.first : a->unchecked.detail;
+    const char *folder = old ? folder_of(audit, old, err) : "";
+    if (old && folder)
         report(a->callbacks, KILN_MESSAGE_WARNING,
-               "%s is from an earlier Kiln, and cannot be checked against its scene; if that has changed, bake again",
-               audit->at.folder);
-    return true;
+               "%s is from an earlier Kiln, and cannot be checked against its scene; if that has changed, run %s",
+               folder, commands_for(audit, &a->unchecked));
+    return folder != NULL;
 }
 
-static bool take_all(bake_audit *audit, kiln_error *err) {
+static bool take_all(bake_audit *audit, const kiln_callbacks *callbacks, kiln_error *err) {
+    char text[sizeof(kiln_error)];
+    report(callbacks, KILN_MESSAGE_NOTE, "the bake is not checked against its scene: %s",
+           kiln_error_text(&audit->no_recipe, text, sizeof text));
     const index_list *listed = &audit->at.index.artifacts;
     for (const index_entry *entry = listed->items; entry < listed->items + listed->count; entry++)
         if (is_within(audit, entry) && !take(audit, entry, err))
@@ -260,10 +233,24 @@ bool audit_open(bake_audit *audit, const char *path, const kiln_callbacks *callb
     if (index->schema == INDEX_PATHS_ONLY && a.plain && !listing_adopt(&audit->run, index, err))
         return false;
     audit->is_listed = index->schema == INDEX_SCHEMA || (a.plain && lists_anything_within(audit));
-    return (!audit->is_listed || (a.plain ? audit_recipe(&a, err) : take_all(audit, err))) && find_sun(audit, err);
+    return (!audit->is_listed || (a.plain ? audit_recipe(&a, err) : take_all(audit, callbacks, err))) &&
+           find_sun(audit, err);
 }
 
 void audit_close(bake_audit *audit) {
     run_close(&audit->run);
     index_close(&audit->at.index);
+}
+
+const char *audit_find_volume(arena *memory, const char *path) {
+    bake_audit audit = {0};
+    const char *found = NULL;
+    if (index_locate(&audit.at, path, NULL) && audit.at.index.schema == INDEX_PATHS_ONLY &&
+        strcmp(audit.at.place, ".") == 0 && load_recipe(&audit, NULL) && audit.run.recipe) {
+        audit.run.out = audit.at.folder;
+        if (listing_adopt(&audit.run, &audit.at.index, NULL))
+            found = index_only_volume(memory, &audit.at.index, path, NULL);
+    }
+    audit_close(&audit);
+    return found ? found : path;
 }

@@ -24,3 +24,6 @@ bool audit_open(bake_audit *audit, const char *path, const kiln_callbacks *callb
 void audit_close(bake_audit *audit);
 /* Refuses an entry whose folder does not hold what the index says. */
 bool audit_confirm(bake_audit *audit, const index_entry *entry, kiln_error *err);
+
+/* In a folder of version 0.1.0 only the recipe tells which volume is current. Otherwise `path` itself. */
+const char *audit_find_volume(arena *memory, const char *path);

@@ -60,7 +60,7 @@ static bool choose_only(const bake_run *run, const job_list *jobs, kiln_error *e
     for (bake_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
         if (strcmp(job->entry.name, wanted) == 0)
             return job->is_chosen = true;
-        if (strcmp(job->name, wanted) == 0)
+        if (strcmp(job->name, wanted) == 0 || strcmp(job->target.folder, wanted) == 0)
             namesakes[namesakes[0] != NULL] = job;
         nearest_offer(&search, job->entry.name);
         nearest_offer(&search, job->name);

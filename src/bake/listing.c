@@ -164,6 +164,32 @@ static bool remove_left_over(const bake_run *run, const char *folder, const inde
     return true;
 }
 
+/* A kill or a deleted index leaves these, and so does a user's copy: they are never removed. */
+static bool name_unlisted(const bake_run *run, bake_index *next, const char *outer, kiln_error *err) {
+    arena *memory = &next->memory;
+    const char *folder = index_path(memory, run->out, outer, err);
+    name_list entries = {0};
+    if (!folder || !folder_list(memory, folder, &entries, NULL))
+        return folder != NULL;
+    for (uint32_t i = 0; i < entries.count; i++) {
+        const char *place = path_join(memory, outer, entries.names[i], err);
+        const char *path = place ? index_path(memory, run->out, place, err) : NULL;
+        if (!path)
+            return false;
+        if (entries.names[i][0] == '.' || index_at(&next->artifacts, place) || index_at(&next->left_over, place) ||
+            !path_is_folder(path))
+            continue;
+        digest key;
+        const artifact_kind *kind = artifact_identify(path, &key);
+        if (kind && is_place_for(kind, place) && !is_taken(run, next, place, path))
+            report(run->callbacks, KILN_MESSAGE_NOTE,
+                   "%s: the bake does not list this %s, so it is neither used nor removed", path, kind->name);
+        if (!kind && strcmp(outer, ".") == 0 && !name_unlisted(run, next, place, err))
+            return false;
+    }
+    return true;
+}
+
 bool listing_finish(bake_run *run, const job_list *jobs, const bake_index *old, bool removes, kiln_error *err) {
     bake_index next;
     bool ok = follow(run, jobs, old, false, &next, err), any = next.left_over.count > 0;
@@ -172,11 +198,12 @@ bool listing_finish(bake_run *run, const job_list *jobs, const bake_index *old, 
         const char *folder = index_path(&next.memory, run->out, entry->place, err);
         ok = folder && (!removes || remove_left_over(run, folder, entry, &next.memory, err));
         if (ok && !removes)
-            report(run->callbacks, KILN_MESSAGE_NOTE,
-                   "%s: left over from an earlier bake, so its %s will not be used; a whole bake with --force removes "
-                   "that",
-                   folder, entry->kind->name);
+            report(
+                run->callbacks, KILN_MESSAGE_NOTE,
+                "%s: left over from an earlier bake, the %s %s will not be used; a whole bake with --force removes it",
+                folder, entry->kind->name, strcmp(entry->place, ".") ? "there" : "at the top of this folder");
     }
+    ok = ok && name_unlisted(run, &next, ".", err);
     index_close(&next);
     return ok && (!any || !removes || listing_write(run, jobs, old, err));
 }

@@ -1,14 +1,15 @@
 #include "bake/output.h"
 
 #include "artifact/folder.h"
+#include "base/label.h"
 #include "base/report.h"
 
 #include <string.h>
 
 static const double PAUSE_SECONDS = 0.02, QUIET_SECONDS = 5;
 
-static const char *callers_root(arena *memory, kiln_error *err) {
-    const char *here = path_resolve(memory, ".", err);
+static const char *root_of(arena *memory, const char *start, kiln_error *err) {
+    const char *here = path_resolve(memory, start, err);
     for (const char *folder = here; folder; folder = path_parent(memory, folder, err)) {
         const char *marker = path_join(memory, folder, ".git", err);
         if (marker && path_exists(marker))
@@ -20,9 +21,22 @@ static const char *callers_root(arena *memory, kiln_error *err) {
 }
 
 const char *output_tmp(const kiln_bake_desc *desc, arena *memory, kiln_error *err) {
-    const char *root = desc->root ? desc->root : callers_root(memory, err);
+    const char *root = desc->root ? desc->root : root_of(memory, ".", err);
     const char *tmp = root ? path_join(memory, root, "tmp", err) : NULL;
     return tmp ? path_resolve(memory, tmp, err) : NULL;
+}
+
+const char *output_working_folder(arena *memory, const char *out) {
+    const char *tmp = output_tmp(&(kiln_bake_desc){0}, memory, NULL), *real = path_resolve(memory, out, NULL);
+    if (!real || (tmp && path_is_inside(real, tmp)))
+        return NULL;
+    for (const char *folder = path_parent(memory, real, NULL), *above; folder && folder[1]; folder = above) {
+        above = path_parent(memory, folder, NULL);
+        const char *root = above && strcmp(strrchr(folder, '/'), "/tmp") == 0 ? root_of(memory, above, NULL) : NULL;
+        if (root && strcmp(root, above) == 0)
+            return root;
+    }
+    return NULL;
 }
 
 static const char *default_folder(const kiln_bake_desc *desc, arena *memory, kiln_error *err) {
@@ -35,6 +49,10 @@ const char *output_folder(const kiln_bake_desc *desc, arena *memory, kiln_error 
     static const char label[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
     if (desc->name && (!desc->name[0] || desc->name[strspn(desc->name, label)])) {
         fail(err, KILN_BAD_INPUT, "the name \"%s\" may hold only letters, digits, - and _", desc->name);
+        return NULL;
+    }
+    if (desc->name && is_windows_device(desc->name)) {
+        fail(err, KILN_BAD_INPUT, "Windows keeps the name \"%s\" for a device; choose another", desc->name);
         return NULL;
     }
     if (desc->out && !desc->out[0]) {

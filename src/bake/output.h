@@ -17,3 +17,6 @@ typedef struct output_lock {
 /* Waits until no other bake works in the output folder. */
 bool output_take_turn(bake_run *run, output_lock *lock, kiln_error *err);
 void output_end_turn(const output_lock *lock);
+
+/* Where the command must be run to write `out`. NULL when the working folder will do, or none will. */
+const char *output_working_folder(arena *memory, const char *out);

@@ -1,4 +1,6 @@
+#include "artifact/index.h"
 #include "bake/output.h"
+#include "base/file_output.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/farm.h"
@@ -53,6 +55,8 @@ static bool check_output(const kiln_bake_desc *desc, kiln_error *err) {
     bool ok = out && ((path_is_inside(out, tmp) && strcmp(out, tmp) != 0) ||
                       fail_in(err, desc->out ? desc->out : out, "the output folder must be inside %s/, such as %s/out",
                               tmp, tmp));
+    const char *index = ok ? path_join(&scratch, out, INDEX_NAME, err) : NULL;
+    ok = index && output_check_place(index, tmp, err);
     arena_release(&scratch);
     return ok;
 }
@@ -121,7 +125,7 @@ const command bake_command = {
             {"only", "<artifact>", "bake one: a volume's name, or a folder such as lightmap or props/tree"},
             {"detail", NULL, "bake the [detail] atlas, and nothing else"},
             {"device", "<auto|cpu|gpu|N>", "auto takes a GPU if there is one; N is from `kiln devices`"},
-            {"threads", "<N>", "CPU threads; by default all"},
+            {"threads", "<N>", "CPU threads; by default all that the process may use"},
             {"shard", "<K/N>", "do share K of N, from 0; a plain bake then assembles the shares"},
             {"farm", "<slurm>", "queue the shards, and a job that assembles them"},
             {"shards", "<N>", "how many shards --farm queues; by default 8"},

@@ -1,3 +1,4 @@
+#include "bake/audit.h"
 #include "base/file.h"
 #include "cli/commands.h"
 
@@ -32,7 +33,10 @@ static bool open_locals(sample_request *request, const char *folders, kiln_error
 }
 
 static bool print_sample(sample_request *request, const arguments *given, kiln_error *err) {
-    request->volumes[0] = kiln_probes_open(&(kiln_source){.folder = given->operands[0]}, err);
+    arena scratch = {0};
+    request->volumes[0] =
+        kiln_probes_open(&(kiln_source){.folder = audit_find_volume(&scratch, given->operands[0])}, err);
+    arena_release(&scratch);
     request->lighting.volume = request->volumes[0];
     if (!request->volumes[0] || !kiln_probe_lighting_check(&request->lighting, err) ||
         !open_locals(request, option_text(given, "local"), err))

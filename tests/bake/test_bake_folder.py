@@ -128,7 +128,7 @@ def test_the_recipe_is_followed_before_the_next_bake(kiln, write, tmp_path):
     assert shipped(kiln, tmp_path)[0] == ["reflection-middle", "volume-main"]
     write(volume([0, 2, 0], name="renamed") + cube())
     message = kiln("export", "tmp/out", "--for", "files", "--to", "shipped", status=1).stderr
-    assert "tmp/out/renamed: the recipe names it, but it has not been baked" in message
+    assert "tmp/out/renamed: the recipe names the probes renamed, but it has not been baked" in message
 
 
 def test_a_bake_of_several_volumes_is_sampled_by_one_of_them(kiln, write, out):
@@ -374,3 +374,67 @@ def test_inputs_that_were_hashed_another_way_still_export(kiln, write, out):
     index["artifacts"][0]["inputs"].update(revision=1000, geometry="0" * 64)
     (out / "source.json").write_text(json.dumps(index))
     assert "cannot be checked" in kiln("export", out, "--for", "files", "--to", "shipped").stderr
+
+
+def test_a_folder_of_the_first_release_is_sampled_at_its_current_volume(kiln, write, out):
+    write(even_sky(100) + AIR)
+    kiln(*BAKE)
+    write(even_sky(1) + AIR + cube())
+    kiln(*BAKE)
+    as_first_release(out)
+    assert kiln("sample", out, *UP).stdout == kiln("sample", out / "main", *UP).stdout
+
+
+def test_left_overs_are_passed_over_from_any_path(kiln, write, out, tmp_path):
+    write(AIR + cube("old"))
+    kiln(*BAKE)
+    write(AIR + cube("new"))
+    kiln(*BAKE)
+    assert "old" not in kiln("verify", "tmp/out/reflections").stdout
+    assert "left over" in kiln("verify", out / "reflections/old", status=1).stderr
+    (out / "reflections/old").rename(tmp_path / "away")
+    (out / "reflections/old").symlink_to(tmp_path / "away")
+    assert "left over" in kiln("verify", out / "reflections/old", status=1).stderr
+    shutil.rmtree(out / "reflections/new")
+    assert "new" in kiln("verify", out / "reflections", status=1).stderr
+
+
+def test_a_volume_that_moved_is_pointed_to(kiln, write, out):
+    write(AIR + cube())
+    kiln(*BAKE)
+    write(AIR)
+    kiln(*BAKE)
+    assert "main is now in tmp/out\n" in kiln("sample", "tmp/out/main", *UP, status=1).stderr
+
+
+def test_artifacts_that_a_deleted_index_forgot_are_named_and_kept(kiln, write, out):
+    write(AIR + cube("old") + LIGHTMAP)
+    kiln(*BAKE)
+    (out / "source.json").unlink()
+    write(AIR + cube("new"))
+    named = re.findall(r"^(\S+): the bake does not list", kiln(*BAKE, "--force").stderr, re.MULTILINE)
+    assert sorted(named) == ["tmp/out/lightmap", "tmp/out/reflections/old"] and (out / "lightmap").exists()
+
+
+def test_the_mending_command_works_from_elsewhere_and_keeps_each_setup(kiln, write, out, tmp_path):
+    write(even_sky(1) + AIR + cube())
+    kiln(*BAKE, "--samples", 3)
+    kiln(*BAKE, "--only", "tmp/out/reflections/middle", "--samples", 5, "--force")
+    write(even_sky(2) + AIR + cube())
+    (tmp_path / "game").mkdir()
+    export = ("export", out, "--for", "files", "--to", "shipped")
+    for _ in range(2):
+        command = kiln(*export, status=1, cwd=tmp_path / "game").stderr.split("; run ")[1]
+        cd, folder, _, _, *arguments = shlex.split(command)
+        assert cd == "cd"
+        kiln(*arguments, cwd=folder)
+    kiln(*export, cwd=tmp_path / "game")
+    assert [entry["samples"] for entry in json.loads((out / "source.json").read_text())["artifacts"]] == [3, 5]
+
+
+def test_nothing_is_baked_or_exported_into_a_dot_folder(kiln, write, out, tmp_path):
+    write(AIR)
+    assert "dot folder .git" in kiln(*BAKE, "--out", "tmp/.git/bake", status=1).stderr
+    kiln(*BAKE)
+    assert "dot folder .git" in kiln("export", out, "--for", "files", "--to", "a/.git/b", status=1).stderr
+    assert not (tmp_path / "a").exists() and not (tmp_path / "tmp/.git").exists()

@@ -1,4 +1,5 @@
 /* Opens the bake, has the target write each artifact, and commits the folder as a whole. */
+#include "base/file_output.h"
 #include "base/label.h"
 #include "base/report.h"
 #include "base/size_text.h"
@@ -43,7 +44,11 @@ static bool check_desc(const kiln_export_desc *desc, kiln_error *err) {
         if (!(desc->hours[i] >= 0 && desc->hours[i] <= 24) || (i && desc->hours[i] <= desc->hours[i - 1]))
             return fail(err, KILN_BAD_INPUT, "the hours must increase and lie from 0 to 24, but one is %g",
                         desc->hours[i]);
-    return true;
+    arena scratch = {0};
+    const char *inside = path_join(&scratch, desc->to, MANIFEST_NAME, err);
+    bool ok = inside && output_check_place(inside, desc->bake, err);
+    arena_release(&scratch);
+    return ok;
 }
 
 static bool check_contents(const exporter *e, kiln_error *err) {
