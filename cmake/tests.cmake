@@ -46,6 +46,10 @@ if(KILN_FUZZ)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers ${name})
   endforeach()
+else() # so that the linter knows their flags
+  file(GLOB fuzzers CONFIGURE_DEPENDS tests/fuzz/*.c)
+  add_library(fuzz-sources OBJECT EXCLUDE_FROM_ALL ${fuzzers})
+  target_link_libraries(fuzz-sources PRIVATE kiln-test-support)
 endif()
 
 if(KILN_SANITIZE STREQUAL thread)
