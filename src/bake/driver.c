@@ -5,7 +5,7 @@
 #include "base/memory_room.h"
 #include "base/report.h"
 
-#define EACH_CHOSEN(job, d)                                                                                            \
+#define EACH_CHOSEN_JOB(d)                                                                                             \
     for (bake_job *job = (d)->jobs.items; job < (d)->jobs.items + (d)->jobs.count; job++)                              \
         if (job->is_chosen)
 
@@ -29,7 +29,7 @@ bool driver_plan(driver *d, const kiln_bake_desc *desc, kiln_error *err) {
     if (!run_open(run, desc, err) || !output_choose(run, err) || !jobs_list(run, &d->jobs, err) ||
         !jobs_choose(run, &d->jobs, err))
         return false;
-    EACH_CHOSEN(job, d) {
+    EACH_CHOSEN_JOB(d) {
         if (desc->shard_count && job->baker == &detail_baker)
             return fail(err, KILN_BAD_INPUT, "a detail bake is not split into shards; leave out --shard");
         /* One that is sure to be baked need not wait for the other plans to be refused. */
@@ -81,12 +81,12 @@ static bool decide_all(driver *d, kiln_error *err) {
     bool force = d->run.desc->force, any_change = false;
     if (force && is_whole_bake(d) && !listing_has_left_over(&d->run, &d->jobs, &d->index, &any_change, err))
         return false;
-    EACH_CHOSEN(job, d) {
+    EACH_CHOSEN_JOB(d) {
         if (!report_poll(d->run.callbacks, err) || (!decide(d, job, false, force ? NULL : err) && !force))
             return false;
         any_change |= has_changed(d, job);
     }
-    EACH_CHOSEN(job, d) {
+    EACH_CHOSEN_JOB(d) {
         if (force && (job->decision != STORE_UNCHANGED || !any_change) && !decide(d, job, true, err))
             return false;
     }
@@ -98,7 +98,7 @@ static bool check_room(driver *d, kiln_error *err) {
     bake_run *run = &d->run;
     double disk_peak = 0;
     d->memory_found = 0;
-    EACH_CHOSEN(job, d) {
+    EACH_CHOSEN_JOB(d) {
         if (job->decision != STORE_BAKE)
             continue;
         if (!check_memory(d, job, err))
@@ -180,7 +180,7 @@ static bool list_progress(driver *d, kiln_error *err) {
 
 static bool run_jobs(driver *d, kiln_error *err) {
     const baker *previous = NULL;
-    EACH_CHOSEN(job, d) {
+    EACH_CHOSEN_JOB(d) {
         if (job->baker != previous)
             run_drop_tools(&d->run);
         previous = job->baker;

@@ -62,7 +62,7 @@ const plain_material *plain_use_material(plain_writer *w, uint32_t material, uin
 json_t *plain_primitive(plain_writer *w, const json_t *source, uint32_t space);
 
 /* Adds the image once, unless it is resampled, and returns its number. */
-uint32_t plain_use_image(plain_writer *w, plain_image image);
+uint32_t plain_use_image(plain_writer *w, plain_image picture);
 /* Converts all the images, and lists them in the document. */
 void plain_write_images(plain_writer *w);
 
