@@ -303,6 +303,7 @@ static void tidy_document(scene_writer *w) {
         unlist_extension(w->b.document, INSTANCING);
     unlist_extension(w->b.document, "KHR_draco_mesh_compression");
     unlist_extension(w->b.document, "EXT_meshopt_compression");
+    unlist_extension(w->b.document, "KHR_meshopt_compression");
 }
 
 bool write_lightmapped_model(const world *scene, const layout *l, arena *memory, kiln_lightmap *map, kiln_error *err) {

@@ -13,7 +13,8 @@ static const char *const KNOWN_EXTENSIONS[] = {
     "KHR_materials_ior",       "KHR_materials_iridescence",  "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_sheen",     "KHR_materials_specular",     "KHR_materials_transmission",
     "KHR_materials_unlit",     "KHR_materials_variants",     "KHR_materials_volume",
-    "KHR_mesh_quantization",   "KHR_node_visibility",        "KHR_texture_transform"};
+    "KHR_mesh_quantization",   "KHR_meshopt_compression",    "KHR_node_visibility",
+    "KHR_texture_transform"};
 
 static uint32_t word_at(const uint8_t *bytes) {
     uint32_t word;

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -203,9 +204,7 @@ def bake_outside_model(kiln, tmp_path, path, keys):
     return Lightmap(tmp_path / "tmp/out/lightmap")
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_sample_models_come_back_whole(kiln, tmp_path, test_data, name):
-    path = test_data / "data/gltf" / name
+def assert_comes_back_whole(kiln, tmp_path, path):
     made = bake_outside_model(kiln, tmp_path, path, "size = 128\nsplit_at_walls = false")
     assert made.times_covered().max() == 1
     before = json.loads(kiln("check", "--scene", ".", "--assets", path.parent, "--json").stdout)
@@ -214,6 +213,16 @@ def test_sample_models_come_back_whole(kiln, tmp_path, test_data, name):
     assert after["triangles"] == before["triangles"]
     for side in ("min", "max"):
         np.testing.assert_allclose(after["bounds"][side], before["bounds"][side], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_sample_models_come_back_whole(kiln, tmp_path, test_data, name):
+    assert_comes_back_whole(kiln, tmp_path, test_data / "data/gltf" / name)
+
+
+def test_meshopt_compression_is_undone(kiln, tmp_path):
+    assert_comes_back_whole(kiln, tmp_path, Path(__file__).parents[1] / "import/khr_meshopt.gltf")
+    assert b"KHR_meshopt_compression" not in (tmp_path / "tmp/out/lightmap/scene.glb").read_bytes()
 
 
 def test_sample_models_come_back_whole_from_one_composed_scene(kiln, tmp_path, test_data):
