@@ -5,7 +5,7 @@
 #pragma once
 
 enum {
-    TRACER_REVISION = 2, /* the kernel, the devices, light transport, and packing a scene for them */
+    TRACER_REVISION = 3, /* the kernel, the devices, light transport, and packing a scene for them */
     PROBES_REVISION = 1,
     PROP_REVISION = 1,
     REFLECTION_REVISION = 1,

@@ -27,8 +27,10 @@ K_INLINE void k_connect_lamp(K_GLOBAL const k_lamp *lamp, vec3 from, vec2 u, k_c
         return;
     link->direction = v3_scale(toward, 1.0f / distance);
     float strength = 1.0f / squared(maxf(distance, lamp->radius));
-    if (lamp->range > 0.0f)
-        strength *= squared(saturate(1.0f - squared(squared(distance / lamp->range))));
+    if (lamp->range > 0.0f) {
+        float fade = saturate(1.0f - squared(squared(distance / lamp->range)));
+        strength *= lamp->squares_fade ? squared(fade) : fade;
+    }
     if (lamp->cos_outer > -1.0f)
         strength *= squared(saturate((-v3_dot(link->direction, lamp->direction) - lamp->cos_outer) /
                                      maxf(lamp->cos_inner - lamp->cos_outer, 1e-3f)));

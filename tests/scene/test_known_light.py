@@ -209,6 +209,17 @@ def test_instances_and_poses_shine_where_they_are_placed(bake):
     assert_allclose(lobes[range(4), [UP, UP, 0, 0]], expected, rtol=0.01)
 
 
+@pytest.mark.parametrize("kind", ["point", "spot"])
+def test_a_gltf_lamp_fades_toward_its_range(bake, kind):
+    scene, heights = Scene(), np.array([1, 3, 3.75, 4.5])
+    for index, height in enumerate(heights):
+        scene.add("Floor", tile(index), scene.lambert(0))
+        place = {"translation": (index * TILE, height, 0), "rotation": turn((1, 0, 0), -90)}
+        scene.light("Lamp", kind, 16, {"range": 4}, **place)
+    lobes = bake(scene, DARK, probes=4, samples=256).lobes[NOON]
+    assert_allclose(lobes[:, UP, 0], 16 * np.maximum(1 - (heights / 4) ** 4, 0) / heights**2, rtol=0.01)
+
+
 def test_gltf_lamps(bake):
     scene, downward = Scene(), turn((1, 0, 0), -90)
     for index in range(3):

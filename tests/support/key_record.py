@@ -56,6 +56,7 @@ def write_lamps(folder):
     scene.add("Pane", box([-1, -0.75, 0.25], [0, 0.5, 0.375]), scene.glass([1, 0.5, 0.5], solid=True))
     scene.add("Crate", box([0.25, -0.75, -0.75], [0.75, 0.25, -0.25]), scene.lambert([0.75, 0.25, 0.125]))
     scene.light("Bulb", "point", 2, translation=[-0.5, 1.25, 1])
+    scene.light("Candle", "point", 1, {"range": 1.5}, translation=[1, 0.25, 0.5])
     scene.light("Spot", "spot", 5, {"spot": {"outerConeAngle": 0.5}}, translation=[0.5, 0, 1.5])
     write_scene(folder, scene, LAMPS)
 

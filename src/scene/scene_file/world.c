@@ -50,6 +50,7 @@ static bool add_lights(scene_file_builder *b) {
                        .intensity = intensity,
                        .radius = light->radius,
                        .range = light->range,
+                       .squares_fade = true,
                        .cos_inner = -1,
                        .cos_outer = -1};
         if (!world_add_lamp(b->world, lamp, light->position, b->err))
