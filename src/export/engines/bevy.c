@@ -1,4 +1,5 @@
 /* Bevy multiplies diffuse light by the albedo alone, so it takes irradiance over pi. */
+#include "export/engines/bevy_model.h"
 #include "export/engines/bevy_tables.h"
 #include "export/engines/lightmap.h"
 #include "export/engines/reflection.h"
@@ -47,7 +48,8 @@ static vec3 direction_of_texel(const kiln_reflection_record *box, uint32_t texel
                   v3_mul(share, v3_sub(v3_from(box->max), v3_from(box->min))));
 }
 
-static bool add_specular(export_writer *w, const reflection_view *view) {
+static bool add_specular(export_writer *w, const char *role, const reflection_view *view,
+                         const kiln_reflection_record *box) {
     const kiln_reflection *baked_cube = &view->unfaded;
     ktx2_image cube = {TEXEL_RGB9E5, baked_cube->resolution, baked_cube->resolution, 0, true, baked_cube->mip_count};
     for (uint32_t level = 0; level < cube.level_count; level++) {
@@ -58,11 +60,10 @@ static bool add_specular(export_writer *w, const reflection_view *view) {
         float roughness = (float)level / (float)(cube.level_count - 1);
 #pragma omp parallel for if (side > PATCH_SIDE)
         for (uint32_t i = 0; i < count; i++)
-            texels[i] =
-                rgb9e5_pack(reflection_radiance(view, direction_of_texel(&baked_cube->record, i, side), roughness));
+            texels[i] = rgb9e5_pack(reflection_radiance(view, direction_of_texel(box, i, side), roughness));
         cube.levels[level] = texels;
     }
-    return export_add_ktx2(w, "specular", &cube);
+    return export_add_ktx2(w, role, &cube);
 }
 
 /* A square of a cube's texels: the sums of their directions and of their radiance, each times its solid angle. */
@@ -82,21 +83,19 @@ static void gather_patches(const reflection_view *view, patch *patches) {
         p->light = v3_madd(p->light, texel_rgb(view->array->mips[0] + 4 * (size_t)i), solid_angle);
         p->solid_angle += solid_angle;
     }
+    for (patch *p = patches; p < patches + PATCHES; p++)
+        p->direction = v3_unit(p->direction);
 }
 
 /* The cosine-weighted mean of the radiance is the irradiance over pi. */
-static bool add_diffuse(export_writer *w, const reflection_view *view) {
+static bool add_diffuse(export_writer *w, const char *role, const patch *patches, const kiln_reflection_record *box) {
     enum { TEXELS = 6 * DIFFUSE_SIDE * DIFFUSE_SIDE };
-    patch *patches = ARENA_NEW(w->memory, patch, PATCHES, w->err);
     uint32_t *texels = ARENA_NEW(w->memory, uint32_t, TEXELS, w->err);
-    if (!patches || !texels)
+    if (!texels)
         return false;
-    gather_patches(view, patches);
-    for (patch *p = patches; p < patches + PATCHES; p++)
-        p->direction = v3_unit(p->direction);
 #pragma omp parallel for
     for (uint32_t i = 0; i < TEXELS; i++) {
-        vec3 normal = direction_of_texel(&view->unfaded.record, i, DIFFUSE_SIDE), light = {0};
+        vec3 normal = direction_of_texel(box, i, DIFFUSE_SIDE), light = {0};
         float weight = 0;
         for (const patch *p = patches; p < patches + PATCHES; p++) {
             float cosine = maxf(v3_dot(normal, p->direction), 0);
@@ -106,12 +105,19 @@ static bool add_diffuse(export_writer *w, const reflection_view *view) {
         texels[i] = rgb9e5_pack(v3_scale(light, 1 / weight));
     }
     ktx2_image cube = {TEXEL_RGB9E5, DIFFUSE_SIDE, DIFFUSE_SIDE, 0, true, 1, {texels}};
-    return export_add_ktx2(w, "diffuse", &cube);
+    return export_add_ktx2(w, role, &cube);
 }
 
+/* Where Bevy has no reflection probes, a camera looks up the distant cubes by direction alone. */
 static bool reflection_at_hour(export_writer *w, const reflection_view *view, void *context) {
     (void)context;
-    return add_specular(w, view) && add_diffuse(w, view);
+    const kiln_reflection_record *box = &view->unfaded.record, distant = {.min = {-1, -1, -1}, .max = {1, 1, 1}};
+    patch *patches = ARENA_NEW(w->memory, patch, PATCHES, w->err);
+    if (!patches)
+        return false;
+    gather_patches(view, patches);
+    return add_specular(w, "specular", view, box) && add_diffuse(w, "diffuse", patches, box) &&
+           add_specular(w, "distant_specular", view, &distant) && add_diffuse(w, "distant_diffuse", patches, &distant);
 }
 
 static bool export_reflection(export_writer *w) { return reflection_export(w, reflection_at_hour, NULL); }
@@ -140,6 +146,6 @@ static bool add_loader(export_writer *w, json_t *root) {
 const export_target bevy_target = {
     "bevy",
     {[BAKED_PROBES] = export_volume, [BAKED_REFLECTION] = export_reflection, [BAKED_LIGHTMAP] = export_lightmap},
-    .model = {.png_only = true, .blends_glass = true},
+    .model = {.png_only = true, .blends_glass = true, .adapt = bevy_adapt_model},
     .start = "kiln.rs",
     .finish = add_loader};

@@ -1,0 +1,169 @@
+"""Bevy cannot run here. rustc parses kiln.rs, and runs the part of it that needs no Bevy on a real export."""
+
+import json
+import os
+import struct
+import subprocess
+from pathlib import Path
+
+import engine_lookups as engines
+import numpy as np
+import pytest
+from artifacts import AXES, read_manifest
+from captures import unit
+from engine_lookups import RGB9E5, decode_texels, read_ktx2
+from gltf_builder import Scene, box, ground, turn
+from lightmap_files import Glb
+from numpy.testing import assert_allclose
+from probe_scenes import write_scene
+
+WITHOUT_BEVY = "// The rest of this file uses nothing of Bevy.\n"
+TABLES = """light_scale = 0.5
+volumes = [{ name = "wide", min = [-2, 0.5, -1], max = [2, 2.5, 2], spacing = 1 },
+           { name = "fine", min = [0.5, 0.25, 0.5], max = [1.5, 1.25, 2], spacing = 0.5 }]
+reflection = [{ name = "middle", position = [0, 1, 1], min = [-2, 0, -1], max = [2, 3, 2], resolution = 16 }]
+lightmap = { size = 256, samples = 1, denoise = false }
+"""
+
+
+class Export:
+    def __init__(self, folder):
+        self.folder, self.manifest = folder, read_manifest(folder)
+        self.source = (folder / "kiln.rs").read_text()
+        self.model = Glb((folder / self.manifest["lightmaps"][0]["scene"]).read_bytes()).json
+        for path in folder.glob("*.ktx2"):
+            file = path.read_bytes()
+            spans = (struct.unpack_from("<2Q", file, 80 + 24 * level) for level in range(len(read_ktx2(path).levels)))
+            Path(f"{path}.texels").write_bytes(b"".join(file[start : start + size] for start, size in spans))
+        queries = Path(__file__).with_name("bevy_queries.rs").read_text()
+        self.compile(self.source.split(WITHOUT_BEVY)[1] + queries, "-o", "queries")
+
+    def compile(self, source, *flags):
+        # Debian 12's rustc has `let ... else` only as an unstable feature.
+        command = ["rustc", "--edition", "2021", "-A", "warnings", *flags, "-"]
+        options = {"cwd": self.folder, "env": os.environ | {"RUSTC_BOOTSTRAP": "1"}, "text": True}
+        subprocess.run(command, input="#![feature(let_else)]\n" + source, check=True, **options)
+
+    def run(self, *query):
+        return subprocess.check_output([self.folder / "queries", *map(str, query)], cwd=self.folder)
+
+    def ask(self, *query):
+        return json.loads(self.run(*query))
+
+
+@pytest.fixture(scope="module")
+def export(tmp_path_factory, kiln_path):
+    folder, scene = tmp_path_factory.mktemp("bevy"), Scene()
+    both = {"index": scene.texture(np.full((2, 2, 3), 200))}
+    paint = scene.material(normalTexture=both, emissiveTexture=both, emissiveFactor=[0.01] * 3)
+    scene.add("Floor", ground(6), scene.lambert([0.8, 0.4, 0.2]), extras={"note": '"kiln_lightmap":7,'})
+    scene.add("Crate", box([-1, 0, -0.75], [0.25, 1.25, 0.25]), paint)
+    scene.light("Bulb", "point", 2, translation=[1.2, 1.9, 0.3])
+    scene.light("Moon", "directional", 3, {"color": [1, 0.5, 0]}, rotation=turn((1, 0, 0), -90))
+    scene.camera("Eye", (0, 2, 5), (0, 0, 0))
+    scene.json["scenes"].append({"name": "Empty"})
+    write_scene(folder, scene, TABLES, 16, (4, 12, 21))
+    for command in ("bake --scene . --out tmp/out --device cpu", "export tmp/out --for bevy --to baked"):
+        subprocess.run([kiln_path, *command.split()], cwd=folder, check=True)
+    return Export(folder / "baked")
+
+
+def test_the_whole_loader_parses(export):
+    export.compile(f"#[cfg(any())] mod kiln {{\n{export.source}}}", "--crate-type", "lib", "--emit", "metadata")
+    assert list(export.folder.glob("*.rmeta"))
+
+
+@pytest.mark.parametrize(
+    ("wraps", "hour", "hours", "expected"),
+    [
+        (False, 9, (8, 12, 16), (0, 1, 0.25)),
+        (False, 12, (8, 12, 16), (1, 1, 0)),
+        (False, 3, (8, 12, 16), (0, 0, 0)),
+        (False, 30, (8, 12, 16), (2, 2, 0)),
+        (True, 22, (4, 12, 20), (2, 0, 0.25)),
+        (True, 2, (4, 12, 20), (2, 0, 0.75)),
+        (True, -2, (4, 12, 20), (2, 0, 0.25)),
+        (True, 56, (4, 12, 20), (0, 1, 0.5)),
+        (True, 21, (0, 12, 24), (1, 2, 0.75)),
+        (True, -1e-9, (0, 12, 24), (2, 2, 0)),
+        (True, "NaN", (4, 12, 20), (0, 0, 0)),
+        (True, 3, (12,), (0, 0, 0)),
+    ],
+)
+def test_hours_blend_and_wrap_or_hold(export, wraps, hour, hours, expected):
+    assert export.ask("blend", wraps, hour, *hours) == list(expected)
+
+
+def test_the_sun_follows_its_path_and_a_directional_lamp_is_scaled(export):
+    path = {sun["hour"]: np.array([sun["toward"], sun["irradiance"]]) for sun in export.manifest["sun_path"]}
+    for hour in (9.05, 33.05):
+        sun, lamp = export.ask("lights", hour)
+        assert_allclose(sun, 0.8 * path[9] + 0.2 * path[9.25], atol=1e-5)
+        assert_allclose(lamp, [[0, 1, 0], [1.5, 0.75, 0]], atol=1e-6)
+    assert path[9][1].min() > 0
+
+
+@pytest.mark.parametrize(("hour", "before", "after", "share"), [(12, 1, 1, 0), (6, 0, 1, 0.25), (1, 2, 0, 4 / 7)])
+def test_every_texture_is_blended(export, hour, before, after, share):
+    keys = {"volumes": ["voxels"], "lightmaps": ["page"]}
+    keys["reflections"] = ["diffuse", "specular", "distant_diffuse", "distant_specular"]
+    for entry, key in ((entry, key) for kind in keys for entry in export.manifest[kind] for key in keys[kind]):
+        names = [np.ravel(files[key])[0] for files in entry["hours"]]
+        anchors = [read_ktx2(export.folder / name).levels for name in names]
+        texels = [np.concatenate([level.reshape(-1, 3) for level in levels]) for levels in anchors]
+        expected = (1 - share) * texels[before] + share * texels[after]
+        found = export.run("texture", names[0], hour, *anchors[0][0].shape[2::-1], len(anchors[0]))
+        half_a_step = np.maximum(expected.max(1, keepdims=True) / 511, 2**-24)
+        assert expected.any() and (abs(decode_texels(RGB9E5, found) - expected) <= half_a_step).all()
+
+
+@pytest.mark.parametrize(("width", "height", "layers", "levels"), [(300, 300, 1, 1), (256, 256, 6, 9), (3, 4, 15, 1)])
+def test_strips_put_each_texel_in_its_place(export, width, height, layers, levels):
+    written = [np.full((layers, height >> level, width >> level), -1) for level in range(levels)]
+    for level, layer, row, columns, rows, start in export.ask("strips", width, height, layers, levels):
+        assert columns * rows <= 16384
+        written[level][layer, row : row + rows] = start + np.arange(rows * columns).reshape(rows, columns)
+    places = np.concatenate([level.ravel() for level in written])
+    assert (places == np.arange(len(places))).all()
+
+
+@pytest.mark.parametrize(("point", "volume"), [((-1.3, 1.8, 0.6), 1), ((0.9, 0.6, 1.2), 0), ((-9, 1, 0.3), 1)])
+def test_the_webs_cube_has_the_light_of_the_finest_volume(export, point, volume):
+    assert export.ask("finer") == [0, 1]  # "fine" comes first
+    cube = decode_texels(RGB9E5, export.run("ambient", 10, *point)).reshape(6, 16, 16, 3)
+    for normal in [*AXES, *unit(np.array([[1.0, 2, 3], [-3, 1, 2], [2, -3, -1], [-1, 3, -2], [3, -1, 2], [1, 2, -3]]))]:
+        early, noon = (
+            engines.bevy_volume(export.folder, export.manifest["volumes"][volume], hour, point, normal)
+            for hour in (0, 1)
+        )
+        found = engines.in_cube(cube, normal * (1, 1, -1))
+        assert_allclose(found, 0.25 * early + 0.75 * noon, atol=0.01 * cube.max())  # a texel is 1/8 radian wide
+
+
+def test_a_nodes_extras_name_its_binding(export):
+    bindings = export.manifest["lightmaps"][0]["bindings"]
+    extras = [node["extras"] for node in export.model["nodes"] if "mesh" in node]
+    assert len(extras) == 2 and export.ask("binding", '{"mass":1}') == []
+    for found in extras:
+        binding = bindings[found["kiln_lightmap"]]
+        text = json.dumps(found, separators=(",", ":"))
+        assert text.encode() in (export.folder / "lightmap-scene.glb").read_bytes()
+        assert_allclose(export.ask("binding", text), [binding["scale"], binding["offset"]], atol=1e-6)
+
+
+def test_the_model_has_no_camera_empty_scene_or_texture_of_both_colour_and_data(export):
+    model = export.model
+    assert not any("camera" in node for node in model["nodes"]) and all(scene["nodes"] for scene in model["scenes"])
+    (paint,) = (material for material in model["materials"] if "normalTexture" in material)
+    data, color = paint["normalTexture"]["index"], paint["emissiveTexture"]["index"]
+    assert data != color and model["textures"][data] == model["textures"][color]
+
+
+def test_distant_cubes_show_the_room_by_direction_alone(room):
+    folder, manifest = room.export("bevy")
+    files = manifest["reflections"][0]["hours"][0]
+    specular, diffuse = (read_ktx2(folder / files[f"distant_{key}"]).levels[0] for key in ("specular", "diffuse"))
+    for normal in AXES:
+        assert_allclose(engines.in_cube(specular, normal * (1, 1, -1)), room.seen(room.capture, normal)[0], atol=0.01)
+    for normal in [*AXES, unit(np.array([1.0, 2, 3])), unit(np.array([-3.0, 1, -2]))]:
+        assert_allclose(engines.in_cube(diffuse, normal * (1, 1, -1)), room.light(room.capture, normal), atol=0.03)
