@@ -45,6 +45,13 @@ class Room:
         rays = radius * (np.cos(angle) * tangent + np.sin(angle) * bitangent) + np.sqrt(1 - radius**2) * normal
         return self.seen(point, rays).mean(0)
 
+    def places_on_walls(self):
+        """Four on each wall, toward its corners, where a turned or mirrored lookup would show another colour."""
+        shares = [
+            np.roll([side, u, v], axis) for axis in range(3) for side in (0, 1) for u in (0.2, 0.8) for v in (0.2, 0.8)
+        ]
+        return self.low + np.array(shares) * (self.high - self.low)
+
     def wall_middles(self, folder, lightmap):
         """Yields a place on each wall of the exported model, its normal, its page and its UV on that page."""
         file = (folder / lightmap["scene"]).read_bytes()

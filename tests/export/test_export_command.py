@@ -93,7 +93,7 @@ def test_a_volume_too_long_for_a_3d_texture_is_refused(kiln, tmp_path):
     scene.add("Speck", ground(1e-3, -50), scene.lambert())
     write_scene(tmp_path, scene, even_sky(1) + volume(0, (0, 0, 300), 1), samples=1)
     kiln("bake", "--scene", ".", "--out", "tmp/out", "--device", "cpu")
-    assert "1 x 1 x 2121" in kiln("export", "tmp/out", "--for", "three", "--to", "baked", status=1).stderr
+    assert "1 x 1 x 2107" in kiln("export", "tmp/out", "--for", "three", "--to", "baked", status=1).stderr
 
 
 def test_the_exported_sun_is_the_one_whose_bounce_was_baked(kiln, tmp_path):

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 from probe_scenes import even_sky, volume, write_scene
 
-VOLUME_LOOKUPS = {"bevy": engines.bevy_volume, "three": engines.three_volume, "godot": engines.godot_volume}
+VOLUME_LOOKUPS = {"bevy": engines.bevy_volume, "godot": engines.godot_volume}
 PROBES = np.array([[0, 1, -1], [1, 1, -0.5]])
 SLANTED = unit(np.array([[1.0, 2, 3], [-3, 1, 2], [2, -3, -1], [-1, -1, 0.2]]))
 NOISE = 0.03  # of a wall's radiance: the bake's own error, and for harmonics that of stopping at the second order
@@ -23,8 +23,7 @@ def test_a_volume_gives_the_light_of_the_walls(room, engine):
     folder, manifest = room.export(engine)
     for probe in PROBES:
         for normal in AXES if engine == "bevy" else [*AXES, *SLANTED]:
-            point = probe - 0.25 * normal * (engine == "three")  # three.js looks half a cell ahead
-            found = VOLUME_LOOKUPS[engine](folder, manifest["volumes"][0], 0, point, normal)
+            found = VOLUME_LOOKUPS[engine](folder, manifest["volumes"][0], 0, probe, normal)
             assert_allclose(found, room.light(probe, normal), atol=NOISE)
 
 
@@ -35,21 +34,13 @@ def test_godots_tree_finds_the_tetrahedron_around_any_point(room):
         assert engines.godot_weights(folder, entry, entry["center"] + share * entry["size"])[1].min() > -1e-5
 
 
-def places_on_walls(room):
-    """Four on each wall, toward its corners, where a turned or mirrored lookup would show another colour."""
-    shares = [
-        np.roll([side, u, v], axis) for axis in range(3) for side in (0, 1) for u in (0.2, 0.8) for v in (0.2, 0.8)
-    ]
-    return room.low + np.array(shares) * (room.high - room.low)
-
-
 def test_bevys_box_projection_meets_the_right_wall(room):
     folder, manifest = room.export("bevy")
     reflection = manifest["reflections"][0]
     specular, diffuse = (read_ktx2(folder / reflection["hours"][0][key]).levels for key in ("specular", "diffuse"))
     assert len(specular) == 6
     for eye in (room.capture, np.array([-0.5, 0.4, -1.5])):
-        for place in places_on_walls(room):
+        for place in room.places_on_walls():
             assert_allclose(
                 engines.bevy_cube(specular[0], reflection, eye, place - eye), room.seen(eye, place - eye)[0], atol=0.01
             )
@@ -58,7 +49,7 @@ def test_bevys_box_projection_meets_the_right_wall(room):
         assert_allclose(found, room.light(room.capture, normal), atol=NOISE)
 
 
-@pytest.mark.parametrize("target", ["files", "three", "godot"])
+@pytest.mark.parametrize("target", ["files", "godot"])
 def test_a_panorama_shows_each_wall_where_the_engine_looks_for_it(room, target):
     folder, manifest = room.export(target)
     files = manifest["reflections"][0]["hours"][0]
@@ -67,14 +58,14 @@ def test_a_panorama_shows_each_wall_where_the_engine_looks_for_it(room, target):
         if target == "godot"
         else room.read_exr(folder / files["panorama_exr"])
     )
-    for ray in places_on_walls(room) - room.capture:
-        found = (engines.godot_sky if target == "godot" else engines.three_panorama)(texels, ray)
+    for ray in room.places_on_walls() - room.capture:
+        found = (engines.godot_sky if target == "godot" else engines.plain_panorama)(texels, ray)
         assert_allclose(found, room.seen(room.capture, ray)[0], atol=0.01)
 
 
 @pytest.mark.parametrize(
     ("target", "key", "unit_light"),
-    [("files", "irradiance", np.pi), ("three", "page", np.pi), ("bevy", "page", 1), ("godot", "layer", 1)],
+    [("files", "irradiance", np.pi), ("bevy", "page", 1), ("godot", "layer", 1)],
 )
 def test_a_lightmap_is_in_the_engines_units(room, target, key, unit_light):
     folder, manifest = room.export(target)
@@ -130,7 +121,7 @@ def test_the_contact_sheet_has_a_column_for_each_wall(room):
 
 
 def test_libktx_reads_every_texture(room):
-    paths = [path for target in ("files", *VOLUME_LOOKUPS) for path in (room.folder / target).glob("*.ktx2")]
+    paths = [path for target in ("files", "three", *VOLUME_LOOKUPS) for path in (room.folder / target).glob("*.ktx2")]
     assert len(paths) > 20
     for path in paths:
         theirs, ours = libktx.read(path), read_ktx2(path)

@@ -83,18 +83,6 @@ def bevy_cube(faces, reflection, point, direction):
     return in_cube(faces, (origin + reach * ray) * (1, 1, -1))
 
 
-def three_volume(folder, volume, hour, point, normal):
-    """What multiplies the albedo."""
-    texels, resolution = (
-        read_ktx2(folder / volume["hours"][hour]["harmonics"]).levels[0],
-        np.array(volume["resolution"]),
-    )
-    assert texels.shape == (7 * (resolution[2] + 2), resolution[1], resolution[0], 4)
-    place = np.clip((in_unit_box(volume, point) + 0.5) * resolution + np.asarray(normal) / 2, 0, resolution)
-    values = np.concatenate([filtered(texels, place + (0, 0, block * (resolution[2] + 2) + 1)) for block in range(7)])
-    return np.maximum(harmonics_irradiance(values[:27].reshape(9, 3), normal), 0) / np.pi
-
-
 def godot_weights(folder, volume, point):
     """The corners of the tetrahedron that the tree finds, and the point's barycentric coordinates in it."""
     tree = np.fromfile(folder / volume["bsp"], [("plane", "<f4", 4), ("over", "<i4"), ("under", "<i4")])
@@ -125,7 +113,7 @@ def godot_directional(layers, uv, normal):
     return constant * (1 + 8 * np.roll(normal, -1) @ (np.array(slopes) - 0.5))
 
 
-def three_panorama(texels, direction):
-    """`texels` has the file's top row first, which the EXR loader puts at v = 1."""
+def plain_panorama(texels, direction):
+    """+Y is on top and +X in the middle, with +Z to its right."""
     x, y, z = direction / np.linalg.norm(direction)
     return at_uv(texels, (np.arctan2(z, x) / (2 * np.pi) + 0.5, 0.5 - np.arcsin(y) / np.pi))

@@ -116,8 +116,8 @@ def add_directional_lamp(scene: Scene) -> None:
 def lamps() -> Case:
     """A point and a spot lamp, which are wholly in the bake."""
     cosine = (16 + np.sqrt(76)) / 30  # at which second-order harmonics give a small source's irradiance exactly
-    place = 20 * np.array([np.sqrt(1 - cosine**2), cosine, 0])
-    scene, power = stage(), {"point": np.array([800, 400, 0]), "spot": np.array([0, 300, 600])}
+    place = 80 * np.array([np.sqrt(1 - cosine**2), cosine, 0])
+    scene, power = stage(), {"point": np.array([12e3, 6e3, 0]), "spot": np.array([0, 5e3, 9e3])}
     for kind, watts in power.items():
         light = {"color": watts / watts.max()}
         scene.light(kind, kind, watts.max() / LIGHT_SCALE, light, translation=place, rotation=aim(-place))

@@ -101,15 +101,12 @@ static bool add_page(export_writer *w, const char *role, const uint16_t *texels)
 }
 
 static bool lightmap_page(export_writer *w, void *contact_sheet) {
-    static const char *const DIRECTIONAL_ROLES[] = {"directional_r", "directional_g", "directional_b"};
     const kiln_lightmap *map = w->from->lightmap;
     const uint16_t *irradiance = lightmap_irradiance(w);
     bool ok = add_page(w, "irradiance", irradiance);
     if (ok)
         sheet_put(contact_sheet, w->hour_index, w->page, irradiance, map->size, map->size);
-    for (uint32_t colour = 0; ok && map->directional && colour < 3; colour++)
-        ok = add_page(w, DIRECTIONAL_ROLES[colour], lightmap_directional(w, colour));
-    return ok;
+    return ok && lightmap_each_directional(w, add_page);
 }
 
 static bool export_lightmap(export_writer *w) {

@@ -49,3 +49,12 @@ const uint16_t *lightmap_irradiance(export_writer *w) { return blend_page(w, w->
 const uint16_t *lightmap_directional(export_writer *w, uint32_t colour) {
     return blend_page(w, w->from->lightmap->directional + colour, 3);
 }
+
+bool lightmap_each_directional(export_writer *w,
+                               bool (*add)(export_writer *w, const char *role, const uint16_t *texels)) {
+    static const char *const ROLES[] = {"directional_r", "directional_g", "directional_b"};
+    bool ok = true;
+    for (uint32_t colour = 0; ok && w->from->lightmap->directional && colour < 3; colour++)
+        ok = add(w, ROLES[colour], lightmap_directional(w, colour));
+    return ok;
+}

@@ -1,0 +1,145 @@
+// Putting the bake's light into three.js's materials. All that the loader assumes about their shaders is here.
+
+/**
+ * What one source of light adds to a material's shaders. A bake's `fragment` defines kilnBakedIrradiance(), which takes
+ * the bake's frame and returns irradiance, and in alpha how much of the diffuse light that accounts for.
+ * @typedef {{ defines: object, uniforms: object, fragment: string, vertex?: string, vertexMain?: string }} Shading
+ */
+
+/** The text that is replaced or relied on, by its shader chunk. */
+const HOOKS = {
+  lights_fragment_begin: {
+    light: /getDirectionalLightInfo\(.*\bdirectLight\s*\);/,
+    shadowPlace: /vDirectionalShadowCoord\[\s*i\s*\]/,
+    irradiance: /vec3 irradiance\b/,
+    radiance: /vec3 radiance\b/,
+    position: /\bvViewPosition\b/,
+  },
+  lights_fragment_maps: { environment: /getIBLIrradiance\(/ },
+  roughnessmap_fragment: { roughness: /float roughnessFactor\b/ },
+  normal_fragment_begin: { unbent: /vec3 nonPerturbedNormal\b/ },
+  meshphysical_frag: {
+    lights: /#include <lights_fragment_begin>/,
+    maps: /#include <lights_fragment_maps>/,
+    main: /void main\(\)\s*{/,
+  },
+};
+
+const BEFORE_LIGHTS = /* glsl */ `
+mat3 kilnFromView = inverse(mat3(viewMatrix));
+vec3 kilnWorld = kilnFromView * (-vViewPosition - viewMatrix[3].xyz);
+vec3 kilnFace = normalize(kilnFromView * cross(dFdx(vViewPosition), dFdy(vViewPosition)));
+vec4 kilnShadowPlace, kilnBaked = vec4(0.0);
+int kilnTwinsSeen = 0;
+#ifdef KILN_BAKED
+mat3 kilnTurn = mat3(kilnFromWorld) * kilnFromView;
+kilnBaked = kilnBakedIrradiance((kilnFromWorld * vec4(kilnWorld, 1.0)).xyz, normalize(kilnTurn * normal),
+                                normalize(kilnTurn * nonPerturbedNormal));
+#endif
+`;
+
+// A rough lobe is nearly the diffuse one, whose light is known at this very point. Releases that have iblIrradiance
+// give a rough metal its further bounces from that alone.
+const AFTER_MAPS = /* glsl */ `
+#if defined(STANDARD) && defined(USE_ENVMAP)
+float kilnRough = smoothstep(0.35, 0.65, roughnessFactor);
+radiance = mix(radiance, (1.0 - kilnBaked.a) * radiance + kilnBaked.rgb * RECIPROCAL_PI, kilnRough);
+#elif defined(STANDARD)
+radiance += kilnBaked.rgb * RECIPROCAL_PI;
+#endif
+#if defined(STANDARD) && defined(KILN_IBL_IRRADIANCE)
+iblIrradiance += kilnBaked.rgb;
+#else
+irradiance += kilnBaked.rgb;
+#endif
+`;
+
+/** A material's own shader hooks, once ours have replaced them. Global, since each export has its own loader. */
+const OWN_HOOKS = Symbol.for('kiln.ownHooks');
+
+/** @type {(values: object) => Object<string, { value: any }>} */
+const uniformsOf = (values) => Object.fromEntries(Object.entries(values).map(([name, value]) => [name, { value }]));
+
+/** @type {(material: THREE.Material) => boolean} */
+const takesLight = (material) =>
+  material.isMeshStandardMaterial || material.isMeshLambertMaterial ||
+  material.isMeshPhongMaterial || material.isMeshToonMaterial;
+
+/** @type {(material: THREE.Material) => boolean} */
+const stopsSun = (material) =>
+  material.userData.kiln_shadow !== false && !(material.transmission >= 0.5) &&
+  !(material.transparent && material.opacity < 0.5);
+
+/** @type {(text: string, hooks: Object<string, RegExp>, where: string) => void} */
+function requireHooks(text, hooks, where) {
+  const missing = Object.values(hooks).find((hook) => !hook.test(text ?? ''));
+  if (missing) throw new Error(`kiln.js cannot light materials: ${where} lacks what ${missing} matches.`);
+}
+
+function requireShaderHooks() {
+  for (const [chunk, hooks] of Object.entries(HOOKS)) {
+    requireHooks(THREE.ShaderChunk[chunk], hooks, `the shader chunk ${chunk} of three.js r${THREE.REVISION}`);
+  }
+}
+
+/** @type {(shader: any, shadings: Shading[]) => void} */
+function patchShader(shader, shadings) {
+  const chunks = THREE.ShaderChunk, { light, shadowPlace } = HOOKS.lights_fragment_begin;
+  const { lights, maps, main } = HOOKS.meshphysical_frag;
+  const joined = (key) => shadings.map((shading) => shading[key] ?? '').join('\n');
+  const defines = { KILN_IBL_IRRADIANCE: chunks.lights_fragment_end.includes('iblIrradiance') };
+  const defined = Object.entries(Object.assign(defines, ...shadings.map((shading) => shading.defines)))
+    .filter(([, value]) => value !== false)
+    .map(([name, value]) => `#define ${name} ${Number(value)}\n`);
+  const adjustedLights = chunks.lights_fragment_begin
+    .replace(light, '$&\nkilnShadowPlace = kilnAdjust(directLight, kilnTwinsSeen, kilnWorld, kilnFace);')
+    .replace(shadowPlace, '(kilnShadowPlace.w > 0.0 ? kilnShadowPlace : $&)');
+  const dimmedMaps = chunks.lights_fragment_maps
+    .replace(HOOKS.lights_fragment_maps.environment, '(1.0 - kilnBaked.a) * $&');
+  Object.assign(shader.uniforms, ...shadings.map((shading) => shading.uniforms));
+  shader.vertexShader = shader.vertexShader.replace(main, `${joined('vertex')}\n$&\n${joined('vertexMain')}`);
+  shader.fragmentShader = shader.fragmentShader
+    .replace(main, `${defined.join('')}uniform mat4 kilnFromWorld;\n${joined('fragment')}\n$&`)
+    .replace(lights, BEFORE_LIGHTS + adjustedLights)
+    .replace(maps, dimmedMaps + AFTER_MAPS);
+}
+
+/** @type {(material: THREE.Material) => { onBeforeCompile: Function, customProgramCacheKey: Function }} */
+function ownHooksOf(material) {
+  const { ours = {}, own = {} } = material[OWN_HOOKS] ?? {};
+  const pick = (name) => (material[name] === ours[name] ? own[name] : material[name]);
+  return { onBeforeCompile: pick('onBeforeCompile'), customProgramCacheKey: pick('customProgramCacheKey') };
+}
+
+/**
+ * clone() alone would drop the game's shader hooks.
+ * @type {(material: THREE.Material) => THREE.Material}
+ */
+const copyMaterial = (material) => Object.assign(material.clone(), ownHooksOf(material));
+
+/**
+ * Replaces whatever bake lit the material before.
+ * @type {(material: THREE.Material, sources: (Shading | undefined)[]) => void}
+ */
+function lightMaterial(material, sources) {
+  material.shadowSide = THREE.DoubleSide; // the bake's sun is stopped by either side
+  const shadings = sources.filter(Boolean), earlier = material[OWN_HOOKS];
+  const hasOurs = earlier?.ours.onBeforeCompile === material.onBeforeCompile;
+  if (!takesLight(material) || (hasOurs && earlier.shadings.at(-1) === shadings.at(-1))) return;
+  const own = ownHooksOf(material), key = JSON.stringify(shadings.map((shading) => shading.defines));
+  const ours = {
+    onBeforeCompile(shader, renderer) {
+      own.onBeforeCompile.call(this, shader, renderer);
+      if (shader.fragmentShader.includes('kilnFromWorld')) return; // the game's hook has called an earlier one of ours
+      requireHooks(shader.fragmentShader, HOOKS.meshphysical_frag, `the shader of "${material.name}"`);
+      patchShader(shader, shadings);
+    },
+    // The default key is the text of onBeforeCompile, which is now the same for every material.
+    customProgramCacheKey() {
+      return `${key}${own.onBeforeCompile}${own.customProgramCacheKey.call(this)}`;
+    },
+  };
+  Object.assign(material, ours, { [OWN_HOOKS]: { ours, own, shadings } });
+  material.dispose(); // or the renderer would keep the uniforms that it has
+  material.needsUpdate = true;
+}

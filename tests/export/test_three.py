@@ -1,0 +1,313 @@
+"""What three.js draws of an export, against closed forms and against the viewer."""
+
+import json
+from dataclasses import dataclass, replace
+
+import engine_measure as measure
+import engine_scenes as scenes
+import numpy as np
+import pytest
+from artifacts import AXES
+from captures import unit
+from engine_scenes import ALBEDO, CASES, GUEST_AT, SPOT_FOV, SUN, SUN_TOWARD, Case, lit
+from gltf_builder import Scene, box, box_faces, ground, write_hdr
+from long_bakes import is_sanitized
+from probe_scenes import even_sky, volume
+from three_stage import Job, draw, package_of
+
+CASE = {case.name: case for case in CASES}
+SUNLIT = SUN * SUN_TOWARD[1]
+ADD_GUEST = "await stage.addModel('guest.glb');"
+ROOM_NOISE = 0.03  # of a wall's radiance: the bake's own error, and for harmonics that of stopping at the second order
+SLOW_CALLS = {"compileShader", "linkProgram", "generateMipmap", "bufferData", "createTexture", "createFramebuffer"}
+
+
+@pytest.fixture(autouse=True)
+def unsanitized(kiln):
+    if is_sanitized(kiln):
+        pytest.skip("three.js would draw the same again")
+
+
+@dataclass
+class Look:
+    """A camera, and the radiance that fills its picture."""
+
+    name: str
+    eye: np.ndarray
+    target: np.ndarray
+    radiance: np.ndarray
+    hour: float = 12
+    fov: float = SPOT_FOV
+    margin: float = scenes.DARK
+
+    def is_met(self, drawn):
+        return np.allclose(drawn, self.radiance, rtol=scenes.TOLERANCE, atol=self.margin)
+
+
+def look_at(spot, **changes):
+    return replace(Look(spot.name, spot.eye, spot.target, spot.radiance, spot.hour), **changes)
+
+
+def facing(name, place, normal, radiance, away=0.1, **keys):
+    return Look(name, place + away * unit(normal + np.array([0.01, 0.02, 0.03])), place, radiance, **keys)
+
+
+class Session:
+    """Gathers jobs for one launch, and reports every look that is wrong."""
+
+    def __init__(self, kiln, folder, release):
+        self.kiln, self.folder, self.package, self.jobs = kiln, folder, package_of(release), {}
+
+    def export(self, case):
+        folder = self.folder / case.name
+        return folder if (folder / "baked").exists() else case.export(self.kiln.path, folder, "three")
+
+    def add(self, name, source, script=ADD_GUEST, looks=None):
+        """`source` is a case, or a folder with an export. The looks are by default the case's spots."""
+        looks = [look if isinstance(look, Look) else look_at(look) for look in looks or source.spots]
+        self.jobs[name] = Job(self.export(source) if isinstance(source, Case) else source, looks, script)
+        return self.jobs[name]
+
+    def check(self):
+        draw(self.package, self.folder / "site", list(self.jobs.values()))
+        wrong = [
+            f"{name}, {look.name}: {picture.mean((0, 1)).round(3)} for {np.round(look.radiance, 3)}"
+            for name, job in self.jobs.items()
+            for look, picture in zip(job.shots, job.pictures, strict=True)
+            if not look.is_met(picture.mean((0, 1)))
+        ]
+        assert not wrong, "\n".join(wrong)
+
+
+@pytest.fixture(params=["newest", "oldest"])
+def session(request, kiln, tmp_path):
+    return Session(kiln, tmp_path, request.param)
+
+
+def without_lightmap(case):
+    return replace(case, name=f"{case.name}_probes", tables=case.tables.partition("[lightmap]")[0])
+
+
+def add_games_own_models(session):
+    """Where the export has no model, the game loads the source, lamps and all."""
+    load = ADD_GUEST + "await stage.addModel('scene.glb');"
+    for name in ("lamps", "directional_lamp"):
+        session.add(f"{name} in the game's model", without_lightmap(CASE[name]), load, CASE[name].spots[1:3])
+    session.add("sun on the game's model", without_lightmap(CASE["sun"]), load)
+
+
+def add_games_own_lights(session):
+    move = (
+        "baked.group.position.set(40, -7, 90); baked.group.rotation.set(0.7, 2, -0.4); baked.group.scale.setScalar(2);"
+    )
+    for name in ("lamps", "direct_sun"):
+        session.add(f"{name}, moved and turned", CASE[name], ADD_GUEST + move)
+
+    torch = "const torch = new THREE.DirectionalLight(0xffffff, 0.7); stage.scene.add(torch);"
+    brighter = [replace(spot, radiance=spot.radiance + ALBEDO * 0.7 / np.pi) for spot in CASE["direct_sun"].spots]
+    session.add("the game's light", CASE["direct_sun"], ADD_GUEST + torch, brighter)
+
+    sky = ADD_GUEST + "stage.scene.environment = stage.evenTexture([0.3, 0.3, 0.3], 64, 32);"
+    outside = "stage.add(stage.tile([0, 9, 0]));"
+    looks = [*CASE["lamps"].spots, facing("outside the volume", np.array([0, 9, 0]), AXES[2], ALBEDO * 0.3)]
+    session.add("under an environment", CASE["lamps"], sky + outside, looks)
+    bare = Case("bare", scenes.stage(), even_sky(1) + '[lightmap]\nsize = 32\nexclude = ["Tile"]\n', [])
+    looks = [lit("floor", (2, 0, 2), np.pi), lit("guest", GUEST_AT, 0.3 * np.pi)]
+    session.add("a lightmap alone", bare, sky, looks)
+
+
+def add_wide_level(session):
+    """A hut's shadow is sharp to 4 cm on a terrain of 200 m, and is still there from far away."""
+    scene, hut = scenes.stage(size=200), np.array([60, 0, -70])
+    scene.add("Roof", scenes.board(hut, SUN_TOWARD, 4), scene.lambert(0))
+    scene.add("Sheet", ground(1).flipped(), scene.lambert(ALBEDO, doubleSided=True), translation=(0.5, 0.6, 3))
+    tables = scenes.FIXED_SUN + scenes.BLACK_SKY + scenes.bakes(exclude=["Sheet"])
+    shade, sunlit = lit("shade", hut, 0), lit("sunlit", hut + (0, 0, 5), SUNLIT)
+    looks = [
+        look_at(lit("just inside the shadow", hut + (0, 0, 1.96), 0), fov=1),
+        look_at(lit("just outside it", hut + (0, 0, 2.04), SUNLIT), fov=1),
+        lit("the back of a double-sided sheet", (0.5, 0.6, 3), SUNLIT),
+        *(
+            look_at(spot, name=f"{spot.name} from {away} m", eye=spot.target + (0, 1.5, away), fov=1 / away)
+            for spot in (shade, sunlit)
+            for away in (17, 17.5, 60)  # the first two lie where one map gives way to the other
+        ),
+    ]
+    session.add("wide level", Case("wide", scene, tables, []), "", looks)
+
+
+MESHES = """
+const tile = () => stage.tile([0, 0, 0]).geometry.rotateX(-Math.PI / 2);
+const copies = new THREE.InstancedMesh(tile(), stage.lambert(), 3);
+[0, 5, 10].forEach((x, i) => copies.setMatrixAt(i, new THREE.Matrix4().makeTranslation(x, 0, 0)));
+const skin = new THREE.SkinnedMesh(tile(), stage.lambert()), bone = new THREE.Bone();
+skin.geometry.setAttribute('skinIndex', new THREE.Uint16BufferAttribute(Array(16).fill(0), 4));
+skin.geometry.setAttribute('skinWeight', new THREE.Float32BufferAttribute(Array(4).fill([1, 0, 0, 0]).flat(), 4));
+skin.add(bone).bind(new THREE.Skeleton([bone]));
+bone.position.set(5, 0, 0.3);
+const lamp = new THREE.PointLight(0xffffff, 9).add(stage.tile([0, -1, 0.3]));
+lamp.position.y = 1;
+const plain = new THREE.MeshLambertMaterial();
+plain.onBeforeCompile = (shader) => {
+  shader.fragmentShader = shader.fragmentShader.replace('vec4( diffuse,', 'vec4( 0.5 * diffuse,');
+};
+const models = [copies, skin, lamp, stage.tile([10, 0, 0.3], [0, 1, 0], plain)];
+for (const model of [...models, ...models]) stage.add(model);
+"""
+
+
+def add_kinds_of_mesh(session):
+    """Three glowing cells. The third has a finer volume of its own, inside one whose probes all lie outside it."""
+    scene, colors = Scene(), [scenes.RED, scenes.GREEN, scenes.BLUE]
+    for x, color in zip((0, 5, 10), colors, strict=True):
+        scene.add("Cell", box((x - 1, -1, -1), (x + 1, 1, 1), inward=True), scene.emissive(color, doubleSided=True))
+    tables = even_sky(0) + volume((8, -2, -2), (12, 2, 2), 4, "coarse")
+    tables += "".join(volume((x - 0.5, -0.5, -0.5), (x + 0.5, 0.5, 0.5), 1, f"cell{x}") for x in (0, 5, 10))
+    kinds = ["the child of a lamp", "skinned", "with a shader hook of its own"]
+    looks = [
+        facing(name, np.array([5 * cell, 0, z]), AXES[2], ALBEDO * colors[cell])
+        for cell, kind in enumerate(kinds)
+        for name, z in ((f"instance {cell}", 0), (kind, 0.3))
+    ]
+    session.add("meshes", Case("cells", scene, tables, []), MESHES, looks)
+
+
+def tiles_at(looks, normals, material="stage.lambert(1)"):
+    """A script that adds a tile at each look's target."""
+    tiles = json.dumps([[look.target, normal] for look, normal in zip(looks, normals, strict=True)], default=list)
+    return f"for (const tile of {tiles}) stage.add(stage.tile(...tile, {material}));"
+
+
+def add_thick_walls(session):
+    """A dim room under a sky a hundred times as bright, with a single layer of probes inside its walls."""
+    scene = Scene()
+    for axis in AXES:
+        scene.add("Wall", box(np.where(axis > 0, 0.6, -1.1), np.where(axis < 0, -0.6, 1.1)), scene.lambert(0))
+    for wall in box_faces([-0.59] * 3, [0.59] * 3, inward=True):
+        scene.add("Lining", wall, scene.emissive(1))
+    looks = [facing(f"wall {normal}", 0.5 * (np.roll(normal, 1) - 1.16 * normal), normal, 1) for normal in AXES]
+    session.add("thick walls", Case("walls", scene, even_sky(100) + volume(-2, 2, 1), []), tiles_at(looks, AXES), looks)
+
+
+def test_every_light_counts_once(session):
+    for case in CASES:
+        session.add(case.name, case)
+    add_games_own_models(session)
+    add_games_own_lights(session)
+    add_wide_level(session)
+    add_kinds_of_mesh(session)
+    add_thick_walls(session)
+    session.check()
+
+
+HDR_SKY = '[sky]\nkind = "hdr"\npath = "sky.hdr"\n'
+MIRROR = "new THREE.MeshStandardMaterial({metalness: 1, roughness: 0})"
+SWEEP = """
+const shot = stage.job.shots[0];
+stage.draw({...shot, hour: 12});
+return stage.callsOf(() => [0, 4, 9, 15, 20, 23.9, 24].forEach((hour) => stage.draw({...shot, hour})));
+"""
+
+
+def add_six_colours(session, room):
+    """Exported at two hours, so that the reflection is drawn from a blend."""
+    folder = session.folder / "room"
+    session.kiln("export", room.bake, "--for", "three", "--to", folder / "baked", "--hours", "11,13")
+    noisy = {"margin": ROOM_NOISE}
+
+    places = [(room.low + room.high) / 2 - normal * (room.high - room.low) / 2 for normal in AXES]
+    places = [place + 0.3 * np.roll(normal, 1) for place, normal in zip(places, AXES, strict=True)]
+    walls = [facing(f"wall {n}", p, n, room.light(p + 1e-4 * n, n), **noisy) for p, n in zip(places, AXES, strict=True)]
+
+    normals = [*AXES, *unit(np.array([[1.0, 2, 3], [-3, 1, 2], [2, -3, -1], [-1, -1, 0.2]]))]
+    probe = np.array([1, 1, -0.5])  # the loader looks half a cell ahead
+    tiles = [facing(f"probe {n}", probe - 0.25 * n, n, room.light(probe, n), 0.06, **noisy) for n in normals]
+
+    rays = unit(room.places_on_walls() - room.capture)
+    mirrors = [
+        facing(f"mirror {r}", room.capture + 0.5 * r, r, room.seen(room.capture, r)[0], 0.06, **noisy) for r in rays
+    ]
+    script = "stage.keepDiffuse({color: new THREE.Color(1, 1, 1)});" + tiles_at(tiles, normals)
+    session.add("six colours", folder, script + tiles_at(mirrors, rays, MIRROR), walls + tiles + mirrors)
+
+
+def add_normal_map(session):
+    """Above the floor, a sky of radiance 1 + 0.9 x gives a normal near +Y an E / pi of (1 + n.y) / 2 + 0.6 n.x."""
+    scene = Scene()
+    scene.add("Floor", ground(1), scene.lambert(ALBEDO))
+    case = Case(
+        "tilted", scene, scenes.NO_SUN + HDR_SKY + "[lightmap]\nsize = 16\ndirectional = true\nsamples = 1024\n", []
+    )
+    (session.folder / case.name).mkdir()
+    down, around = np.pi * (np.arange(32)[:, None] + 0.5) / 32, 2 * np.pi * ((np.arange(64) + 0.5) / 64 - 0.5)
+    write_hdr(session.folder / case.name / "sky.hdr", (1 + 0.9 * np.sin(down) * np.sin(around))[..., None] * np.ones(3))
+    for x, y in ((-0.28, 0.96), (0.28, 0.96)):
+        bend = f"stage.keepDiffuse({{normalMap: stage.evenTexture([{0.5 + x / 2}, 0.5, {0.5 + y / 2}])}});"
+        session.add(f"normal map {x}", case, bend, [lit("floor", (0, 0, 0), np.pi * ((1 + y) / 2 + 0.6 * x))])
+
+
+def test_colours_come_from_their_own_sides_at_any_hour(session, room):
+    add_six_colours(session, room)
+    add_normal_map(session)
+    case = CASE["wrapped_hours"]
+    reflection = (
+        '[[reflection]]\nname = "sky"\nposition = [0, 1, 0]\nmin = [-2, 0, -2]\nmax = [2, 2, 2]\nresolution = 16\n'
+    )
+    case = replace(case, tables=case.tables.replace(scenes.NO_SUN, scenes.FIXED_SUN) + reflection)
+    looks = [facing(f"at {s.hour}", GUEST_AT, AXES[2], s.radiance / ALBEDO, hour=s.hour) for s in case.spots[::3]]
+    day = session.add("a mirror by the hour", case, tiles_at(looks[:1], AXES[2:3], MIRROR) + SWEEP, looks)
+    session.check()
+    assert "drawElements" in day.value
+    assert not [call for call in day.value if call in SLOW_CALLS or call.startswith(("texImage", "texS", "copyTex"))]
+
+
+REFUSALS = """
+const folder = `${stage.job.folder}/`, faultOf = (work) => work().then(() => 'none', (fault) => fault.message);
+const load = (name, renderer = stage.renderer) => faultOf(() => stage.loadKiln(renderer, folder + name));
+const faults = [await load('baked'), await load('baked', {isWebGPURenderer: true})];
+faults.push(await load('bevy'), await load('cut'), await faultOf(async () => (baked.hour = NaN)));
+
+const moduleOf = (text) => URL.createObjectURL(new Blob([text], {type: 'text/javascript'}));
+const old = moduleOf("export * from 'three'; export const REVISION = '150';");
+const loader = (await (await fetch(folder + 'baked/kiln.js')).text()).replace("from 'three'", `from '${old}'`);
+faults.push(await faultOf(async () => (await import(moduleOf(loader))).loadKiln(stage.renderer, folder + 'baked/')));
+
+THREE.ShaderChunk.lights_fragment_maps = THREE.ShaderChunk.lights_fragment_maps.replaceAll('getIBL', 'sample');
+return [...faults, await load('baked')];
+"""
+
+
+def test_what_cannot_be_drawn_right_is_refused(kiln, tmp_path):
+    package, folder = package_of("newest"), CASE["lamps"].export(kiln.path, tmp_path / "case", "three")
+    kiln("export", "tmp/out", "--for", "bevy", "--to", "bevy", cwd=folder)
+    kiln("export", "tmp/out", "--for", "three", "--to", "cut", cwd=folder)
+    page = folder / "cut/lightmap-12h-page-0.ktx2"
+    page.write_bytes(page.read_bytes()[:-8])
+    job = Job(folder, script=REFUSALS)
+    draw(package, tmp_path / "site", [job])
+    expected = [
+        "none",
+        "WebGLRenderer",
+        "--for three",
+        "cut short",
+        "must be a number",
+        "r157 or later",
+        "getIBLIrradiance",
+    ]
+    for words, fault in zip(expected, job.value, strict=True):
+        assert words in fault
+
+
+@pytest.mark.parametrize("name", ["example room", "game level"])
+def test_a_level_has_the_viewers_diffuse_light(request, kiln, tmp_path, name):
+    package = package_of("newest")
+    level = (
+        measure.example_room() if name == "example room" else measure.game_level(request.getfixturevalue("test_data"))
+    )
+    folder = level.export(kiln.path, tmp_path / "level", "three")
+    job = Job(folder, level.views, "stage.keepDiffuse();", (measure.WIDTH, measure.HEIGHT))
+    draw(package, tmp_path / "site", [job])
+    references = level.viewer_pictures(kiln.path, folder)
+    errors = [measure.error_by_eighth(*pair).max() for pair in zip(job.pictures, references, strict=True)]
+    print({view.name: f"{error:.1%}" for view, error in zip(level.views, errors, strict=True)})
+    assert max(errors) < measure.ALLOWED_ERROR
