@@ -2,7 +2,6 @@
 
 #include "bake/workload.h"
 #include "base/report.h"
-#include "scene/origin.h"
 
 bool run_open(bake_run *run, const kiln_bake_desc *desc, kiln_error *err) {
     *run = (bake_run){.desc = desc, .callbacks = &desc->callbacks};
@@ -46,12 +45,17 @@ void run_move_origin(bake_run *run, dvec3 origin) {
         run_drop_tracers(run);
 }
 
-bool run_move_origin_to_parts(bake_run *run, const uint32_t *parts, uint32_t count, kiln_error *err) {
-    dvec3 origin;
-    if (!origin_for_parts(run->scene, parts, count, run->scene->usual_origin, &origin, err))
-        return false;
+tracer *run_tracer_at(bake_run *run, dvec3 origin, kiln_error *err) {
     run_move_origin(run, origin);
-    return true;
+    return run_tracer(run, err);
+}
+
+void run_warn_of_unserved(const bake_run *run, const char *artifact, const cluster_set *clusters) {
+    if (clusters->unserved_count)
+        report(run->callbacks, KILN_MESSAGE_WARNING,
+               "%s: \"%s\" lies far from all %u places that rays are traced from, and its light may be wrong (%u such "
+               "places); leave out what is stray, or bake it apart",
+               artifact, clusters->unserved->name, clusters->count, clusters->unserved_count);
 }
 
 bool run_own(bake_run *run, const void *key, void *thing, void (*release)(void *thing), kiln_error *err) {

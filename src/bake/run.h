@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scene/compose.h"
+#include "scene/origin.h"
 #include "transport/tracer.h"
 
 #include <kiln/bake.h>
@@ -41,7 +42,8 @@ tracer *run_tracer(bake_run *run, kiln_error *err);
 
 /* Every job on the run's world calls one of these first; see scene/origin.h. A move drops the tracers. */
 void run_move_origin(bake_run *run, dvec3 origin);
-bool run_move_origin_to_parts(bake_run *run, const uint32_t *parts, uint32_t count, kiln_error *err);
+tracer *run_tracer_at(bake_run *run, dvec3 origin, kiln_error *err);
+void run_warn_of_unserved(const bake_run *run, const char *artifact, const cluster_set *clusters);
 
 /* Has `thing` released with the run, or at once on failure. run_owned() finds it again by `key`, or gives NULL. */
 bool run_own(bake_run *run, const void *key, void *thing, void (*release)(void *thing), kiln_error *err);

@@ -33,6 +33,7 @@ static const char *save_path(lighter *l) {
     hash_text(&h, kernel_source);
     hash_text(&h, hardware.device);
     HASH_VALUE(&h, l->t->source->hashes);
+    HASH_VALUE(&h, l->t->source->origin);
     HASH_VALUE(&h, l->t->light_key);
     HASH_VALUE(&h, l->job);
     hash_array(&h, l->sources, l->count, sizeof *l->sources);

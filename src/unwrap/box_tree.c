@@ -69,11 +69,6 @@ bool box_tree_build(const bounds *boxes, uint32_t count, arena *memory, box_tree
     return true;
 }
 
-static bool boxes_meet(const bounds *a, const bounds *b) {
-    return (a->min.x <= b->max.x) & (a->min.y <= b->max.y) & (a->min.z <= b->max.z) & (b->min.x <= a->max.x) &
-           (b->min.y <= a->max.y) & (b->min.z <= a->max.z);
-}
-
 typedef struct segment {
     vec3 from, inverse; /* one over each component of the way to its end */
 } segment;
@@ -87,7 +82,7 @@ static bool segment_meets(const segment *line, const bounds *box) {
 static inline bool walk(const box_tree *tree, bounds query, const segment *line, uint32_t *cursor, uint32_t *box) {
     for (uint32_t at = *cursor; at < tree->node_count;) {
         const box_node *node = &tree->nodes[at];
-        if (!boxes_meet(&node->box, &query) || (line && !segment_meets(line, &node->box))) {
+        if (!bounds_meet(&node->box, &query) || (line && !segment_meets(line, &node->box))) {
             at = node->after;
         } else if (node->after == ++at) {
             *cursor = at, *box = node->item;

@@ -22,6 +22,7 @@ typedef struct part_state {
     const object *owner;
     chart_list charts;
     uint32_t first_chart;
+    uint32_t cluster; /* from whose origin it is split at walls */
 } part_state;
 
 typedef struct unwrapper {
@@ -32,6 +33,7 @@ typedef struct unwrapper {
     part_state *states;
     object *objects;
     uv_verdict together; /* of all kept objects as one set */
+    uint32_t cluster;    /* being charted */
     wall_set walls;
     double texel, page_side; /* metres */
     uint32_t group_count;
@@ -103,7 +105,7 @@ static bool judge_objects(unwrapper *u, kiln_error *err) {
 static bool chart_part(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
     const unwrapper *u = context;
     layout_part *part = &u->out->parts[i];
-    if (!u->states[i].owner->verdict.fault)
+    if (!u->states[i].owner->verdict.fault || u->states[i].cluster != u->cluster)
         return true;
     surface s;
     if (!surface_build(&part->placed, scratch, &s, err) ||
@@ -113,14 +115,38 @@ static bool chart_part(void *context, uint32_t i, arena *keep, arena *scratch, k
     return make_charts(&s, u->page_side, keep, &u->states[i].charts, err);
 }
 
+/* The cluster where a mesh's own floats are finest. In any other, its vertices round as coarsely as that origin does.
+ */
+static uint32_t home_cluster(const cluster_set *clusters, const placed_mesh *placed) {
+    const mesh *geometry = placed->geometry;
+    vec3 finest = v3_all(0);
+    for (size_t c = 0; clusters->count > 1 && c < 3 * (size_t)geometry->triangle_count; c++) {
+        vec3 position = geometry->positions[geometry->indices[c]];
+        finest = c == 0 || v3_dot(position, position) < v3_dot(finest, finest) ? position : finest;
+    }
+    return nearest_cluster(clusters, transform_point(&placed->placement, finest));
+}
+
+static bool chart_cluster(unwrapper *u, const world *w, kiln_error *err) {
+    arena walls = {0};
+    bool ok = (!u->options->split_at_walls ||
+               find_walls(w, u->out->clusters.origins[u->cluster], (float)u->texel, &walls, &u->walls, err)) &&
+              parallel_each(u->out->part_count, chart_part, u, u->memory, err);
+    arena_release(&walls);
+    return ok;
+}
+
 static bool chart_parts(unwrapper *u, const world *w, double area, kiln_error *err) {
     const page_options *pages = &u->options->pages;
     double size = pages->size ? pages->size : pages->density > 0 ? ROOMY_PAGE_SIZE : USUAL_PAGE_SIZE;
     u->texel = pages->density > 0 ? 1 / pages->density : sqrt(area / EXPECTED_USE) / size;
     u->page_side = size * u->texel;
-    if (u->options->split_at_walls && !find_walls(w, (float)u->texel, &u->scratch, &u->walls, err))
-        return false;
-    return parallel_each(u->out->part_count, chart_part, u, u->memory, err);
+    for (uint32_t i = 0; i < u->out->part_count; i++)
+        u->states[i].cluster = home_cluster(&u->out->clusters, &u->out->parts[i].placed);
+    for (u->cluster = 0; u->cluster < u->out->clusters.count; u->cluster++)
+        if (!chart_cluster(u, w, err))
+            return false;
+    return true;
 }
 
 static void group_object(unwrapper *u, object *o, const chart **charts, uint32_t *shared_group) {
@@ -214,6 +240,19 @@ static bool number_vertices(const layout *l, const part_state *state, layout_par
     return copied && uvs && part->indices;
 }
 
+static bool sort_into_clusters(const cluster_set *clusters, layout_part *part, arena *keep, kiln_error *err) {
+    part->cluster_mask = clusters->count == 1;
+    if (clusters->count == 1)
+        return true;
+    const mesh *geometry = part->placed.geometry;
+    uint8_t *of_triangle = ARENA_NEW(keep, uint8_t, geometry->triangle_count, err);
+    for (uint32_t t = 0; of_triangle && t < geometry->triangle_count; t++) {
+        of_triangle[t] = (uint8_t)cluster_of_triangle(clusters, geometry, &part->placed.placement, t);
+        part->cluster_mask |= 1ull << of_triangle[t];
+    }
+    return (part->clusters = of_triangle) != NULL;
+}
+
 static bool finish_part(void *context, uint32_t i, arena *keep, arena *scratch, kiln_error *err) {
     const unwrapper *u = context;
     const layout *l = u->out;
@@ -221,6 +260,8 @@ static bool finish_part(void *context, uint32_t i, arena *keep, arena *scratch, 
     const object *owner = u->states[i].owner;
     const chart_group *group = l->plan.places && owner->group != K_NONE ? &u->groups[owner->group] : NULL;
     part->page = group ? group->page : 0;
+    if (!sort_into_clusters(&l->clusters, part, keep, err))
+        return false;
     if (owner->verdict.fault)
         return number_vertices(l, &u->states[i], part, keep, scratch, err);
     part->vertex_count = part->placed.geometry->vertex_count;
@@ -242,9 +283,17 @@ static double measure_use(const layout *l) {
     return texels / l->plan.page_count / l->plan.size / l->plan.size;
 }
 
+static bool find_clusters(unwrapper *u, const world *w, kiln_error *err) {
+    layout *out = u->out;
+    uint32_t *parts = ARENA_NEW(&u->scratch, uint32_t, out->part_count, err);
+    for (uint32_t i = 0; parts && i < out->part_count; i++)
+        parts[i] = (uint32_t)(out->parts[i].source - w->parts);
+    return parts && clusters_for_parts(w, parts, out->part_count, &out->clusters, err);
+}
+
 static bool unwrap(unwrapper *u, const world *w, kiln_error *err) {
     layout *out = u->out;
-    if (!find_objects(u, err))
+    if (!find_objects(u, err) || !find_clusters(u, w, err))
         return false;
     double area = 0, pages = 0;
     for (const object *o = u->objects; o < u->objects + out->object_count; o++) {

@@ -1,14 +1,15 @@
 /* Giving the parts of a world their places in a lightmap's pages. */
 #pragma once
 
+#include "scene/origin.h"
 #include "unwrap/cut.h"
 #include "unwrap/pages.h"
 
 enum { MOST_UNWRAPPED_TRIANGLES = 50000000 };
 
 typedef struct layout_part {
-    const world_part *source;
-    const vec2 *own_uvs; /* its TEXCOORD_1, or NULL */
+    const world_part *source; /* in the world's own list */
+    const vec2 *own_uvs;      /* its TEXCOORD_1, or NULL */
 
     /* Results. */
     placed_mesh placed; /* the source's geometry, or that of `cut` */
@@ -21,8 +22,10 @@ typedef struct layout_part {
     /* Its light is at uv * scale + offset. */
     uint32_t page;
     vec2 scale, offset;
+    const uint8_t *clusters; /* per triangle; NULL when the layout has one cluster */
+    uint64_t cluster_mask;   /* a bit for each that it has triangles in */
 
-    const bool *turned; /* for the baker to fill, or NULL: the triangles that are lit on their backs */
+    bool *turned; /* for the baker to fill, or NULL: the triangles that are lit on their backs */
 } layout_part;
 
 typedef struct layout_options {
@@ -33,6 +36,7 @@ typedef struct layout_options {
 typedef struct layout {
     uint32_t part_count;
     layout_part *parts;
+    cluster_set clusters;
     page_plan plan;
     uint32_t chart_count, object_count, kept_count;
     uint32_t spoiled_count; /* objects whose own UVs were not valid; the first of them, and why */
@@ -44,6 +48,10 @@ typedef struct layout {
  * depends on geometry alone: not on light, device or threads. */
 bool lay_out(const world *w, layout_part *parts, uint32_t part_count, const layout_options *options, arena *memory,
              layout *out, kiln_error *err);
+
+static inline uint32_t triangle_cluster(const layout_part *part, uint32_t triangle) {
+    return part->clusters ? part->clusters[triangle] : 0;
+}
 
 /* Where a corner of a part's triangle lies in its page, in texels. */
 static inline vec2 layout_texel(const layout *l, const layout_part *part, uint32_t corner) {

@@ -28,12 +28,13 @@ static bool add_light(wall_set *walls, vec3 position, arena *memory, kiln_error 
 static bool find_lights(const world *w, arena *memory, wall_set *walls, kiln_error *err) {
     bool ok = true;
     for (uint32_t i = 0; ok && i < w->lamp_count; i++)
-        ok = w->lamps[i].kind != K_LAMP_POINT || add_light(walls, w->lamps[i].position, memory, err);
+        ok = w->lamps[i].kind != K_LAMP_POINT ||
+             add_light(walls, dvec3_relative(w->lamp_places[i], walls->origin), memory, err);
     for (const world_part *part = w->parts; ok && part < w->parts + w->part_count; part++) {
         if (v3_largest(w->materials[part->material].emission) <= 0 || !part->geometry->triangle_count)
             continue;
         placed_mesh placed = place_mesh(part->geometry, &part->placement);
-        placed_triangle t = place_triangle(&placed, 0, w->origin);
+        placed_triangle t = place_triangle(&placed, 0, walls->origin);
         ok = add_light(walls, v3_madd(t.corner, v3_add(t.edges[0], t.edges[1]), 1.0f / 3), memory, err);
     }
     return ok;
@@ -55,8 +56,8 @@ static double area_growth(const transform *t) {
     return squares / 2;
 }
 
-bool find_walls(const world *w, float texel, arena *memory, wall_set *walls, kiln_error *err) {
-    *walls = (wall_set){w->origin, texel, .reach = v3_length(dvec3_relative(w->max, w->min))};
+bool find_walls(const world *w, dvec3 origin, float texel, arena *memory, wall_set *walls, kiln_error *err) {
+    *walls = (wall_set){origin, texel, .reach = v3_length(dvec3_relative(w->max, w->min))};
     mesh_set meshes;
     double *largest = mesh_set_of(w, memory, &meshes, err) ? ARENA_NEW(memory, double, meshes.count, err) : NULL;
     if (!largest || !find_lights(w, memory, walls, err))
@@ -70,7 +71,7 @@ bool find_walls(const world *w, float texel, arena *memory, wall_set *walls, kil
             continue;
         placed_mesh placed = place_mesh(part->geometry, &part->placement);
         for (uint32_t t = 0; t < part->geometry->triangle_count && count < LARGEST_WALL_COUNT; t++) {
-            placed_triangle wall = place_triangle(&placed, t, w->origin);
+            placed_triangle wall = place_triangle(&placed, t, origin);
             if (wall.area <= squared(texel) || triangle_width(&wall) < LEAST_WALL_WIDTH * texel)
                 continue;
             if (!ARENA_APPEND(memory, walls->triangles, count, err))

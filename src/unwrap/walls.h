@@ -20,7 +20,7 @@ typedef struct wall_set {
     vec3 *lights; /* lamps, and a point on each emitter */
 } wall_set;
 
-bool find_walls(const world *w, float texel, arena *memory, wall_set *walls, kiln_error *err);
+bool find_walls(const world *w, dvec3 origin, float texel, arena *memory, wall_set *walls, kiln_error *err);
 
 /* Points closer than this share of a texel count as one. */
 #define WALL_TOLERANCE 0.01f

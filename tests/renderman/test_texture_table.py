@@ -83,6 +83,17 @@ def test_occlusion_by_a_sphere_far_from_the_origin(bake, dome):
     assert np.abs(texels[..., 0] - expected).max() < 0.04 and abs((texels[..., 0] - expected).mean()) < 0.0015
 
 
+def test_parts_of_one_node_that_are_far_apart_are_each_shaded_from_nearby(bake):
+    scene = Scene()
+    floor = scene.add("Floor")
+    for half, at in enumerate([(0, 0, 0), (1e7, 1e7, 0)]):
+        scene.add("Half", ground(2).but(uvs=(ground(2).uvs + [half, 0]) * [0.5, 1]), parent=floor, translation=at)
+        scene.add("Ball", sphere(0.5, (0, 1, 0), 96), translation=at)
+    texels, _ = bake("Ci = occlusion(P, N, 64)", scene=scene)
+    expected = 0.25 * ((4 * U % 2 - 1) ** 2 + (2 * V - 1) ** 2 + 1) ** -1.5
+    assert np.abs(texels[..., 0] - expected).max() < 0.04
+
+
 def test_padding_spreads_islands(bake):
     scene = Scene()
     scene.add("Tile", ground(2).but(uvs=ground(2).uvs * [0.5, 1] + [3, 0]), parent=scene.add("Floor"))

@@ -113,3 +113,16 @@ def test_artifacts_far_apart_are_each_traced_from_nearby(kiln, tmp_path):
     kiln("bake", "--scene", ".", "--out", "tmp/out")
     for i in range(len(places)):
         assert read_probes(tmp_path / f"tmp/out/v{i}").lobes[0, 0, 3, 0] == pytest.approx(light_from_floor(1), rel=0.02)
+
+
+def test_a_volume_that_spans_rooms_far_apart_lights_each(kiln, tmp_path, device):
+    """The probes between the rooms see only sky."""
+    scene = Scene()
+    room(scene), room(scene, (FAR, 0, FAR)), room(scene, (FAR, 0, 0))
+    scene.write(tmp_path / "scene.glb")
+    grid = f'[[volumes]]\nname = "v"\nmin = [0, 1, 0]\nmax = [{FAR}, 1, {FAR}]\nspacing = {FAR / 2}\n'
+    write_recipe(tmp_path, even_sky(1) + grid, samples=64)
+    kiln("bake", "--scene", ".", "--out", "tmp/out", "--device", device)
+    from_below = read_probes(tmp_path / "tmp/out").lobes[0, :, 3, 0]
+    assert_allclose(from_below[[0, 2, 8]], light_from_floor(1), rtol=0.02)
+    assert_allclose(from_below[[1, 3, 4, 5, 6, 7]], from_below[4], rtol=0.02)

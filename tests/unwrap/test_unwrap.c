@@ -61,8 +61,10 @@ static bool try_layout(world *w, uint32_t count, page_options pages, layout *l) 
     layout_part *parts = NEW(layout_part, count);
     const world_part *sources = arena_copy(test_memory(), w->parts, count * sizeof *sources, &err);
     for (uint32_t i = 0; i < count; i++)
-        parts[i].source = &sources[i];
+        parts[i].source = &w->parts[i];
     bool ok = world_finish(w, &err) && lay_out(w, parts, count, &(layout_options){pages, true}, test_memory(), l, &err);
+    for (uint32_t i = 0; i < count; i++)
+        parts[i].source = &sources[i];
     world_free(w);
     return ok;
 }

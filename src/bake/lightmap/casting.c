@@ -2,10 +2,8 @@
 
 enum { BLOCK = 1024 };
 
-bool caster_start(tracer *scene, uint32_t most_items, uint32_t most_rays_each, arena *memory, caster *out,
-                  kiln_error *err) {
+bool caster_start(uint32_t most_items, uint32_t most_rays_each, arena *memory, caster *out, kiln_error *err) {
     size_t most_rays = (size_t)most_items * most_rays_each;
-    out->scene = scene;
     return (out->starts = ARENA_NEW(memory, uint32_t, (size_t)most_items + 1, err)) &&
            (out->rays = ARENA_NEW(memory, k_cast, most_rays, err)) &&
            (out->hits = ARENA_NEW(memory, k_cast_hit, most_rays, err));

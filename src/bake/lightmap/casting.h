@@ -11,14 +11,13 @@ typedef struct cast_round {
 } cast_round;
 
 typedef struct caster {
-    tracer *scene;
+    tracer *scene; /* for the caller to set */
     uint32_t *starts;
     k_cast *rays;
     k_cast_hit *hits;
 } caster;
 
-bool caster_start(tracer *scene, uint32_t most_items, uint32_t most_rays_each, arena *memory, caster *out,
-                  kiln_error *err);
+bool caster_start(uint32_t most_items, uint32_t most_rays_each, arena *memory, caster *out, kiln_error *err);
 bool caster_run(const caster *c, cast_round round, void *context, uint32_t item_count, kiln_error *err);
 
 /* Whether a cast along a surface with the normal `face` ended at a wall, rather than at the surface's own rise. */

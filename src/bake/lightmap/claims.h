@@ -12,6 +12,10 @@ typedef struct claim {
  */
 claim *claim_texels(const layout *l, arena *memory, kiln_error *err);
 
+static inline bool is_claimed_in(const layout *l, claim claimed, uint32_t cluster) {
+    return claimed.part != K_NONE && triangle_cluster(&l->parts[claimed.part], claimed.triangle) == cluster;
+}
+
 static inline void triangle_texels(const layout *l, const layout_part *part, uint32_t triangle, vec2 corners[3]) {
     for (uint32_t k = 0; k < 3; k++)
         corners[k] = layout_texel(l, part, 3 * triangle + k);

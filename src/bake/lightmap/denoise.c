@@ -213,8 +213,17 @@ static bool denoise_batch(void *context, uint32_t batch, arena *keep, arena *scr
     return true;
 }
 
-static bool batch_samples(denoising *all, sample_links *links, uint32_t count, arena *memory, arena *scratch,
+/* Positions are compared within an island, which may cross from one cluster into another. */
+static void share_origins(const sample_set *samples, const linkage *islands) {
+#pragma omp parallel for
+    for (uint32_t i = samples->cluster_starts[1]; i < samples->count; i++)
+        samples->sources[i].origin =
+            v3_add(samples->sources[i].origin, origin_shift(samples, i, linkage_root(islands, i)));
+}
+
+static bool batch_samples(denoising *all, sample_links *links, const sample_set *samples, arena *memory, arena *scratch,
                           kiln_error *err) {
+    uint32_t count = samples->count;
     linkage linked;
     if (!linkage_start(count, scratch, &linked, err))
         return false;
@@ -223,6 +232,7 @@ static bool batch_samples(denoising *all, sample_links *links, uint32_t count, a
         for (int side = 0; side < SIDE_COUNT; side++)
             if (links[i][side] < i) /* every link has its reverse */
                 linkage_join(&linked, links[i][side], i);
+    share_origins(samples, &linked);
     const island_batches *batches = &all->batches;
     if (!batch_islands(&linked, BATCH_SAMPLES, memory, &all->batches, err) ||
         !(all->links = ARENA_NEW(memory, sample_links, count, err)))
@@ -243,7 +253,7 @@ bool denoise_light(const sample_set *samples, const stitch_list *stitches, const
         return false;
     cut_links_at_walls(samples, links);
     join_across_seams(links, stitches);
-    bool ok = batch_samples(&all, links, samples->count, &memory, &scratch, err);
+    bool ok = batch_samples(&all, links, samples, &memory, &scratch, err);
     arena_release(&scratch);
     ok = ok && parallel_each(all.batches.count, denoise_batch, &all, &memory, err);
     arena_release(&memory);

@@ -4,4 +4,5 @@
 #include "bake/lightmap/light.h"
 #include "bake/lightmap/stitches.h"
 
+/* The samples' positions are of no use afterward. */
 bool denoise_light(const sample_set *samples, const stitch_list *stitches, const sample_light *light, kiln_error *err);

@@ -14,25 +14,30 @@ typedef struct gathering {
     bool in_halves; /* whose difference tells the denoiser how noisy each sample is */
     uint32_t unit_samples, sum_floats;
     float *sums[2];
+    uint32_t entered; /* the cluster that the run's tracer is lit for, or K_NONE */
 } gathering;
 
 static bool build_cache(const gathering *g, kiln_error *err) {
-    uint32_t all = g->samples->count, count = MIN(all, MOST_SPREAD);
+    const uint32_t *starts = g->samples->cluster_starts + g->entered;
+    uint32_t all = starts[1] - starts[0], count = MIN(all, MOST_SPREAD);
     arena scratch = {0};
     k_source *spread = ARENA_NEW(&scratch, k_source, count, err);
     /* Each is somewhere in its own stretch, so that they do not line up with the page's columns. */
     for (uint32_t i = 0; spread && i < count; i++)
-        spread[i] = g->samples->sources[(size_t)((i + fmod(i * 0.618034, 1)) * all / count)];
+        spread[i] = g->samples->sources[starts[0] + (size_t)((i + fmod(i * 0.618034, 1)) * all / count)];
     bool ok = spread && tracer_build_cache(g->run->scene_tracer, &g->job, spread, count,
                                            (uint64_t)all * g->job.sample_count, err);
     arena_release(&scratch);
     return ok;
 }
 
-static bool prepare(void *context, kiln_error *err) {
-    const gathering *g = context;
-    return tracer_set_lighting(g->run->scene_tracer, g->lit, err) &&
-           (!g->run->recipe->share_bounces || build_cache(g, err));
+/* Units come in order, so each cluster is entered once. */
+static bool enter_cluster(gathering *g, uint32_t cluster, kiln_error *err) {
+    if (g->entered == cluster)
+        return true;
+    g->entered = cluster;
+    tracer *t = run_tracer_at(g->run, g->samples->clusters->origins[cluster], err);
+    return t && tracer_set_lighting(t, g->lit, err) && (!g->run->recipe->share_bounces || build_cache(g, err));
 }
 
 static vec3 rgb_at(const float *sums) { return v3(sums[0], sums[1], sums[2]); }
@@ -75,16 +80,28 @@ static void resolve(const gathering *g, uint32_t i, vec3 normal, vec4 *values, f
     *backfaces = (first[K_SURFACE_BACKFACES] + second[K_SURFACE_BACKFACES]) * scale;
 }
 
-static bool compute(void *context, uint32_t unit, void *result, kiln_error *err) {
-    const gathering *g = context;
-    uint32_t first = unit * g->unit_samples, count = MIN(g->unit_samples, g->samples->count - first);
-    const k_source *sources = g->samples->sources + first;
+/* Of some samples of the cluster that was entered, which are at `place` in their unit. */
+static bool gather_halves(const gathering *g, const k_source *sources, uint32_t count, size_t place, kiln_error *err) {
     k_job halves[2] = {g->job, g->job};
     halves[0].sample_count = halves[1].first_sample = g->in_halves ? g->job.sample_count / 2 : g->job.sample_count;
     halves[1].sample_count -= halves[0].sample_count;
     for (int half = 0; half <= g->in_halves; half++)
-        if (!tracer_gather(g->run->scene_tracer, &halves[half], sources, count, g->sums[half], err))
+        if (!tracer_gather(g->run->scene_tracer, &halves[half], sources, count, g->sums[half] + place * g->sum_floats,
+                           err))
             return false;
+    return true;
+}
+
+static bool compute(void *context, uint32_t unit, void *result, kiln_error *err) {
+    gathering *g = context;
+    uint32_t first = unit * g->unit_samples, count = MIN(g->unit_samples, g->samples->count - first);
+    const k_source *sources = g->samples->sources + first;
+    for (uint32_t at = 0, end; at < count; at = end) {
+        uint32_t cluster = cluster_of_item(g->samples->cluster_starts, first + at);
+        end = MIN(g->samples->cluster_starts[cluster + 1] - first, count);
+        if (!enter_cluster(g, cluster, err) || !gather_halves(g, sources + at, end - at, at, err))
+            return false;
+    }
     vec4 *values = result;
     float *backfaces = (float *)(values + (size_t)plane_count(g->light->planes) * g->unit_samples);
 #pragma omp parallel for
@@ -134,7 +151,8 @@ work_outcome gather_light(bake_run *run, const sample_set *samples, const lighti
                    light,
                    (k_job){K_SOURCE_SURFACE, flags, run->recipe->seed, .sample_count = table->samples,
                            .occlusion_distance = table->occlusion_distance},
-                   table->denoise && table->samples > 1};
+                   table->denoise && table->samples > 1,
+                   .entered = K_NONE};
     g.unit_samples = samples_per_unit(run, light->planes, samples->count);
     g.sum_floats = k_sum_floats(K_SOURCE_SURFACE, flags, lit->channel_count);
     arena scratch = {0};
@@ -148,9 +166,8 @@ work_outcome gather_light(bake_run *run, const sample_set *samples, const lighti
                       (samples->count + g.unit_samples - 1) / g.unit_samples,
                       g.unit_samples * sample_bytes(light->planes),
                       &g,
-                      prepare,
-                      compute,
-                      collect};
+                      .compute = compute,
+                      .collect = collect};
     work_outcome outcome = ok ? work_run(run, &list, err) : WORK_FAILED;
     arena_release(&scratch);
     return outcome;

@@ -104,14 +104,7 @@ static void warn_of_compromises(const lightmap_bake *b) {
         report(to, KILN_MESSAGE_WARNING,
                "\"%s\" does not fit a page at %g texels per metre, and gets fewer (%u such in all); raise size",
                l->plan.first_coarser, l->plan.density, l->plan.coarser_count);
-}
-
-static bool move_origin(lightmap_bake *b, kiln_error *err) {
-    const world *w = b->run->scene;
-    uint32_t *parts = ARENA_NEW(&b->owner->memory, uint32_t, b->chosen.count, err);
-    for (uint32_t i = 0; parts && i < b->chosen.count; i++)
-        parts[i] = (uint32_t)(b->chosen.parts[i].source - w->parts);
-    return parts && run_move_origin_to_parts(b->run, parts, b->chosen.count, err);
+    run_warn_of_unserved(b->run, "lightmap", &l->clusters);
 }
 
 static bool lay_out_model(lightmap_bake *b, kiln_error *err) {
@@ -172,7 +165,7 @@ static work_outcome run_lightmap(bake_job *job, kiln_error *err) {
     arena *memory = &job->memory;
     *b = (lightmap_bake){job, job->run, &job->run->recipe->lightmap, p->chosen, .light.planes = p->planes};
     b->chosen.parts = arena_copy(memory, p->chosen.parts, p->chosen.count * sizeof *p->chosen.parts, err);
-    if (!b->chosen.parts || !move_origin(b, err) || !lay_out_model(b, err) ||
+    if (!b->chosen.parts || !lay_out_model(b, err) ||
         (b->table->turn_hidden_faces && !turn_hidden_charts(b->run, &b->places, &p->lit, memory, err)) ||
         !place_samples(b->run, &b->places, memory, &b->samples, err))
         return WORK_FAILED;

@@ -30,8 +30,9 @@ typedef struct placing {
     validity_scene scene;
     texel_band band;
     sample_set *samples;
-    station *stations; /* per sample */
-    vec2 *exits;       /* per texel of the band */
+    uint32_t *row_starts; /* the first sample of each row, cluster after cluster */
+    station *stations;    /* per sample */
+    vec2 *exits;          /* per texel of the band */
 } placing;
 
 static k_source source_at(const site *s, uint32_t id, vec3 origin, vec2 patch) {
@@ -41,6 +42,10 @@ static k_source source_at(const site *s, uint32_t id, vec3 origin, vec2 patch) {
 }
 
 static uint32_t sample_at(const placing *p, uint32_t at) { return p->samples->of_texel[p->band.first + at]; }
+
+static bool is_due(const placing *p, uint32_t at) {
+    return is_claimed_in(p->scene.l, p->scene.claims[p->band.first + at], p->scene.cluster);
+}
 
 /* The steps are shorter than the narrowest gutter, so that the way cannot end on the next chart. */
 static bool stays_on_chart(const placing *p, uint32_t at, vec2 way) {
@@ -104,7 +109,7 @@ static void move_out(const placing *p, uint32_t at) {
 
 static uint32_t settle_or_suspect(void *context, uint32_t at) {
     const placing *p = context;
-    way_out out = sample_at(p, at) == K_NONE ? (way_out){0} : settle(p, at);
+    way_out out = is_due(p, at) ? settle(p, at) : (way_out){0};
     p->exits[at] = out.step;
     if (out.is_from_stub)
         move_out(p, at);
@@ -129,11 +134,19 @@ static void move_if_buried(void *context, uint32_t at, const k_cast_hit *upward_
         move_out(p, at);
 }
 
+vec3 origin_shift(const sample_set *samples, uint32_t from, uint32_t to) {
+    const dvec3 *origins = samples->clusters->origins;
+    return dvec3_relative(origins[cluster_of_item(samples->cluster_starts, from)],
+                          origins[cluster_of_item(samples->cluster_starts, to)]);
+}
+
 /* Texels that touch in the page may still belong to different charts. A covered one needs a neighbour to take its
  * light from, however sharply a moulding turns between them. */
 static bool continues_into(const placing *p, uint32_t a, uint32_t b) {
     const sample_set *s = p->samples;
     vec3 apart = v3_sub(p->stations[a].point, p->stations[b].point);
+    if (s->clusters->count > 1)
+        apart = v3_add(apart, origin_shift(s, a, b));
     return v3_length(apart) <= 2 * maxf(p->stations[a].step, p->stations[b].step) &&
            (v3_dot(s->sources[a].axis, s->sources[b].axis) > 0.5f || (s->flags[a] | s->flags[b]) & SAMPLE_COVERED);
 }
@@ -146,15 +159,14 @@ static void link_back(const placing *p, uint32_t texel, uint32_t before, int sid
         s->neighbours[own][side] = other, s->neighbours[other][opposite_side(side)] = own;
 }
 
-static void link_band(const placing *p) {
+static void link_samples(const placing *p) {
     const sample_set *s = p->samples;
-    uint32_t first = p->band.first, end = first + p->band.count;
 #pragma omp parallel for
-    for (uint32_t texel = first; texel < end; texel++)
-        for (int side = 0; s->of_texel[texel] != K_NONE && side < SIDE_COUNT; side++)
-            s->neighbours[s->of_texel[texel]][side] = s->of_texel[texel];
-#pragma omp parallel for
-    for (uint32_t row = first / s->size; row < end / s->size; row++)
+    for (uint32_t sample = 0; sample < s->count; sample++)
+        for (int side = 0; side < SIDE_COUNT; side++)
+            s->neighbours[sample][side] = sample;
+#pragma omp parallel for schedule(dynamic, 64)
+    for (uint32_t row = 0; row < s->page_count * s->size; row++)
         for (uint32_t x = 0, texel = row * s->size; x < s->size; x++, texel++) {
             if (s->of_texel[texel] != K_NONE && x)
                 link_back(p, texel, texel - 1, SIDE_LEFT);
@@ -163,47 +175,70 @@ static void link_band(const placing *p) {
         }
 }
 
-static bool number_samples(sample_set *s, const claim *claims, arena *memory, arena *scratch, kiln_error *err) {
-    uint32_t row_count = s->page_count * s->size, *starts = ARENA_NEW(scratch, uint32_t, row_count + 1, err);
-    if (!starts || !(s->of_texel = ARENA_NEW(memory, uint32_t, (size_t)row_count * s->size, err)))
+/* The entry of `row_starts` after that of a claimed texel's cluster and row. */
+static uint32_t *row_end(const placing *p, claim claimed, uint32_t row) {
+    size_t cluster = triangle_cluster(&p->scene.l->parts[claimed.part], claimed.triangle);
+    return &p->row_starts[cluster * p->samples->page_count * p->samples->size + row + 1];
+}
+
+static bool number_samples(placing *p, arena *memory, arena *scratch, kiln_error *err) {
+    sample_set *s = p->samples;
+    const claim *claims = p->scene.claims;
+    uint32_t row_count = s->page_count * s->size, entry_count = s->clusters->count * row_count;
+    if (!(p->row_starts = ARENA_NEW(scratch, uint32_t, entry_count + 2, err)) ||
+        !(s->of_texel = ARENA_NEW(memory, uint32_t, (size_t)row_count * s->size, err)))
         return false;
 #pragma omp parallel for
     for (uint32_t row = 0; row < row_count; row++)
         for (uint32_t texel = row * s->size; texel < (row + 1) * s->size; texel++)
-            starts[row + 1] += claims[texel].part != K_NONE;
-    for (uint32_t row = 0; row < row_count; row++)
-        starts[row + 1] += starts[row];
-    s->count = starts[row_count];
+            if (claims[texel].part != K_NONE)
+                row_end(p, claims[texel], row)[1]++;
+    for (uint32_t i = 1; i <= entry_count; i++)
+        p->row_starts[i + 1] += p->row_starts[i];
 #pragma omp parallel for
     for (uint32_t row = 0; row < row_count; row++)
-        for (uint32_t texel = row * s->size, next = starts[row]; texel < (row + 1) * s->size; texel++)
-            s->of_texel[texel] = claims[texel].part != K_NONE ? next++ : K_NONE;
+        for (uint32_t texel = row * s->size; texel < (row + 1) * s->size; texel++)
+            s->of_texel[texel] = claims[texel].part != K_NONE ? (*row_end(p, claims[texel], row))++ : K_NONE;
+    for (uint32_t cluster = 0; cluster <= s->clusters->count; cluster++)
+        s->count = s->cluster_starts[cluster] = p->row_starts[(size_t)cluster * row_count];
     return (s->sources = ARENA_NEW(memory, k_source, s->count, err)) &&
            (s->neighbours = arena_alloc(memory, s->count, sizeof *s->neighbours, err)) &&
            (s->flags = ARENA_NEW(memory, uint16_t, s->count, err));
 }
 
-static bool place_all(placing *p, bake_run *run, const layout *l, arena *memory, arena *scratch, kiln_error *err) {
-    sample_set *s = p->samples;
-    if (!run_tracer(run, err) || !validity_start(run->scene, run->scene_tracer, l, scratch, &p->scene, &p->band, err) ||
-        !number_samples(s, p->scene.claims, memory, scratch, err) ||
-        !(p->stations = ARENA_NEW(scratch, station, s->count, err)) ||
-        !(p->exits = ARENA_NEW(scratch, vec2, p->band.capacity, err)))
-        return false;
-    uint32_t texel_count = s->page_count * s->size * s->size;
-    for (uint32_t first = 0; first < texel_count; first += p->band.count) {
-        if (!report_progress(run->callbacks, "lightmap texels", (double)first / texel_count, err) ||
-            !validity_cast_band(&p->scene, first, &p->band, err) ||
+static bool place_cluster(placing *p, bake_run *run, kiln_error *err) {
+    const sample_set *s = p->samples;
+    uint32_t row_count = s->page_count * s->size, band_rows = p->band.capacity / s->size;
+    const uint32_t *starts = p->row_starts + (size_t)p->scene.cluster * row_count;
+    for (uint32_t row = 0, end; row < row_count; row = end) {
+        end = MIN(row + band_rows, row_count);
+        if (starts[row] == starts[end])
+            continue;
+        p->band.first = row * s->size, p->band.count = (end - row) * s->size;
+        if (!(p->scene.rays.scene = run_tracer_at(run, s->clusters->origins[p->scene.cluster], err)) ||
+            !report_progress(run->callbacks, "lightmap texels", (double)starts[row] / s->count, err) ||
+            !validity_cast_band(&p->scene, &p->band, err) ||
             !caster_run(&p->scene.rays, (cast_round){settle_or_suspect, aim_upward, move_if_buried}, p, p->band.count,
                         err))
             return false;
-        link_band(p);
     }
     return true;
 }
 
+static bool place_all(placing *p, bake_run *run, const layout *l, arena *memory, arena *scratch, kiln_error *err) {
+    if (!validity_start(run->scene, l, scratch, &p->scene, &p->band, err) || !number_samples(p, memory, scratch, err) ||
+        !(p->stations = ARENA_NEW(scratch, station, p->samples->count, err)) ||
+        !(p->exits = ARENA_NEW(scratch, vec2, p->band.capacity, err)))
+        return false;
+    for (; p->scene.cluster < l->clusters.count; p->scene.cluster++)
+        if (!place_cluster(p, run, err))
+            return false;
+    link_samples(p);
+    return true;
+}
+
 bool place_samples(bake_run *run, const layout *l, arena *memory, sample_set *samples, kiln_error *err) {
-    *samples = (sample_set){.size = l->plan.size, .page_count = l->plan.page_count};
+    *samples = (sample_set){.size = l->plan.size, .page_count = l->plan.page_count, .clusters = &l->clusters};
     arena scratch = {0};
     placing p = {.samples = samples};
     bool ok = place_all(&p, run, l, memory, &scratch, err);

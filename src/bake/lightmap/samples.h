@@ -14,6 +14,9 @@ enum sample_flag {
 
 typedef struct sample_set {
     uint32_t count, size, page_count;
+    /* Samples are numbered cluster by cluster, and each source is relative to its cluster's origin. */
+    const cluster_set *clusters;
+    uint32_t cluster_starts[MOST_CLUSTERS + 1];
     uint32_t *of_texel; /* per texel, page after page; K_NONE where there is no sample */
     k_source *sources;
     /* The next sample along the same surface on each side, or the sample itself where there is none. */
@@ -22,6 +25,9 @@ typedef struct sample_set {
 } sample_set;
 
 bool place_samples(bake_run *run, const layout *l, arena *memory, sample_set *samples, kiln_error *err);
+
+/* What to add to a position of the sample `from`, to compare it with those of `to`. */
+vec3 origin_shift(const sample_set *samples, uint32_t from, uint32_t to);
 
 static inline int opposite_side(int side) { return side ^ 2; }
 

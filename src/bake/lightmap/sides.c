@@ -78,6 +78,7 @@ static bool faces_away(outlook front, outlook back) {
 
 typedef struct side_test {
     const layout_part *part;
+    uint32_t cluster;
     dvec3 origin;
     welding charts;
     chart_exposure *exposures;
@@ -87,6 +88,11 @@ typedef struct side_test {
     uint32_t channel_count, *doubtful;
     float *sums;
 } side_test;
+
+/* A chart is judged in the cluster of its first triangle. */
+static bool is_due(const side_test *s, uint32_t triangle) {
+    return triangle_cluster(s->part, s->charts.first[s->charts.number[triangle]]) == s->cluster;
+}
 
 static const k_job GLANCE = {K_SOURCE_SURFACE, .sample_count = PATHS_PER_RAY};
 
@@ -154,7 +160,7 @@ static bool measure_charts(const side_test *s, tracer *t, uint32_t first, uint32
         s->rays[i] = (k_cast){.direction = {0, 1, 0}}; /* stays for a chart without area */
     for (uint32_t triangle = 0; triangle < s->part->placed.geometry->triangle_count; triangle++) {
         uint32_t slot = s->charts.number[triangle] - first;
-        if (slot >= count)
+        if (slot >= count || !is_due(s, triangle))
             continue;
         chart_exposure *c = &s->exposures[first + slot];
         placed_triangle placed = place_triangle(&s->part->placed, triangle, s->origin);
@@ -166,12 +172,12 @@ static bool measure_charts(const side_test *s, tracer *t, uint32_t first, uint32
            judge_charts(s, t, s->exposures + first, count, err);
 }
 
-static bool turn_part(bake_run *run, layout_part *part, uint32_t channel_count, arena *memory, arena *scratch,
-                      kiln_error *err) {
-    side_test s = {part, run->scene->origin, .channel_count = channel_count};
+static bool turn_part(bake_run *run, layout_part *part, uint32_t cluster, uint32_t channel_count, arena *memory,
+                      arena *scratch, kiln_error *err) {
+    side_test s = {part, cluster, run->scene->origin, .channel_count = channel_count};
     uint32_t triangle_count = part->placed.geometry->triangle_count;
-    bool *turned = ARENA_NEW(memory, bool, triangle_count, err);
-    if (!turned || !find_charts(part, scratch, &s.charts, err))
+    part->turned = part->turned ? part->turned : ARENA_NEW(memory, bool, triangle_count, err);
+    if (!part->turned || !find_charts(part, scratch, &s.charts, err))
         return false;
     size_t most_rays = (size_t)MIN(s.charts.count, CHARTS_AT_ONCE) * RAYS_PER_CHART;
     s.exposures = ARENA_NEW(scratch, chart_exposure, s.charts.count, err);
@@ -189,21 +195,30 @@ static bool turn_part(bake_run *run, layout_part *part, uint32_t channel_count, 
         if (!measure_charts(&s, run->scene_tracer, first, MIN(s.charts.count - first, CHARTS_AT_ONCE), err))
             return false;
     for (uint32_t t = 0; t < triangle_count; t++)
-        turned[t] = s.exposures[s.charts.number[t]].turned;
-    part->turned = turned;
+        part->turned[t] |= is_due(&s, t) && s.exposures[s.charts.number[t]].turned;
     return true;
 }
 
-bool turn_hidden_charts(bake_run *run, const layout *l, const lighting *lit, arena *memory, kiln_error *err) {
+static bool turn_cluster(bake_run *run, const layout *l, uint32_t cluster, const lighting *lit, arena *memory,
+                         kiln_error *err) {
     bool ok = true, is_lit = false;
     for (layout_part *part = l->parts; ok && part < l->parts + l->part_count; part++) {
         uint32_t material = primitive_of(part->source)->material;
-        if (material == K_NONE || !part->source->source->materials[material].double_sided)
+        if (!(part->cluster_mask >> cluster & 1) || material == K_NONE ||
+            !part->source->source->materials[material].double_sided)
             continue;
-        is_lit = is_lit || (run_tracer(run, err) && tracer_set_lighting(run->scene_tracer, lit, err));
+        is_lit = is_lit || (run_tracer_at(run, l->clusters.origins[cluster], err) &&
+                            tracer_set_lighting(run->scene_tracer, lit, err));
         arena scratch = {0};
-        ok = is_lit && turn_part(run, part, lit->channel_count, memory, &scratch, err);
+        ok = is_lit && turn_part(run, part, cluster, lit->channel_count, memory, &scratch, err);
         arena_release(&scratch);
     }
     return ok;
+}
+
+bool turn_hidden_charts(bake_run *run, const layout *l, const lighting *lit, arena *memory, kiln_error *err) {
+    for (uint32_t cluster = 0; cluster < l->clusters.count; cluster++)
+        if (!turn_cluster(run, l, cluster, lit, memory, err))
+            return false;
+    return true;
 }

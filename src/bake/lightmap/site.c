@@ -147,16 +147,16 @@ static site site_of(const facet *f, vec2 centre, bool is_centred) {
     return s;
 }
 
-void find_sites(const layout *l, const claim *claims, uint32_t first, uint32_t count, dvec3 origin, site *sites) {
+void find_sites(const layout *l, const claim *claims, uint32_t first, uint32_t count, uint32_t cluster, site *sites) {
     uint32_t size = l->plan.size, x = first % size, y = first / size % size;
     facet recent[RECENT_FACETS];
     for (int i = 0; i < RECENT_FACETS; i++)
         recent[i].part = K_NONE;
     for (const claim *own = claims + first; own < claims + first + count; own++, sites++) {
         facet *f = &recent[own->triangle % RECENT_FACETS];
-        if (own->part != K_NONE) {
+        if (is_claimed_in(l, *own, cluster)) {
             if (f->part != own->part || f->triangle != own->triangle)
-                *f = facet_of(l, *own, origin);
+                *f = facet_of(l, *own, l->clusters.origins[cluster]);
             *sites = site_of(f, v2((float)x + 0.5f, (float)y + 0.5f), is_deep_inside(own, x, y, size));
         }
         if (++x == size)

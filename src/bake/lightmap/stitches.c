@@ -20,7 +20,7 @@ typedef struct border {
     vec2 texels[2];
     vec3 face, inward;
     float texel_size, clearance;
-    uint32_t page;
+    uint32_t page, cluster;
 } border;
 
 typedef struct border_list {
@@ -43,7 +43,8 @@ typedef struct proposal_list {
 typedef struct stitcher {
     const layout *l;
     const sample_set *samples;
-    dvec3 origin;
+    uint32_t cluster;
+    uint64_t company; /* a bit for it, and for each later cluster that it may touch */
     border_list *part_borders, all;
     box_tree tree;
     uint32_t task_count;
@@ -51,7 +52,7 @@ typedef struct stitcher {
 } stitcher;
 
 static bool describe_border(const stitcher *s, const layout_part *part, uint32_t corner, border *b) {
-    placed_triangle t = lit_triangle(part, corner / 3, s->origin);
+    placed_triangle t = lit_triangle(part, corner / 3, s->l->clusters.origins[s->cluster]);
     vec2 p[3];
     triangle_texels(s->l, part, corner / 3, p);
     double covered = fabs(signed_area(p[0], p[1], p[2]));
@@ -60,7 +61,8 @@ static bool describe_border(const stitcher *s, const layout_part *part, uint32_t
     *b = (border){.face = t.normal,
                   .texel_size = (float)sqrt(t.area / covered),
                   .clearance = clearance_of(&t),
-                  .page = part->page};
+                  .page = part->page,
+                  .cluster = triangle_cluster(part, corner / 3)};
     for (uint32_t end = 0, at = corner; end < 2; end++, at = next_corner(at)) {
         b->ends[end] = triangle_corner(&t, at % 3);
         b->normals[end] = corner_normal(&part->placed, at, t.normal);
@@ -81,6 +83,8 @@ typedef struct placed_vertex {
 static bool find_borders(void *context, uint32_t index, arena *keep, arena *scratch, kiln_error *err) {
     const stitcher *s = context;
     const layout_part *part = &s->l->parts[index];
+    if (!(part->cluster_mask & s->company))
+        return true;
     const mesh *geometry = part->placed.geometry;
     uint32_t corner_count = 3 * geometry->triangle_count;
     placed_vertex *vertices = ARENA_NEW(scratch, placed_vertex, part->vertex_count, err);
@@ -99,7 +103,8 @@ static bool find_borders(void *context, uint32_t index, arena *keep, arena *scra
     border_list *found = &s->part_borders[index];
     for (uint32_t c = 0; twins && c < corner_count; c++) {
         border b;
-        if (twins[c] != K_NONE || !describe_border(s, part, c, &b))
+        if (twins[c] != K_NONE || !(s->company >> triangle_cluster(part, c / 3) & 1) ||
+            !describe_border(s, part, c, &b))
             continue;
         if (!ARENA_APPEND(keep, found->items, found->count, err))
             return false;
@@ -194,10 +199,13 @@ static bool match_borders(void *context, uint32_t task, arena *keep, arena *scra
     proposal_list found = {0};
     for (uint32_t i = task * BORDERS_PER_TASK; i < MIN((task + 1) * BORDERS_PER_TASK, s->all.count); i++) {
         const border *a = &s->all.items[i];
+        if (a->cluster != s->cluster)
+            continue;
         uint32_t tries = CANDIDATES_PER_TEXEL * (1 + (uint32_t)texel_length(a));
         for (uint32_t cursor = 0, other;
              tries && box_tree_next_along(&s->tree, a->ends[0], a->ends[1], &cursor, &other); tries--)
-            if (other > i && !propose(s, a, &s->all.items[other], scratch, &found, err))
+            if ((other > i || s->all.items[other].cluster != s->cluster) &&
+                !propose(s, a, &s->all.items[other], scratch, &found, err))
                 return false;
     }
     s->proposals[task] =
@@ -205,13 +213,17 @@ static bool match_borders(void *context, uint32_t task, arena *keep, arena *scra
     return s->proposals[task].items != NULL;
 }
 
-static bool keep_clear(const stitcher *s, tracer *t, arena *memory, arena *scratch, stitch_list *out, kiln_error *err) {
+static bool keep_clear(const stitcher *s, bake_run *run, arena *memory, arena *scratch, stitch_list *out,
+                       kiln_error *err) {
     size_t total = 0, at = 0;
     for (uint32_t task = 0; task < s->task_count; task++)
         total += s->proposals[task].count;
+    if (!total)
+        return true;
+    tracer *t = run_tracer_at(run, s->l->clusters.origins[s->cluster], err);
     k_cast *rays = ARENA_NEW(scratch, k_cast, 2 * total, err);
     k_cast_hit *hits = ARENA_NEW(scratch, k_cast_hit, 2 * total, err);
-    if (!rays || !hits || !(out->items = ARENA_NEW(memory, stitch, total, err)))
+    if (!t || !rays || !hits || !(out->items = ARENA_NEW(memory, stitch, total, err)))
         return false;
     for (const proposal_list *list = s->proposals; list < s->proposals + s->task_count; list++)
         for (const proposal *p = list->items; p < list->items + list->count; p++, at += 2)
@@ -225,16 +237,61 @@ static bool keep_clear(const stitcher *s, tracer *t, arena *memory, arena *scrat
     return true;
 }
 
+/* Each cluster's triangles, with a margin for any gap that is stitched, relative to its origin. */
+static void measure_clusters(const layout *l, bounds boxes[MOST_CLUSTERS]) {
+    for (uint32_t cluster = 0; cluster < l->clusters.count; cluster++)
+        boxes[cluster] = bounds_around(v3_all(0), 0);
+    for (const layout_part *part = l->parts; part < l->parts + l->part_count; part++)
+        for (uint32_t i = 0; part->clusters && i < part->placed.geometry->triangle_count; i++) {
+            bounds *box = &boxes[part->clusters[i]];
+            placed_triangle t = place_triangle(&part->placed, i, l->clusters.origins[part->clusters[i]]);
+            *box = bounds_join(*box, bounds_around(t.corner, 2 * triangle_length(&t)));
+        }
+}
+
+static uint64_t find_company(const cluster_set *clusters, const bounds *boxes, uint32_t cluster) {
+    uint64_t company = 0;
+    for (uint32_t other = cluster; other < clusters->count; other++) {
+        vec3 shift = dvec3_relative(clusters->origins[other], clusters->origins[cluster]);
+        bounds box = {v3_add(boxes[other].min, shift), v3_add(boxes[other].max, shift)};
+        company |= (uint64_t)bounds_meet(&box, &boxes[cluster]) << other;
+    }
+    return company;
+}
+
+static bool stitch_cluster(stitcher *s, bake_run *run, arena *memory, stitch_list *stitches, kiln_error *err) {
+    arena scratch = {0};
+    bool ok = index_borders(s, &scratch, err);
+    s->task_count = (s->all.count + BORDERS_PER_TASK - 1) / BORDERS_PER_TASK;
+    ok = ok && (s->proposals = ARENA_NEW(&scratch, proposal_list, s->task_count, err)) &&
+         parallel_each(s->task_count, match_borders, s, &scratch, err) &&
+         keep_clear(s, run, memory, &scratch, stitches, err);
+    arena_release(&scratch);
+    return ok;
+}
+
+static bool join_lists(const stitch_list *lists, uint32_t count, arena *memory, stitch_list *out, kiln_error *err) {
+    size_t total = 0;
+    for (uint32_t i = 0; i < count; i++)
+        total += lists[i].count;
+    *out = (stitch_list){0, ARENA_NEW(memory, stitch, total, err)};
+    for (uint32_t i = 0; out->items && i < count; i++)
+        for (size_t k = 0; k < lists[i].count; k++)
+            out->items[out->count++] = lists[i].items[k];
+    return out->items != NULL;
+}
+
 bool find_stitches(bake_run *run, const layout *l, const sample_set *samples, arena *memory, stitch_list *stitches,
                    kiln_error *err) {
-    *stitches = (stitch_list){0};
+    bounds boxes[MOST_CLUSTERS];
+    measure_clusters(l, boxes);
+    stitch_list found[MOST_CLUSTERS] = {0};
     arena scratch = {0};
-    stitcher s = {l, samples, run->scene->origin};
-    bool ok = index_borders(&s, &scratch, err);
-    s.task_count = (s.all.count + BORDERS_PER_TASK - 1) / BORDERS_PER_TASK;
-    ok = ok && (s.proposals = ARENA_NEW(&scratch, proposal_list, s.task_count, err)) &&
-         parallel_each(s.task_count, match_borders, &s, &scratch, err) &&
-         keep_clear(&s, run->scene_tracer, memory, &scratch, stitches, err);
+    bool ok = true;
+    for (uint32_t cluster = l->clusters.count; ok && cluster-- > 0;) /* gathering left the last one's tracer */
+        ok = stitch_cluster(&(stitcher){l, samples, cluster, find_company(&l->clusters, boxes, cluster)}, run, &scratch,
+                            &found[cluster], err);
+    ok = ok && join_lists(found, l->clusters.count, memory, stitches, err);
     arena_release(&scratch);
     return ok;
 }

@@ -35,13 +35,13 @@ static bool list_turned(validity_scene *scene, const world *w, arena *memory, ki
     return true;
 }
 
-bool validity_start(const world *w, tracer *t, const layout *l, arena *memory, validity_scene *scene, texel_band *band,
+bool validity_start(const world *w, const layout *l, arena *memory, validity_scene *scene, texel_band *band,
                     kiln_error *err) {
     uint32_t size = l->plan.size, most = MIN(BAND_TEXELS / size, size * l->plan.page_count) * size;
     *scene = (validity_scene){l, claim_texels(l, memory, err), w};
     *band = (texel_band){most};
     return scene->claims && list_turned(scene, w, memory, err) &&
-           caster_start(t, most, VALIDITY_STEP_COUNT + 1, memory, &scene->rays, err) &&
+           caster_start(most, VALIDITY_STEP_COUNT + 1, memory, &scene->rays, err) &&
            (band->sites = ARENA_NEW(memory, site, most, err)) &&
            (band->contacts = ARENA_NEW(memory, texel_contacts, most, err)) &&
            (band->onward = ARENA_NEW(memory, uint8_t, most, err)) &&
@@ -64,7 +64,7 @@ static uint8_t find_onward(const round_state *r, uint32_t at) {
 static uint32_t count_validity_rays(void *context, uint32_t at) {
     const round_state *r = context;
     const texel_band *band = r->band;
-    if (r->scene->claims[band->first + at].part == K_NONE)
+    if (!is_claimed_in(r->scene->l, r->scene->claims[band->first + at], r->scene->cluster))
         return 0;
     uint8_t *touches = band->contacts[at].touches;
     uint32_t aimed = 0, count = r->round == 0;
@@ -136,13 +136,11 @@ static void read_validity_rays(void *context, uint32_t at, const k_cast_hit *hit
             tell_line(r, at, __builtin_ctz(left), hits);
 }
 
-bool validity_cast_band(const validity_scene *scene, uint32_t first, texel_band *band, kiln_error *err) {
+bool validity_cast_band(const validity_scene *scene, const texel_band *band, kiln_error *err) {
     uint32_t size = scene->l->plan.size;
-    band->first = first;
-    band->count = MIN(band->capacity, scene->l->plan.page_count * size * size - band->first);
 #pragma omp parallel for schedule(dynamic)
     for (uint32_t at = 0; at < band->count; at += TEXELS_PER_TASK)
-        find_sites(scene->l, scene->claims, band->first + at, MIN(TEXELS_PER_TASK, band->count - at), scene->w->origin,
+        find_sites(scene->l, scene->claims, band->first + at, MIN(TEXELS_PER_TASK, band->count - at), scene->cluster,
                    band->sites + at);
     round_state r = {scene, band};
     for (int i = 0; i < VALIDITY_STEP_COUNT; i++)

@@ -29,7 +29,7 @@ typedef struct texel_contacts {
 typedef struct texel_band {
     uint32_t capacity;
     uint32_t first, count; /* whole rows, counted through all pages */
-    /* Per texel of the band; only those with a claim mean anything. */
+    /* Per texel of the band; only those claimed in the cluster mean anything. */
     site *sites;
     texel_contacts *contacts;
     uint8_t *onward; /* the directions in which the next texel's site is one step on, on the same triangle */
@@ -41,13 +41,15 @@ typedef struct validity_scene {
     const claim *claims;
     const world *w;
     const bool **turned; /* per part of the world, by its own triangles; may be NULL */
+    /* For the caller to set: the cluster whose texels cast, and in `rays` the tracer for its origin. */
+    uint32_t cluster;
     caster rays;
 } validity_scene;
 
-bool validity_start(const world *w, tracer *t, const layout *l, arena *memory, validity_scene *scene, texel_band *band,
+bool validity_start(const world *w, const layout *l, arena *memory, validity_scene *scene, texel_band *band,
                     kiln_error *err);
-/* Fills `band` with as many rows as it holds, from the one that begins at the texel `first`. */
-bool validity_cast_band(const validity_scene *scene, uint32_t first, texel_band *band, kiln_error *err);
+/* Fills a band whose `first` and `count` are set. */
+bool validity_cast_band(const validity_scene *scene, const texel_band *band, kiln_error *err);
 
 static inline bool meets_unlit_side(const validity_scene *scene, const k_cast_hit *hit) {
     return hit->part != K_NONE &&

@@ -1,10 +1,9 @@
 /* The probe baker: each volume is placed, lit and written a run of probes at a time. */
-#include "bake/probes/placement.h"
+#include "bake/probes/order.h"
 #include "bake/probes/rounds.h"
 #include "bake/work.h"
+#include "base/memory_room.h"
 #include "base/report.h"
-#include "base/vec3_array.h"
-#include "scene/origin.h"
 
 #include <stdio.h>
 
@@ -25,18 +24,23 @@ typedef struct volume_bake {
     bake_job *owner;
     bake_run *run;
     const volume_plan *plan;
+    probe_order order;
+    uint32_t entered; /* the cluster that `places` and the run's tracer are ready for, or K_NONE */
     placer *places;
     darkness dark;
-    probe_site *unit_sites; /* of the unit being computed */
+    probe_site *unit_sites; /* of the probes being gathered */
     uint32_t unit_probes;
-    probe_site *placed_early; /* the whole grid's sites, when all were placed early */
+    probe_site *placed_early; /* the whole cluster's sites, when all were placed early */
+    /* The writer takes probes in the grid's order, so with several clusters they wait here for the last. */
+    probe_site *held_sites;
+    float *held_means;
     probe_writer *writer;
     uint32_t enabled, (*agreed_in)[MOST_ROUNDS + 1]; /* per channel: probes by round, and at 0 those that never did */
     probe_rounds rounds[K_MAX_CHANNELS];
     uint32_t active[K_MAX_CHANNELS][MOST_ROUNDS];
 } volume_bake;
 
-/* A unit's result: its probes' light, then their sites, then their rounds. */
+/* A unit's result: its probes' light, then their sites, then their rounds. `first` is a turn in the order. */
 typedef struct unit_view {
     uint32_t first, count;
     probe_site *sites;
@@ -67,13 +71,15 @@ static uint32_t list_enabled(const volume_bake *v, uint32_t first, uint32_t coun
     for (uint32_t i = 0; i < count; i++)
         if (probe_enabled(&sites[i].geometry))
             sources[enabled++] = (k_source){
-                world_relative(v->run->scene, probe_position(&v->plan->desc.grid, first + i, &sites[i].geometry)),
+                world_relative(v->run->scene, probe_position(&v->plan->desc.grid, probe_at_turn(&v->order, first + i),
+                                                             &sites[i].geometry)),
                 first + i};
     return enabled;
 }
 
 static bool build_cache(volume_bake *v, kiln_error *err) {
-    uint32_t all = v->plan->desc.grid.count, count = MIN(all, MOST_PLACED_EARLY), run = count == all ? all : EARLY_RUN,
+    const uint32_t *starts = v->order.starts + v->entered;
+    uint32_t all = starts[1] - starts[0], count = MIN(all, MOST_PLACED_EARLY), run = count == all ? all : EARLY_RUN,
              enabled = 0;
     probe_site *sites = ARENA_NEW(&v->owner->memory, probe_site, count, err);
     k_source *sources = ARENA_NEW(&v->owner->memory, k_source, count, err);
@@ -82,8 +88,8 @@ static bool build_cache(volume_bake *v, kiln_error *err) {
     for (uint32_t at = 0; at < count; at += run) {
         /* Each run starts somewhere in its stretch, so that the runs do not line up with the grid's rows. */
         uint32_t first = (uint32_t)((uint64_t)at * all / count), slack = (uint32_t)((uint64_t)run * all / count) - run;
-        first += (uint32_t)(fmod(at * 0.618034 / run, 1) * slack);
-        if (!placer_place(v->places, &v->plan->desc.grid, first, run, sites + at, err))
+        first += starts[0] + (uint32_t)(fmod(at * 0.618034 / run, 1) * slack);
+        if (!place_in_order(v->places, &v->order, first, run, sites + at, err))
             return false;
         enabled += list_enabled(v, first, run, sites + at, sources + enabled);
     }
@@ -92,10 +98,31 @@ static bool build_cache(volume_bake *v, kiln_error *err) {
     return tracer_build_cache(v->run->scene_tracer, &v->plan->job, sources, enabled, (uint64_t)paths, err);
 }
 
-static bool prepare(void *context, kiln_error *err) {
-    volume_bake *v = context;
+static void close_placer(void *tools) {
+    placer **places = tools;
+    if (*places)
+        placer_close(*places);
+}
+
+static placer *shared_placer(bake_run *run, kiln_error *err) {
+    placer **places = run_tools(run, sizeof *places, close_placer, err);
+    if (places && !*places && run_tracer(run, err))
+        *places = placer_open(run->scene_tracer, run->scene, err);
+    return places ? *places : NULL;
+}
+
+static bool move_to_cluster(volume_bake *v, uint32_t cluster, kiln_error *err) {
+    run_move_origin(v->run, v->order.clusters.origins[cluster]);
+    return (v->places = shared_placer(v->run, err)) != NULL;
+}
+
+/* Units come in order, so each cluster is entered once. */
+static bool enter_cluster(volume_bake *v, uint32_t cluster, kiln_error *err) {
+    if (v->entered == cluster)
+        return true;
+    v->entered = cluster;
     v->dark = darkness_under(v->run->scene, &v->plan->light);
-    return tracer_set_lighting(v->run->scene_tracer, &v->plan->light, err) &&
+    return move_to_cluster(v, cluster, err) && tracer_set_lighting(v->run->scene_tracer, &v->plan->light, err) &&
            (!v->run->recipe->share_bounces || build_cache(v, err));
 }
 
@@ -105,12 +132,11 @@ static bool is_walled_in(void *context, size_t at, const float *means) {
                                 k_channel_floats(v->plan->job.kind, v->plan->job.flags));
 }
 
-static bool compute(void *context, uint32_t unit, void *result, kiln_error *err) {
-    volume_bake *v = context;
-    unit_view u = view_unit(v, unit, result);
+/* For some probes of the cluster that was entered. */
+static bool light_probes(volume_bake *v, unit_view u, kiln_error *err) {
     if (v->placed_early)
-        memcpy(u.sites, v->placed_early + u.first, u.count * sizeof *u.sites);
-    else if (!placer_place(v->places, &v->plan->desc.grid, u.first, u.count, u.sites, err))
+        memcpy(u.sites, v->placed_early + (u.first - v->order.starts[v->entered]), u.count * sizeof *u.sites);
+    else if (!place_in_order(v->places, &v->order, u.first, u.count, u.sites, err))
         return false;
     v->unit_sites = u.sites;
     u.light.gives_up = is_walled_in;
@@ -121,6 +147,34 @@ static bool compute(void *context, uint32_t unit, void *result, kiln_error *err)
                                           list_enabled(v, u.first, u.count, u.sites, sources), u.first, u.light, err);
     arena_release(&scratch);
     return ok;
+}
+
+static bool compute(void *context, uint32_t unit, void *result, kiln_error *err) {
+    volume_bake *v = context;
+    unit_view u = view_unit(v, unit, result);
+    for (uint32_t at = 0, end; at < u.count; at = end) {
+        uint32_t cluster = cluster_of_item(v->order.starts, u.first + at);
+        end = MIN(v->order.starts[cluster + 1] - u.first, u.count);
+        probe_light light = {u.light.means + at * floats_per_probe(v->plan),
+                             u.light.agreed_after + (size_t)at * v->plan->light.channel_count};
+        if (!enter_cluster(v, cluster, err) ||
+            !light_probes(v, (unit_view){u.first + at, end - at, u.sites + at, light}, err))
+            return false;
+    }
+    return true;
+}
+
+static bool write_probes(const volume_bake *v, unit_view u, kiln_error *err) {
+    if (!v->order.probes)
+        return probe_writer_add(v->writer, u.count, u.sites, u.light.means, err);
+    size_t floats = floats_per_probe(v->plan);
+    for (uint32_t i = 0; i < u.count; i++) {
+        uint32_t probe = v->order.probes[u.first + i];
+        v->held_sites[probe] = u.sites[i];
+        memcpy(v->held_means + probe * floats, u.light.means + i * floats, floats * sizeof(float));
+    }
+    uint32_t all = v->plan->desc.grid.count;
+    return u.first + u.count < all || probe_writer_add(v->writer, all, v->held_sites, v->held_means, err);
 }
 
 static bool collect(void *context, uint32_t unit, const void *result, kiln_error *err) {
@@ -136,7 +190,7 @@ static bool collect(void *context, uint32_t unit, const void *result, kiln_error
     }
     if (!v->writer)
         v->writer = probe_writer_begin(&v->owner->target, &v->plan->desc, err);
-    return v->writer && probe_writer_add(v->writer, u.count, u.sites, u.light.means, err);
+    return v->writer && write_probes(v, u, err);
 }
 
 static uint32_t probes_per_unit(const bake_run *run, const volume_plan *p) {
@@ -181,27 +235,26 @@ static bool plan_volume(bake_job *job, kiln_error *err) {
     return true;
 }
 
-static void close_placer(void *tools) {
-    placer **places = tools;
-    if (*places)
-        placer_close(*places);
-}
-
-static placer *shared_placer(bake_run *run, kiln_error *err) {
-    placer **places = run_tools(run, sizeof *places, close_placer, err);
-    if (places && !*places && run_tracer(run, err))
-        *places = placer_open(run->scene_tracer, run->scene, err);
-    return places ? *places : NULL;
+static bool start_clusters(volume_bake *v, kiln_error *err) {
+    const kiln_probe_grid *grid = &v->plan->desc.grid;
+    arena *memory = &v->owner->memory;
+    if (!order_probes(v->run->scene, grid, memory, &v->order, err))
+        return false;
+    run_warn_of_unserved(v->run, v->owner->name, &v->order.clusters);
+    return move_to_cluster(v, 0, err) /* which settles the device */ &&
+           (!v->order.probes ||
+            (memory_check((double)grid->count * (double)bytes_per_probe(v->plan), "a volume over places far apart",
+                          err) &&
+             (v->held_sites = ARENA_NEW(memory, probe_site, grid->count, err)) &&
+             (v->held_means = ARENA_NEW(memory, float, grid->count *floats_per_probe(v->plan), err))));
 }
 
 static work_outcome run_volume(bake_job *job, kiln_error *err) {
     volume_bake *v = job->work;
     const volume_plan *p = job->plan;
-    const kiln_probe_grid *grid = &p->desc.grid;
-    run_move_origin(job->run,
-                    origin_for_box(job->scene, dvec3_from(v3_from(grid->min)), dvec3_from(v3_from(grid->max))));
-    *v = (volume_bake){job, job->run, p, shared_placer(job->run, err)};
-    if (!v->places || !(v->agreed_in = arena_alloc(&job->memory, p->light.channel_count, sizeof *v->agreed_in, err)))
+    *v = (volume_bake){job, job->run, p, .entered = K_NONE};
+    if (!start_clusters(v, err) ||
+        !(v->agreed_in = arena_alloc(&job->memory, p->light.channel_count, sizeof *v->agreed_in, err)))
         return WORK_FAILED;
     v->unit_probes = probes_per_unit(job->run, p);
     work_list list = {job->name,
@@ -209,9 +262,8 @@ static work_outcome run_volume(bake_job *job, kiln_error *err) {
                       (p->desc.grid.count - 1) / v->unit_probes + 1,
                       v->unit_probes * bytes_per_probe(p),
                       v,
-                      prepare,
-                      compute,
-                      collect};
+                      .compute = compute,
+                      .collect = collect};
     work_outcome outcome = work_run(job->run, &list, err);
     return outcome != WORK_DONE || job_check_brightness(job, probe_writer_clipping(v->writer), err) ? outcome
                                                                                                     : WORK_FAILED;

@@ -104,9 +104,7 @@ static bool set_parameter(texel_shader *t, const toml_value *given, hasher *key,
            error_locate(err, given->where);
 }
 
-bool texture_setup(bake_job *job, const texture_table *table, texel_shader *t, kiln_error *err) {
-    bake_run *run = job->run;
-    hasher *key = job_input(job, INPUT_MATERIALS); /* which the shader stands for */
+static bool start_shader(bake_run *run, const texture_table *table, texel_shader *t, kiln_error *err) {
     *t = (texel_shader){{.callbacks = run->callbacks, .home = run->recipe->assets, .root = run->recipe->assets},
                         run_world(run, err),
                         .uv_set = table->uv_set,
@@ -115,11 +113,16 @@ bool texture_setup(bake_job *job, const texture_table *table, texel_shader *t, k
                         .supersample = table->supersample,
                         .seed = run->recipe->seed,
                         .bias = table->bias};
+    return t->scene && choose_parts(table, t, err);
+}
+
+/* For the origin of the shader's cluster. */
+static bool compile_shader(bake_run *run, const texture_table *table, texel_shader *t, hasher *key, kiln_error *err) {
     const char *slash = table->shader_is_file ? strrchr(table->shader, '/') : NULL,
                *name = slash ? slash + 1 : table->shader;
-    if (!t->scene || (slash && !(t->run.home = path_parent(&t->run.memory, table->shader, err))) ||
-        !choose_parts(table, t, err) || !run_move_origin_to_parts(run, t->parts, t->part_count, err))
+    if (slash && !(t->run.home = path_parent(&t->run.memory, table->shader, err)))
         return false;
+    run_move_origin(run, t->clusters->origins[t->cluster]);
     if (!texel_shader_compile(t, name, err))
         return error_locate(err, toml_where(table->source, "shader"));
     for (uint32_t i = 0; table->params && i < table->params->count; i++)
@@ -128,11 +131,31 @@ bool texture_setup(bake_job *job, const texture_table *table, texel_shader *t, k
     digest sources;
     if (!texel_shader_hash(t, &sources, err))
         return false;
-    const uint32_t numbers[] = {t->uv_set, t->width, t->height, t->supersample, t->seed, float_bits(t->bias)};
-    JOB_SETTING(job, numbers);
     hash_text(key, t->shader->program->name);
     hash_text(key, sources.hex);
+    return true;
+}
+
+bool texture_setup(bake_job *job, const texture_table *table, texel_shader *t, kiln_error *err) {
+    cluster_set *clusters = ARENA_NEW(&job->run->memory, cluster_set, 1, err);
+    if (!clusters || !start_shader(job->run, table, t, err) ||
+        !clusters_for_parts(t->scene, t->parts, t->part_count, clusters, err))
+        return false;
+    t->clusters = clusters;
+    if (!compile_shader(job->run, table, t, job_input(job, INPUT_MATERIALS) /* which the shader stands for */, err))
+        return false;
+    const uint32_t numbers[] = {t->uv_set, t->width, t->height, t->supersample, t->seed, float_bits(t->bias)};
+    JOB_SETTING(job, numbers);
     job_uses_world(job, t->scene);
     hash_array(job_input(job, INPUT_GEOMETRY), t->parts, t->part_count, sizeof *t->parts);
     return true;
+}
+
+bool texture_setup_cluster(bake_run *run, const texture_table *table, const cluster_set *clusters, uint32_t cluster,
+                           texel_shader *t, kiln_error *err) {
+    if (!start_shader(run, table, t, err))
+        return false;
+    t->clusters = clusters, t->cluster = cluster;
+    hasher unused = hasher_start();
+    return compile_shader(run, table, t, &unused, err);
 }

@@ -19,6 +19,8 @@ typedef struct texture_plan {
 typedef struct texture_bake {
     bake_job *owner;
     texture_plan *plan;
+    uint32_t further_count;
+    texel_shader *further; /* for the clusters after the first */
     texture_writer writer;
     uint32_t band_rows, band_count;
     raster_image layer; /* of RGBA half floats */
@@ -31,17 +33,29 @@ static uint32_t rows_from(const texture_bake *b, uint32_t top) {
 }
 
 static bool prepare(void *context, kiln_error *err) {
-    const texture_bake *b = context;
-    texel_shader *shader = &b->plan->shader; /* which was compiled for this origin */
-    return run_move_origin_to_parts(b->owner->run, shader->parts, shader->part_count, err) &&
-           texel_shader_prepare(shader, err);
+    texture_bake *b = context;
+    bake_run *run = b->owner->run;
+    const cluster_set *clusters = b->plan->shader.clusters;
+    run_warn_of_unserved(run, b->owner->name, clusters);
+    run_move_origin(run, clusters->origins[0]);
+    bool ok = texel_shader_prepare(&b->plan->shader, err) &&
+              (b->further = ARENA_NEW(&b->owner->memory, texel_shader, clusters->count - 1, err));
+    for (uint32_t cluster = 1; ok && cluster < clusters->count; cluster++) {
+        texel_shader *shader = &b->further[b->further_count++];
+        ok = texture_setup_cluster(run, b->plan->table, clusters, cluster, shader, err) &&
+             texel_shader_prepare(shader, err);
+    }
+    return ok;
 }
 
 static bool shade_band(void *context, uint32_t unit, void *result, kiln_error *err) {
     texture_bake *b = context;
     uint32_t top = unit % b->band_count * b->band_rows;
-    return texel_shader_run(&b->plan->shader, &b->plan->light.channels[unit / b->band_count], top, rows_from(b, top),
-                            result, err);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i <= b->further_count; i++)
+        ok = texel_shader_run(i ? &b->further[i - 1] : &b->plan->shader, &b->plan->light.channels[unit / b->band_count],
+                              top, rows_from(b, top), result, err);
+    return ok;
 }
 
 static bool finish_layer(texture_bake *b, kiln_error *err) {
@@ -160,7 +174,10 @@ static void summarise_texture(const bake_job *job) {
 
 /* The shader goes too, with the scene that it built for its rays: it uses no device, so it is never run again. */
 static void end_texture(bake_job *job) {
-    texture_abandon(&((texture_bake *)job->work)->writer);
+    texture_bake *b = job->work;
+    texture_abandon(&b->writer);
+    for (uint32_t i = 0; i < b->further_count; i++)
+        texel_shader_release(&b->further[i]);
     release_shader(&((texture_plan *)job->plan)->shader);
 }
 

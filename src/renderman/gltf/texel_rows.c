@@ -96,6 +96,12 @@ static bool shade_points(const band *b, shading_level *level, const surface_poin
     return true;
 }
 
+static bool is_in_cluster(const texel_shader *t, const uv_sample *sample) {
+    const world_part *part = &t->scene->parts[t->parts[sample->part - 1]];
+    return t->clusters->count == 1 ||
+           cluster_of_triangle(t->clusters, part->geometry, &part->placement, sample->triangle) == t->cluster;
+}
+
 static bool shade_tile(const band *b, shading_worker *worker, uint32_t column, uint32_t row) {
     enum { MOST_SAMPLES = TEXEL_TILE * TEXEL_TILE * MOST_SUPERSAMPLE };
     surface_point points[MOST_SAMPLES];
@@ -105,7 +111,7 @@ static bool shade_tile(const band *b, shading_worker *worker, uint32_t column, u
     for (uint32_t y = row * side; level && y < bottom; y++) {
         for (uint32_t x = column * side; x < MIN((column + 1) * side, b->box.width); x++) {
             const uv_sample *sample = &b->samples[(size_t)y * b->box.width + x];
-            if (sample->part) {
+            if (sample->part && is_in_cluster(b->t, sample)) {
                 targets[count] = texel_of(b, x, y);
                 points[count++] = point_of(b, sample);
             }

@@ -3,6 +3,7 @@
 
 #include "renderman/gltf/world_scene.h"
 #include "renderman/shade/shading.h"
+#include "scene/origin.h"
 
 typedef struct texel_shader {
     /* Set these in a zeroed struct first. */
@@ -12,6 +13,9 @@ typedef struct texel_shader {
     uint32_t part_count, uv_set;
     uint32_t width, height, supersample, seed;
     float bias;
+    /* It shades the triangles of one cluster, whose origin the scene has while it is compiled and prepared. */
+    const cluster_set *clusters;
+    uint32_t cluster;
 
     hasher sources; /* of the shader's text, and of the files that it names */
     sl_instance *shader;
@@ -42,6 +46,6 @@ typedef struct shaded_texel {
 } shaded_texel;
 
 enum { TEXEL_TILE = 16 };
-/* Fills zeroed rows, on OpenMP's threads. `top` is a multiple of TEXEL_TILE. */
+/* Adds its cluster's samples to rows that start zeroed, on OpenMP's threads. `top` is a multiple of TEXEL_TILE. */
 bool texel_shader_run(texel_shader *t, const light_channel *sun, uint32_t top, uint32_t rows, shaded_texel *texels,
                       kiln_error *err);
