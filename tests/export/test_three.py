@@ -189,6 +189,30 @@ def add_thick_walls(session):
     session.add("thick walls", Case("walls", scene, even_sky(100) + volume(-2, 2, 1), []), tiles_at(looks, AXES), looks)
 
 
+def add_nested_nodes(session):
+    """A node of two primitives gives both its lightmap, but not its excluded child. Two lamps shine the sun's way."""
+    scene = Scene()
+    grey = scene.lambert(ALBEDO)
+    halves = scene.mesh(*((ground(30).moved((x, 0, 0)), grey) for x in (-15, 15)))
+    scene.add("Tile", ground(scenes.TILE), grey, parent=scene.add("Floor", mesh=halves), translation=scenes.TILE_AT)
+    for lux in (0.5, 1):
+        scene.light("Lamp", "directional", lux, rotation=scenes.aim(-SUN_TOWARD))
+    irradiance = 0.4 * np.pi + (SUN + 1.5) * SUN_TOWARD[1]
+    far = lit("the other primitive, from afar", (-20, 0, 0), irradiance)
+    looks = [*scenes.lit_alike(irradiance), look_at(far, eye=np.array([-20, 2, 40]), fov=0.1)]
+    tables = scenes.FIXED_SUN + even_sky(0.4).removeprefix(scenes.NO_SUN) + scenes.bakes()
+    session.add("nested nodes", Case("nested", scene, tables, looks))
+
+
+NEXT_LEVEL = """
+const guest = await stage.addModel('guest.glb');
+stage.draw(stage.job.shots[0]);
+baked.dispose();
+await stage.loadBake('0');
+stage.add(guest);
+"""
+
+
 def test_every_light_counts_once(session):
     for case in CASES:
         session.add(case.name, case)
@@ -197,6 +221,8 @@ def test_every_light_counts_once(session):
     add_wide_level(session)
     add_kinds_of_mesh(session)
     add_thick_walls(session)
+    add_nested_nodes(session)
+    session.add("a guest that goes on to the first job's bake", CASE["held_hours"], NEXT_LEVEL, CASES[0].spots)
     session.check()
 
 

@@ -21,9 +21,9 @@ class Stage {
   }
 
   /** As the manual has it. */
-  async loadBake() {
-    this.loadKiln = (await import(`./${this.job.folder}/baked/kiln.js`)).loadKiln;
-    this.baked = await this.loadKiln(renderer, `${this.job.folder}/baked/`, 12);
+  async loadBake(folder = this.job.folder) {
+    this.loadKiln = (await import(`./${folder}/baked/kiln.js`)).loadKiln;
+    this.baked = await this.loadKiln(renderer, `${folder}/baked/`, 12);
     this.scene.add(this.baked.group);
     this.scene.environment = this.baked.reflections[0]?.texture ?? null;
     this.baked.group.add(this.camera);

@@ -48,7 +48,7 @@ async function loadModel(url, bindings) {
       return null;
     },
   });
-  const { scene } = await new GLTFLoader().register(markNodes).loadAsync(url);
+  const { scene, animations } = await new GLTFLoader().register(markNodes).loadAsync(url);
   const bound = new WeakMap();
   const visit = (object, inherited) => {
     const index = object.userData.kiln_lightmap ?? inherited;
@@ -57,7 +57,7 @@ async function loadModel(url, bindings) {
     for (const child of object.children) visit(child, index);
   };
   visit(scene, -1);
-  return [scene, bound];
+  return [Object.assign(scene, { animations }), bound];
 }
 
 class Lightmap {

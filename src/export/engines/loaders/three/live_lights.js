@@ -17,21 +17,22 @@ struct KilnLight {
 uniform KilnLight kilnLights[KILN_LIGHTS];
 #endif
 
-// Knows our lights by their direction. Returns where to read the shadow map, or zero to leave that to three.js,
-// whose own offset goes to the wrong side of a back face.
-vec4 kilnAdjust(inout IncidentLight light, inout int twinsSeen, vec3 world, vec3 face) {
+// Knows our lights by their direction, and those that share one by their order. Returns where to read the shadow map,
+// or zero to leave that to three.js, whose own offset goes to the wrong side of a back face.
+vec4 kilnAdjust(inout IncidentLight light, inout int seen, vec3 world, vec3 face) {
 #if KILN_LIGHTS > 0
   bool isTwin = light.color == vec3(0.0);
   for (int k = 0; k < KILN_LIGHTS; k++) {
     vec3 toward = kilnLights[k].toward;
     vec2 lifts = kilnLights[k].lifts;
-    if (distance(light.direction, normalize(mat3(viewMatrix) * toward)) > 1e-4 || (isTwin && (twinsSeen >> k & 1) != 0))
+    int bit = 1 << (2 * k + int(isTwin));
+    if (distance(light.direction, normalize(mat3(viewMatrix) * toward)) > 1e-4 || (seen & bit) != 0)
       continue;
 #ifdef KILN_DIRECT_SUN
     light.color = vec3(0.0);
     light.visible = false;
 #else
-    if (lifts.x == 0.0)
+    if (lifts[int(isTwin)] == 0.0)
       continue;
     vec3 away = face + 0.25 * toward;
     vec4 near = kilnLights[k].near * vec4(world + lifts.x * away, 1.0);
@@ -39,7 +40,7 @@ vec4 kilnAdjust(inout IncidentLight light, inout int twinsSeen, vec3 world, vec3
     float farShare = lifts.y > 0.0 ? smoothstep(0.45, 0.49, max(offCentre.x, offCentre.y)) : 0.0;
     light.color = isTwin ? farShare * kilnLights[k].color : (1.0 - farShare) * light.color;
     light.visible = light.color != vec3(0.0);
-    twinsSeen |= int(isTwin) << k;
+    seen |= bit;
     return isTwin ? kilnLights[k].far * vec4(world + lifts.y * away, 1.0) : near;
 #endif
   }
@@ -109,7 +110,8 @@ class LiveLights {
     this.#path = sun_path;
     this.#wraps = [...volumes, ...reflections, ...lightmaps].some((entry) => entry.wraps);
     this.#sun = sun_path.length ? sourceOf(sun_path[0]) : null;
-    this.#sources = [...(sun_path.some(shines) ? [this.#sun] : []), ...lamps.filter(shines).map(sourceOf)];
+    // The sun is last, so that by night, when it is as black as a twin, it takes no lamp's turn.
+    this.#sources = [...lamps.filter(shines).map(sourceOf), ...(sun_path.some(shines) ? [this.#sun] : [])];
     for (const { light, twin } of this.#sources) this.node.add(light, light.target, twin, twin.target);
     for (const { center, size } of volumes) {
       const box = new THREE.Box3().setFromCenterAndSize(new THREE.Vector3(...center), new THREE.Vector3(...size));
@@ -171,7 +173,7 @@ class LiveLights {
     if (!this.#bounds.isEmpty()) this.#bounds.getBoundingSphere(whole).applyMatrix4(toWorld);
     this.#sources.forEach(({ light, twin, uniform, toward }, index) => {
       const casts = light.visible && light.castShadow;
-      twin.visible = casts && whole.radius > radius && index < MOST_TWINS;
+      twin.visible = casts && whole.radius > radius && index >= this.#sources.length - MOST_TWINS;
       twin.layers.mask = light.layers.mask;
       uniform.toward.copy(toward).transformDirection(toWorld);
       uniform.color.copy(light.color).multiplyScalar(light.intensity);

@@ -30,7 +30,7 @@ mat3 kilnFromView = inverse(mat3(viewMatrix));
 vec3 kilnWorld = kilnFromView * (-vViewPosition - viewMatrix[3].xyz);
 vec3 kilnFace = normalize(kilnFromView * cross(dFdx(vViewPosition), dFdy(vViewPosition)));
 vec4 kilnShadowPlace, kilnBaked = vec4(0.0);
-int kilnTwinsSeen = 0;
+int kilnSeen = 0;
 #ifdef KILN_BAKED
 mat3 kilnTurn = mat3(kilnFromWorld) * kilnFromView;
 kilnBaked = kilnBakedIrradiance((kilnFromWorld * vec4(kilnWorld, 1.0)).xyz, normalize(kilnTurn * normal),
@@ -92,7 +92,7 @@ function patchShader(shader, shadings) {
     .filter(([, value]) => value !== false)
     .map(([name, value]) => `#define ${name} ${Number(value)}\n`);
   const adjustedLights = chunks.lights_fragment_begin
-    .replace(light, '$&\nkilnShadowPlace = kilnAdjust(directLight, kilnTwinsSeen, kilnWorld, kilnFace);')
+    .replace(light, '$&\nkilnShadowPlace = kilnAdjust(directLight, kilnSeen, kilnWorld, kilnFace);')
     .replace(shadowPlace, '(kilnShadowPlace.w > 0.0 ? kilnShadowPlace : $&)');
   const dimmedMaps = chunks.lights_fragment_maps
     .replace(HOOKS.lights_fragment_maps.environment, '(1.0 - kilnBaked.a) * $&');
