@@ -51,10 +51,20 @@ bool fail_errno(kiln_error *err, const char *file, const char *action) {
     return error_locate(err, (location){.file = file});
 }
 
+/* A path that is too long keeps its end, which names the file. */
+static void set_file(kiln_error *err, const char *path) {
+    size_t length = strlen(path);
+    const char *cut = length < sizeof err->file ? "" : "...";
+    if (cut[0])
+        for (path += length + strlen(cut) + 1 - sizeof err->file; (*path & 0xc0) == 0x80;) /* within a character */
+            path++;
+    snprintf(err->file, sizeof err->file, "%s%s", cut, path);
+}
+
 bool error_locate(kiln_error *err, location where) {
     if (!err || err->file[0])
         return false;
-    snprintf(err->file, sizeof err->file, "%s", where.file ? where.file : "");
+    set_file(err, where.file ? where.file : "");
     if (where.key)
         snprintf(err->key, sizeof err->key, "%s", where.key);
     if (where.line) {

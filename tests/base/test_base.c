@@ -71,6 +71,19 @@ static void an_impossible_allocation_is_an_error(void **state) {
     assert_refused(arena_alloc(test_memory(), SIZE_MAX / 2, 4, &err), err, "out of memory");
 }
 
+static void a_long_path_keeps_its_end_in_whole_characters(void **state) {
+    (void)state;
+    const char *path = "";
+    for (int i = 0; i < 300; i++)
+        path = arena_format(test_memory(), NULL, "%s\u00e9", path);
+    for (const char *end = "//main/manifest.json"; *end == '/'; end++) {
+        kiln_error err;
+        fail_in(&err, arena_format(test_memory(), NULL, "%s%s", path, end), "damaged");
+        assert_memory_equal(err.file, "...\u00e9", 5);
+        assert_string_equal(strchr(err.file, '/'), end);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_half_survives_a_round_trip),
@@ -78,6 +91,7 @@ int main(void) {
         cmocka_unit_test(directions_survive_cube_and_octahedral_forms),
         cmocka_unit_test(a_transform_times_its_inverse_is_the_identity),
         cmocka_unit_test(no_path_leaves_its_folder),
+        cmocka_unit_test(a_long_path_keeps_its_end_in_whole_characters),
         cmocka_unit_test(an_impossible_allocation_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
