@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/console.h"
 
 #include <kiln/cloud.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@ static int make_brickmap(const arguments *given) {
         return EXIT_USAGE;
     if (options.max_error < 0 || options.radius_scale <= 0)
         return usage_error(given, "--maxerror must be 0 or more, and --radiusscale above 0");
+    console_catch_interruption();
     kiln_error err = {0};
     if (!kiln_brickmap_make(given->operands[0], given->operands[1], &options, &err))
         return failure(&err);

@@ -71,10 +71,14 @@ static bool show_progress(void *user, const char *task, double fraction) {
     return !interrupted;
 }
 
-kiln_callbacks console_callbacks(console *screen) {
+void console_catch_interruption(void) {
     struct sigaction once = {.sa_handler = note_interruption, .sa_flags = SA_RESETHAND | SA_RESTART};
     has_deadline = has_deadline || (sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL) == 0 &&
                                     timer_create(CLOCK_MONOTONIC, NULL, &deadline) == 0);
     sigaction(SIGINT, &once, NULL);
+}
+
+kiln_callbacks console_callbacks(console *screen) {
+    console_catch_interruption();
     return (kiln_callbacks){.user = screen, .message = show_message, .progress = show_progress};
 }

@@ -10,6 +10,8 @@ typedef struct console {
     double task_start, last_shown;
 } console;
 
+/* From now on Ctrl-C ends the command as cancelled, unless it ends by itself within half a second. */
+void console_catch_interruption(void);
 /* Borrows a zeroed `screen`. From now on Ctrl-C cancels through the progress callback; a second one kills. */
 kiln_callbacks console_callbacks(console *screen);
 /* Takes the bar off the line, before anything else is printed. */

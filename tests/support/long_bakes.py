@@ -52,10 +52,10 @@ def wait_until(condition, seconds=120, pause=0.002):
     return found
 
 
-def start(kiln, folder, *arguments):
+def start(kiln, folder, *arguments, stdout=subprocess.PIPE):
     """A bake in the background that hears Ctrl-C, even where the tests' own shell ignores it."""
     command = ["env", "--default-signal=INT", kiln.path, *map(str, arguments)]
-    return subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(command, cwd=folder, stdout=stdout, stderr=subprocess.PIPE, text=True)
 
 
 def make_long(bake):

@@ -1,6 +1,7 @@
 """Ctrl-C, kills, and writes and allocations that fail."""
 
 import fcntl
+import os
 import re
 import resource
 import shutil
@@ -70,6 +71,22 @@ def test_ctrl_c_ends_a_step_that_never_asks(kiln, tmp_path, out):
         assert "cancelled" in bake.communicate(timeout=60)[1] and bake.returncode == 1
     kiln(*BAKE)
     assert not list(out.parent.glob(".*"))
+
+
+def test_ctrl_c_cancels_a_brickmap(kiln, tmp_path):
+    """Its one line of output waits on a full pipe, so it cannot end first."""
+    (tmp_path / "put.sl").write_text('surface put() { bake3d("a.ptc", "C", P, N, "C", Cs); }')
+    (tmp_path / "a.rib").write_text(
+        'DisplayChannel "color C" Format 4 4 1 WorldBegin Surface "put" Disk 1 1 360 WorldEnd'
+    )
+    kiln("render", "a.rib")
+    reader, writer = os.pipe()
+    with open(reader, "rb"), open(writer, "wb", buffering=0) as full:
+        full.write(bytes(fcntl.fcntl(full, fcntl.F_GETPIPE_SZ)))
+        brickmap = start(kiln, tmp_path, "brickmap", "a.ptc", "a.bm", stdout=full)
+        wait_until((tmp_path / "a.bm").exists)
+        brickmap.send_signal(signal.SIGINT)
+        assert "cancelled" in brickmap.communicate(timeout=60)[1] and brickmap.returncode == 1
 
 
 def test_a_kill_while_assembling_leaves_the_old_artifact_or_the_new(kiln, tmp_path, unbroken, old, out):
