@@ -1,4 +1,5 @@
 /* URIs, buffers and buffer views. Each is read when it is first used. */
+#include "import/asset_path.h"
 #include "import/gltf.h"
 
 #include <ctype.h>
@@ -46,7 +47,7 @@ bool gltf_keep_file(gltf *g, const char *name, byte_span bytes, kiln_error *err)
 
 static bool read_file_once(gltf *g, const char *name, byte_span *bytes, kiln_error *cause) {
     arena *memory = &g->result->memory;
-    const char *path = path_confine(memory, g->root, g->folder, name, cause);
+    const char *path = asset_path_in(memory, g->root, g->folder, name, cause);
     const char *real = path ? path_resolve(memory, path, cause) : NULL;
     if (!real)
         return false;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path_spelling.h"
+#include "import/asset_path.h"
 #include "recipe/nearest.h"
 
 #include <dirent.h>
@@ -11,7 +12,7 @@ bool check_asset_path(void *value, const schema_context *context, kiln_error *er
     const char **path = value, *assets = ((const recipe *)context->owner)->assets;
     if (strchr(*path, '\\'))
         return fail(err, KILN_BAD_INPUT, "\"%s\" holds a backslash; write a relative path with /", *path);
-    *path = path_confine(context->memory, assets, assets, *path, err);
+    *path = asset_path_in(context->memory, assets, assets, *path, err);
     return *path != NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "recipe/recipe.h"
 
-#include "base/file.h"
 #include "base/path_spelling.h"
+#include "import/asset_path.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -70,7 +70,7 @@ static bool settle_library(recipe *r, arena *memory, kiln_error *err) {
                        r->materials);
     if (r->materials[0] == '/' || strchr(r->materials, '\\'))
         return fail_at(err, where, "expected a path relative to the recipe's folder, written with / and no backslash");
-    const char *path = path_join(memory, r->folder, r->materials, err);
+    const char *path = asset_path_in(memory, NULL, r->folder, r->materials, err);
     if (!path || !require_file(path, where, err))
         return false;
     r->library = library_load(memory, path, err);

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import unicodedata
 
 import pytest
 from long_bakes import EVERY_KIND
@@ -69,6 +70,7 @@ def test_a_pointer_a_backslash_or_a_wrong_case_is_named(kiln, scene, reader):
         return kiln(*(("render", "scene/a.rib") if "a.rib" in files else BAKE), status=1).stderr
 
     assert f"{real}: this is a Git LFS pointer" in refusal(real)
+    assert f"{real}: this is a Git LFS pointer" in refusal(unicodedata.normalize("NFD", real))
     for path in f"art/Été{extension}", f"Art/été{extension}", real.upper():
         assert f'letter case differs from that of "scene/{real}"' in refusal(path)
     assert ("LFS" if "scene.gltf" in files else "backslash") in refusal(real.replace("/", "\\"))  # glTF's are followed

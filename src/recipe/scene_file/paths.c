@@ -1,6 +1,6 @@
 #include "recipe/scene_file/paths.h"
 
-#include "base/file.h"
+#include "import/asset_path.h"
 
 #include <string.h>
 
@@ -25,7 +25,7 @@ const char *scene_file_path(arena *memory, const scene_file_paths *paths, const 
         fail_at(err, where, "\"%s\" holds a backslash; write paths with /", name);
         return NULL;
     }
-    const char *path = path_confine(memory, paths->fence, paths->base, name, err);
+    const char *path = asset_path_in(memory, paths->fence, paths->base, name, err);
     if (!path && paths->is_fenced_in && name[0] && name[0] != '/')
         fail_at(err, where,
                 "\"%s\" is read from the project's root, %s, and so leads outside %s; pass the root as --assets", name,

@@ -1,6 +1,8 @@
 /* Where files are read from and written to. */
 #include "renderman/scene/session.h"
 
+#include "import/asset_path.h"
+
 #include <sys/stat.h>
 
 enum { MOST_FOLDERS = 256 };
@@ -51,7 +53,7 @@ bool session_look_for(const session *s, arena *memory, search_kind kind, const c
                       kiln_error *err) {
     const char *folder;
     for (uint32_t i = 0; (folder = folder_at(s, kind, i)); i++) {
-        *path = s->root ? path_confine(memory, s->root, folder, name, err) : path_join(memory, folder, name, err);
+        *path = asset_path_in(memory, s->root, folder, name, err);
         if (!*path || is_file(*path))
             return *path;
     }
@@ -94,7 +96,7 @@ static bool on_shader_path(session *s, const char *path) {
 
 const char *session_find_include(session *s, const char *name, const char *from, kiln_error *err) {
     const char *folder = path_parent(&s->memory, from, err);
-    const char *path = folder ? path_join(&s->memory, folder, name, err) : NULL;
+    const char *path = folder ? asset_path_in(&s->memory, NULL, folder, name, err) : NULL;
     if (path && !is_file(path))
         path = session_find(s, &s->memory, SEARCH_SHADER, name, path, err);
     if (path && !on_shader_path(s, path)) {
@@ -107,6 +109,10 @@ const char *session_find_include(session *s, const char *name, const char *from,
 const char *session_output(const session *s, arena *memory, const char *name, kiln_error *err) {
     if (!s->out || !name[0]) {
         fail(err, KILN_BAD_INPUT, s->out ? "the name of the file to write is empty" : "no file may be written here");
+        return NULL;
+    }
+    if (strchr(name, '\\')) {
+        fail(err, KILN_BAD_INPUT, "\"%s\" holds a backslash; write the path with /", name);
         return NULL;
     }
     const char *path = path_join(memory, s->out, name, err);
