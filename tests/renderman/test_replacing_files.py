@@ -189,3 +189,46 @@ def test_the_brickmap_command_replaces_only_a_brickmap(studio, kiln):
     assert contents(studio.folder) == before
     kiln("brickmap", "a.ptc", "a.bm", "--radiusscale", 4)
     assert contents(studio.folder) != before
+
+
+@pytest.mark.parametrize(
+    "before, world",
+    [
+        ("", 'Surface "paintedplastic" "texturename" "a.png" SQUARE'),
+        ("", 'Surface "paintedplastic" "texturename" "a.png"'),
+        ('Surface "paintedplastic" "texturename" "./a.png"', "SQUARE"),
+        ("", 'Surface "paintedplastic" SQUARE "constant string texturename" "a.png"'),
+        ("", 'Surface "unread" SQUARE'),
+        ("", 'Surface "joined" SQUARE'),
+        ('LightSource "slide" 1', "SQUARE"),
+    ],
+)
+def test_a_texture_that_is_named_but_never_read_is_an_input(studio, before, world):
+    studio.write(
+        unread='surface unread(string maps[2] = {"", "a.png"};) { Ci = 1; }',
+        joined='surface joined(string stem = "a";) { if (s > 0.5) Ci = texture(concat(stem, ".png")); }',
+        slide='light slide(string map = "a.png";) { Cl = texture(map); }',
+    )
+    world = f"{OUT_OF_VIEW} {world.replace('SQUARE', studio.square)}"
+    assert "a.png is read by this run" in refused(studio, frame(world, f'Display "a.png" "file" "rgb" {before}'))
+
+
+def test_a_cloud_that_is_read_out_of_view_is_an_input(studio):
+    world = f'Surface "put" {studio.square} {OUT_OF_VIEW} Surface "get" {studio.square}'
+    assert "a.ptc is read by this run" in refused(studio, frame(world))
+
+
+def test_one_shader_may_name_the_clouds_of_both_passes_and_run_again(studio):
+    body = f"if (on == 1) {BAKE}; else {READ.replace('(to', '(bricks')}"
+    studio.write(both=f'surface both(string to = "a.ptc", bricks = "a.bm"; float on = 1;) {{ {body}; }}')
+    first, second = (frame(f'Surface "both" "on" {on} {studio.square}') for on in (1, 0))
+    for _ in range(2):
+        studio.run(f'{first} MakeBrickMap "a.ptc" "a.bm" {second}')
+        assert points(studio) > 0
+
+
+@pytest.mark.parametrize(
+    "options, world", [(r'Display "tx\\o.png" "file" "rgb"', ""), ("", r'Surface "put" "to" "tx\\o.ptc"')]
+)
+def test_a_backslash_in_a_name_to_write_is_refused(studio, options, world):
+    assert "holds a backslash" in refused(studio, frame(f"{world} {studio.square}", options))

@@ -127,3 +127,21 @@ def test_only_a_changed_input_bakes_again(bake, tmp_path):
 )
 def test_mistakes_are_named(bake, body, keys, message):
     assert message in bake(body, keys, parameters="float gain = 1;", status=1)[1].stderr
+
+
+@pytest.mark.parametrize(
+    "body, is_needed",
+    [
+        ("Ci = texture(map)", True),
+        ('if (map != "") Ci = environment(map, N)', True),
+        ("if (gain > 1) Ci = texture(map)", False),
+        ("if (s > 2) Ci = texture(map)", False),
+        ("if (s < 2) return; Ci = texture(map)", False),
+        ('Ci = environment("raytrace", N)', False),
+    ],
+)
+def test_a_missing_file_is_refused_in_planning_only_if_it_is_sure_to_be_read(bake, kiln, tmp_path, body, is_needed):
+    (tmp_path / "k.hdr").touch()
+    bake(body, 'params = {map = "K.hdr"}', parameters='string map = ""; float gain = 1;', status=int(is_needed))
+    message = kiln("check", "--scene", ".", status=int(is_needed)).stderr
+    assert ('params: cannot find "K.hdr"' in message and "letter case" in message) == is_needed

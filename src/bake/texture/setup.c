@@ -144,6 +144,8 @@ bool texture_setup(bake_job *job, const texture_table *table, texel_shader *t, k
     t->clusters = clusters;
     if (!compile_shader(job->run, table, t, job_input(job, INPUT_MATERIALS) /* which the shader stands for */, err))
         return false;
+    if (!texel_shader_check_files(t, err))
+        return error_locate(err, toml_where(table->source, table->params ? "params" : "shader"));
     const uint32_t numbers[] = {t->uv_set, t->width, t->height, t->supersample, t->seed, float_bits(t->bias)};
     JOB_SETTING(job, numbers);
     job_uses_world(job, t->scene);

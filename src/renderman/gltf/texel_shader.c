@@ -39,6 +39,13 @@ bool texel_shader_hash(texel_shader *t, digest *hash, kiln_error *err) {
     return ARENA_APPEND(&t->run.memory, t->files, t->file_count, err);
 }
 
+bool texel_shader_check_files(texel_shader *t, kiln_error *err) {
+    shading unstarted = {&t->run, &(render_scene){world_view(t->scene)}, .allowed_files = t->files};
+    bool ok = shading_require_files(&unstarted, t->shader, err);
+    arena_release(&unstarted.memory);
+    return ok;
+}
+
 bool texel_shader_uses_light(const texel_shader *t) {
     return t->shader->program->needs & (SL_NEEDS_LIGHTS | SL_NEEDS_SPECULAR_RAYS | SL_SHADES_HITS);
 }

@@ -30,6 +30,8 @@ typedef struct texel_shader {
 bool texel_shader_compile(texel_shader *t, const char *name, kiln_error *err);
 /* After the parameters: finds every file that the shader can read, and gives a hash of those and of its text. */
 bool texel_shader_hash(texel_shader *t, digest *hash, kiln_error *err);
+/* After that: refuses a missing file that every texel would read. */
+bool texel_shader_check_files(texel_shader *t, kiln_error *err);
 /* Whether the result depends on the sun. */
 bool texel_shader_uses_light(const texel_shader *t);
 /* Builds what rays need. */

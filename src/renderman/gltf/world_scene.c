@@ -79,15 +79,18 @@ static bool describe_target(const stage_builder *b, const primitive *as_seen, pr
     return true;
 }
 
+camera_view world_view(const world *scene) {
+    camera_view view = {1, 1, false, 1, {-1, 1, -1, 1}, 1e-6f, 1e30f, world_to_current(scene)};
+    matrix_invert(&view.from_world, &view.to_world);
+    return view;
+}
+
 bool world_scene_build(session *run, const world_scene_desc *desc, render_scene *built, kiln_error *err) {
     const world *w = desc->scene;
     stage_builder b = {run, desc, err, ARENA_NEW(&run->memory, paint_image, w->texture_count, err),
                        ARENA_NEW(&run->memory, attributes, w->material_count, err)};
-    *built = (render_scene){{1, 1, false, 1, {-1, 1, -1, 1}, 1e-6f, 1e30f, world_to_current(w)},
-                            .primitive_count = desc->target_count + w->part_count,
-                            .max_depth = 2,
+    *built = (render_scene){world_view(w), .primitive_count = desc->target_count + w->part_count, .max_depth = 2,
                             .max_diffuse_depth = 1};
-    matrix_invert(&built->view.from_world, &built->view.to_world);
     built->primitives = ARENA_NEW(&run->memory, primitive, built->primitive_count, err);
     const sl_program *matte = session_standard_shader(run, "glowingmatte", err);
     const sl_program *constant = session_standard_shader(run, "constant", err);

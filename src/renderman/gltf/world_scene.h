@@ -13,6 +13,8 @@ typedef struct world_scene_desc {
     float bias;
 } world_scene_desc;
 
+camera_view world_view(const world *scene);
+
 /* The targets are the scene's first primitives, and are hidden from rays; every part follows as rays see it. */
 bool world_scene_build(session *run, const world_scene_desc *desc, render_scene *built, kiln_error *err);
 

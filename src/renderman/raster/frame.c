@@ -169,7 +169,7 @@ bool frame_render(session *run, const render_scene *scene, const film_options *o
     frame f = {0};
     bool ok = film_claim(options, run, err) &&
               film_start(&f.memory, options, scene->view.width, scene->view.height, &f.image, err) &&
-              shading_start(&f.shared, run, scene, err) && shading_expect_clouds(&f.shared, err) &&
+              shading_start(&f.shared, run, scene, err) && shading_expect_files(&f.shared, err) &&
               shade_frame(&f, err) && shading_write_clouds(&f.shared, err);
     shading_release(&f.shared);
     ok = ok && film_write(&f.image, run, err);

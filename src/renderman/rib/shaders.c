@@ -16,10 +16,10 @@ static bool set_parameter(rib_reader *rib, rib_request *r, sl_instance *instance
            error_locate(r->err, p->values->where);
 }
 
-static bool note_baker(rib_reader *rib, const sl_instance *instance, kiln_error *err) {
-    if (!rib->world || !(instance->program->needs & SL_NEEDS_CLOUD))
+static bool note_shader(rib_reader *rib, const sl_instance *instance, kiln_error *err) {
+    if (!rib->world)
         return true;
-    const sl_instance **added = ARENA_APPEND(&rib->world_memory, rib->scene.bakers, rib->scene.baker_count, err);
+    const sl_instance **added = ARENA_APPEND(&rib->world_memory, rib->scene.shaders, rib->scene.shader_count, err);
     return added && (*added = instance);
 }
 
@@ -30,7 +30,7 @@ static const sl_instance *take_instance(rib_reader *rib, rib_request *r, const c
     for (rib_parameter p = {0}; instance && request_has_more(r);)
         if (!take_parameter(rib, r, &p) || !set_parameter(rib, r, instance, &p))
             return NULL;
-    return instance && note_baker(rib, instance, r->err) ? instance : NULL;
+    return instance && note_shader(rib, instance, r->err) ? instance : NULL;
 }
 
 static bool take_shader(rib_reader *rib, rib_request *r, sl_kind kind, const sl_instance **instance) {

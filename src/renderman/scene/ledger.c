@@ -27,7 +27,7 @@ static bool refuse_input(const char *path, kiln_error *err) {
 
 bool ledger_read(ledger *files, const char *path, kiln_error *err) {
     file_identity file = file_identity_of(path);
-    if (lists(&files->written, file))
+    if (lists(&files->written, file) || lists(&files->inputs, file))
         return true;
     for (uint32_t i = 0; i < files->claim_count; i++)
         if (is_same_file(files->claims[i].replaced, file))

@@ -63,11 +63,11 @@ enum { DEEPEST_RAYS = 16 };
 
 typedef struct render_scene {
     camera_view view;
-    uint32_t primitive_count, space_count, channel_count, baker_count;
+    uint32_t primitive_count, space_count, channel_count, shader_count;
     primitive *primitives;
     named_space *spaces; /* a later one hides an earlier one of its name */
     display_channel *channels;
-    const sl_instance **bakers; /* the shaders named in the world that call bake3d(), even those of no primitive */
+    const sl_instance **shaders; /* all that are named in the world, even those of no primitive */
     uint32_t max_depth, max_diffuse_depth;
 } render_scene;
 

@@ -94,9 +94,11 @@ bool native_trace(const sl_call *call) {
     return cast_cones(call, (cone_call){RAY_SPECULAR, argument_triple(call, 0), argument_triple(call, 1)});
 }
 
+bool environment_is_traced(const char *name) { return word_index("raytrace reflection", name) >= 0; }
+
 bool native_environment(const sl_call *call) {
     const char *name = sl_text(call, sl_argument(call, 0));
-    if (name && word_index("raytrace reflection", name) < 0)
+    if (name && !environment_is_traced(name))
         return native_environment_map(call, name);
     enum sl_global origin = call->instance->program->kind == SL_LIGHT ? G_PS : G_P;
     return name && cast_cones(call, (cone_call){RAY_SPECULAR, sl_global_triple(call->machine, origin),

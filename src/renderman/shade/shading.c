@@ -3,8 +3,8 @@
 #include "renderman/shade/ray_scene.h"
 
 const sl_native shading_natives[] = {
-    {"texture", native_texture, SL_VARIES | SL_NEEDS_NEIGHBOURS},
-    {"environment", native_environment, SL_VARIES | SL_NEEDS_NEIGHBOURS | SL_NEEDS_SPECULAR_RAYS},
+    {"texture", native_texture, SL_READS_FILE | SL_VARIES | SL_NEEDS_NEIGHBOURS},
+    {"environment", native_environment, SL_READS_FILE | SL_VARIES | SL_NEEDS_NEIGHBOURS | SL_NEEDS_SPECULAR_RAYS},
     {"trace", native_trace, SL_VARIES | SL_NEEDS_SPECULAR_RAYS},
     {"transmission", native_transmission, SL_VARIES | SL_NEEDS_SHADOW_RAYS},
     {"visibility", native_transmission, SL_VARIES | SL_NEEDS_SHADOW_RAYS},
@@ -12,7 +12,7 @@ const sl_native shading_natives[] = {
     {"occlusion", native_occlusion, SL_VARIES | SL_NEEDS_DIFFUSE_RAYS},
     {"indirectdiffuse", native_indirect_diffuse, SL_VARIES | SL_SHADES_HITS | SL_NEEDS_DIFFUSE_RAYS},
     {"bake3d", native_bake3d, SL_NEEDS_CLOUD},
-    {"texture3d", native_texture3d, SL_VARIES | SL_WRITES_ARGUMENTS | SL_NEEDS_NEIGHBOURS},
+    {"texture3d", native_texture3d, SL_READS_FILE | SL_VARIES | SL_WRITES_ARGUMENTS | SL_NEEDS_NEIGHBOURS},
     {0},
 };
 

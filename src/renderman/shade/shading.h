@@ -89,8 +89,11 @@ static inline shading *shading_of(const sl_call *call) { return level_of(call)->
 
 /* Builds the scenes for the rays that the scene's shaders may cast. Release it even after a failure. */
 bool shading_start(shading *s, session *run, const render_scene *scene, kiln_error *err);
-/* Finds the clouds that the scene's shaders would bake into, and refuses those that may not be written. */
-bool shading_expect_clouds(shading *s, kiln_error *err);
+/* Enters the files that the scene's shaders name as the run's inputs. Finds the clouds that they would bake into, and
+ * refuses those that may not be written. */
+bool shading_expect_files(shading *s, kiln_error *err);
+/* Refuses a shader that reads a missing file at every point. `s` need not be started. */
+bool shading_require_files(shading *s, const sl_instance *shader, kiln_error *err);
 /* Writes the clouds that were baked or expected; the workers must have been released. */
 bool shading_write_clouds(shading *s, kiln_error *err);
 void shading_release(shading *s);
@@ -146,6 +149,9 @@ bool native_point_based(const sl_call *call, bool wants_light);
 bool native_bake3d(const sl_call *call);
 bool native_texture3d(const sl_call *call);
 
-/* For shading_expect_clouds(): notes the cloud of a bake3d() in a dry run, and checks all that were noted. */
+/* Whether environment() takes that name for rays, and not for a file. */
+bool environment_is_traced(const char *name);
+
+/* For shading_expect_files(): notes the cloud of a bake3d() in a dry run, and checks all that were noted. */
 void expect_cloud(const sl_call *call);
 bool check_expected_clouds(shading *s, kiln_error *err);

@@ -36,10 +36,11 @@ static void forget(const sl_call *call, const sl_operand *value) {
         set_unknown(call->machine, sl_part(call, value, part));
 }
 
-static void call_native(const sl_call *call, void (*on_bake)(const sl_call *call)) {
+static void call_native(const sl_call *call, void (*on_file)(const sl_call *call)) {
     const sl_site *site = call->site;
+    if (site->native->needs & (SL_NEEDS_CLOUD | SL_READS_FILE))
+        on_file(call);
     if (site->native->needs & SL_NEEDS_CLOUD) {
-        on_bake(call);
         sl_set_uniform(sl_result(call, 0), 1);
         return;
     }
@@ -53,7 +54,7 @@ static void call_native(const sl_call *call, void (*on_bake)(const sl_call *call
 }
 
 void sl_dry_run(sl_machine *m, const sl_instance *instance, const sl_frame *frame,
-                void (*on_bake)(const sl_call *call)) {
+                void (*on_file)(const sl_call *call)) {
     const sl_program *program = instance->program;
     sl_register *const *slots = frame->slots;
     for (uint32_t next = 0; next < program->instruction_count && m->work++ < SL_MOST_WORK;) {
@@ -66,7 +67,7 @@ void sl_dry_run(sl_machine *m, const sl_instance *instance, const sl_frame *fram
         else if (in->op == OP_REPEAT)
             jumps = !slots[in->b]->varying;
         else if (in->op == OP_CALL && !is_off(slots[in->b]))
-            call_native(&(sl_call){m, instance, &program->sites[in->a], slots, slots[in->b]}, on_bake);
+            call_native(&(sl_call){m, instance, &program->sites[in->a], slots, slots[in->b]}, on_file);
         else if (in->op < OP_SETTLE)
             calculate(m, in, slots);
         next = jumps ? (uint32_t)in->to : next;

@@ -154,6 +154,7 @@ enum sl_needs {
     SL_NEEDS_CLOUD = 32,       /* it bakes */
     SL_SHADES_HITS = 128,      /* of diffuse rays */
     SL_WRITES_ARGUMENTS = 256, /* of a native */
+    SL_READS_FILE = 512,       /* that a native's first argument names */
     SL_VARIES = 64             /* of a native: its result differs between points even when its arguments do not */
 };
 
