@@ -66,11 +66,14 @@ class Level:
     model: Path
     recipe: str
     views: Sequence[View]
+    library: Path | None = None
 
     def export(self, kiln: Path, folder: Path, engine: str) -> Path:
         """Bakes into `folder`, exports into its `baked`, and returns `folder`."""
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(self.model, folder / "scene.glb")
+        if self.library:
+            shutil.copyfile(self.library, folder / "materials.toml")
         (folder / "bake.toml").write_text(f'scene = "scene.glb"\napp = "test"\nsamples = 4\n{self.recipe}')
         bake_and_export(kiln, folder, engine)
         return folder
@@ -84,8 +87,11 @@ class Level:
 
 
 def example_room() -> Level:
-    """With the example's sun, lamp and hours. Its material library is left out, since no engine gets that."""
-    recipe = f"""anchors = [8, 12, 16]
+    """With the example's sun, lamp, hours and library. Engines draw its glTF materials, which the library refines."""
+    example = Path(__file__).parents[2] / "examples/room"
+    recipe = f"""materials = "materials.toml"
+keep_gltf_materials = true
+anchors = [8, 12, 16]
 day = 80
 emitter = [{{ node = "Bulb", color = [1.0, 0.68, 0.33], intensity = 40.0, scales = [1.0, 0.25, 1.0] }}]
 lightmap = {{ size = 256 }}
@@ -95,7 +101,7 @@ lightmap = {{ size = 256 }}
         View("from the window, between anchors", (-1, 1.6, 1.8), (0.3, 0.5, -1), 9.5),
         View("from the garden", (-1, 2.2, 6), (-1, 0.3, 2.2), 14, 35),
     ]
-    return Level(Path(__file__).parents[2] / "examples/room/room.glb", recipe, views)
+    return Level(example / "room.glb", recipe, views, example / "materials.toml")
 
 
 def game_level(test_data: Path) -> Level:
