@@ -35,6 +35,10 @@ typedef struct probe_record {
     probe_geometry geometry;
 } probe_record;
 
+/* What turns the polynomials 1, y, z, x, xy, yz, 3zz - 1, xz, xx - yy into orthonormal harmonics. */
+static const float HARMONIC_NORMS[9] = {0.28209479f, 0.48860251f, 0.48860251f, 0.48860251f, 1.09254843f,
+                                        1.09254843f, 0.31539157f, 1.09254843f, 0.54627422f};
+
 typedef struct harmonics_record {
     uint16_t rgb[9][3];
 } harmonics_record;

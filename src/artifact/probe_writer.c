@@ -4,9 +4,6 @@
 
 enum { LOBE_FLOATS = 18, HARMONIC_FLOATS = 27, RECORDS_AT_ONCE = 512, REMEMBERED_MAPS = 512 };
 
-/* What turns the polynomials 1, y, z, x, xy, yz, 3zz - 1, xz, xx - yy into orthonormal harmonics. */
-static const float HARMONIC_NORMS[9] = {0.28209479f, 0.48860251f, 0.48860251f, 0.48860251f, 1.09254843f,
-                                        1.09254843f, 0.31539157f, 1.09254843f, 0.54627422f};
 static const kiln_distance_map EMPTY_MAP;
 
 typedef struct numbered_map {

@@ -12,26 +12,17 @@ from numpy.testing import assert_allclose
 from PIL import Image
 from probe_scenes import even_sky, volume, write_scene
 
-VOLUME_LOOKUPS = {"bevy": engines.bevy_volume, "godot": engines.godot_volume}
 PROBES = np.array([[0, 1, -1], [1, 1, -0.5]])
 SLANTED = unit(np.array([[1.0, 2, 3], [-3, 1, 2], [2, -3, -1], [-1, -1, 0.2]]))
 NOISE = 0.03  # of a wall's radiance: the bake's own error, and for harmonics that of stopping at the second order
 
 
-@pytest.mark.parametrize("engine", VOLUME_LOOKUPS)
-def test_a_volume_gives_the_light_of_the_walls(room, engine):
-    folder, manifest = room.export(engine)
+def test_bevys_volume_gives_the_light_of_the_walls(room):
+    folder, manifest = room.export("bevy")
     for probe in PROBES:
-        for normal in AXES if engine == "bevy" else [*AXES, *SLANTED]:
-            found = VOLUME_LOOKUPS[engine](folder, manifest["volumes"][0], 0, probe, normal)
+        for normal in AXES:
+            found = engines.bevy_volume(folder, manifest["volumes"][0], 0, probe, normal)
             assert_allclose(found, room.light(probe, normal), atol=NOISE)
-
-
-def test_godots_tree_finds_the_tetrahedron_around_any_point(room):
-    folder, manifest = room.export("godot")
-    entry = manifest["volumes"][0]
-    for share in np.random.default_rng(1).uniform(-0.5, 0.5, (300, 3)):
-        assert engines.godot_weights(folder, entry, entry["center"] + share * entry["size"])[1].min() > -1e-5
 
 
 def test_bevys_box_projection_meets_the_right_wall(room):
@@ -49,23 +40,17 @@ def test_bevys_box_projection_meets_the_right_wall(room):
         assert_allclose(found, room.light(room.capture, normal), atol=NOISE)
 
 
-@pytest.mark.parametrize("target", ["files", "godot"])
-def test_a_panorama_shows_each_wall_where_the_engine_looks_for_it(room, target):
-    folder, manifest = room.export(target)
-    files = manifest["reflections"][0]["hours"][0]
-    texels = (
-        read_ktx2(folder / files["panorama"]).levels[0]
-        if target == "godot"
-        else room.read_exr(folder / files["panorama_exr"])
-    )
+def test_a_plain_panorama_shows_each_wall_in_its_place(room):
+    folder, manifest = room.export("files")
+    texels = room.read_exr(folder / manifest["reflections"][0]["hours"][0]["panorama_exr"])
     for ray in room.places_on_walls() - room.capture:
-        found = (engines.godot_sky if target == "godot" else engines.plain_panorama)(texels, ray)
+        found = engines.plain_panorama(texels, ray)
         assert_allclose(found, room.seen(room.capture, ray)[0], atol=0.01)
 
 
 @pytest.mark.parametrize(
     ("target", "key", "unit_light"),
-    [("files", "irradiance", np.pi), ("bevy", "page", 1), ("godot", "layer", 1)],
+    [("files", "irradiance", np.pi), ("bevy", "page", 1)],
 )
 def test_a_lightmap_is_in_the_engines_units(room, target, key, unit_light):
     folder, manifest = room.export(target)
@@ -73,30 +58,8 @@ def test_a_lightmap_is_in_the_engines_units(room, target, key, unit_light):
     images = [read_ktx2(folder / name).levels[0] for name in lightmap["hours"][0][key]]
     assert len({binding["page"] for binding in lightmap["bindings"]}) > 1
     for place, normal, page, uv in room.wall_middles(folder, lightmap):
-        found = (
-            engines.godot_directional(images[4 * page : 4 * page + 4], uv, normal)
-            if target == "godot"
-            else at_uv(images[page], uv)
-        )
+        found = at_uv(images[page], uv)
         assert_allclose(found / unit_light, room.light(place, normal), atol=NOISE)
-
-
-def test_godots_directional_layers_follow_a_tilted_normal(room):
-    (folder, manifest), (plain_folder, plain) = room.export("godot"), room.export("files")
-    layers = [read_ktx2(folder / name).levels[0] for name in manifest["lightmaps"][0]["hours"][0]["layer"]]
-    compared = 0
-    for _, normal, page, uv in room.wall_middles(folder, manifest["lightmaps"][0]):
-        uv, tilted = (np.floor(uv * 32) + 0.5) / 32, unit(normal + 0.4 * SLANTED[0])
-        found = engines.godot_directional(layers[4 * page : 4 * page + 4], uv, tilted)
-        for colour, value in zip("rgb", found, strict=True):
-            texels = read_ktx2(plain_folder / plain["lightmaps"][0]["hours"][0][f"directional_{colour}"][page]).levels[
-                0
-            ]
-            texel = engines.filtered(texels, (*(uv * 32), 0))
-            if abs(texel[:3]).max() <= 4 * texel[3]:
-                compared += 1
-                assert value == pytest.approx(texel @ [*tilted, 1] / np.pi, abs=0.005)
-    assert compared >= 12
 
 
 def test_plain_files_hold_the_baked_numbers(room):
@@ -121,7 +84,7 @@ def test_the_contact_sheet_has_a_column_for_each_wall(room):
 
 
 def test_libktx_reads_every_texture(room):
-    paths = [path for target in ("files", "three", *VOLUME_LOOKUPS) for path in (room.folder / target).glob("*.ktx2")]
+    paths = [path for target in ("files", "three", "bevy", "godot") for path in (room.folder / target).glob("*.ktx2")]
     assert len(paths) > 20
     for path in paths:
         theirs, ours = libktx.read(path), read_ktx2(path)
@@ -132,29 +95,27 @@ def test_libktx_reads_every_texture(room):
             assert np.array_equal(engines.decode_texels(ours.vk_format, level.data).ravel(), texels.ravel())
 
 
-def bake_and_export(kiln, folder, scene, tables, engine, *flags, **recipe):
+def bake_and_export(kiln, folder, scene, tables, *flags, **recipe):
     write_scene(folder, scene, tables, **recipe)
     kiln("bake", "--scene", ".", "--out", "tmp/out", "--device", "cpu")
-    kiln("export", "tmp/out", "--for", engine, "--to", "baked", *flags)
+    kiln("export", "tmp/out", "--for", "bevy", "--to", "baked", *flags)
     manifest = read_manifest(folder / "baked")
-    return manifest, lambda *query: VOLUME_LOOKUPS[engine](folder / "baked", manifest["volumes"][0], *query)
+    return manifest, lambda *query: engines.bevy_volume(folder / "baked", manifest["volumes"][0], *query)
 
 
-@pytest.mark.parametrize("engine", VOLUME_LOOKUPS)
-def test_disabled_probes_do_not_darken(kiln, tmp_path, engine):
+def test_disabled_probes_do_not_darken(kiln, tmp_path):
     """A block that glows like the sky around it: the light is 1 wherever it can be seen."""
     scene = Scene()
     scene.add("Block", box([-0.9] * 3, [0.9] * 3), scene.emissive(1))
-    _, look = bake_and_export(kiln, tmp_path, scene, even_sky(1) + volume(-1.5, 1.5), engine, samples=64)
+    _, look = bake_and_export(kiln, tmp_path, scene, even_sky(1) + volume(-1.5, 1.5), samples=64)
     assert not read_probes(tmp_path / "tmp/out").enabled.all()
     for normal in AXES:
         for point in (0.9 * normal, 0.9 * np.roll(normal, 1), (0.1, 0.2, 0.3)):
             assert_allclose(look(0, point, normal), 1, atol=NOISE)
 
 
-@pytest.mark.parametrize("engine", VOLUME_LOOKUPS)
 @pytest.mark.parametrize(("inner", "outer"), [(0.3, 1.7), (0.6, 1.1)], ids=["disabled", "moved"])
-def test_probes_in_walls_do_not_leak(kiln, tmp_path, engine, inner, outer):
+def test_probes_in_walls_do_not_leak(kiln, tmp_path, inner, outer):
     """A dim room under a sky a hundred times as bright, with a single layer of probes inside its walls."""
     scene = Scene()
     for axis in AXES:
@@ -163,7 +124,7 @@ def test_probes_in_walls_do_not_leak(kiln, tmp_path, engine, inner, outer):
     reach = inner - 0.01
     for wall in box_faces([-reach] * 3, [reach] * 3, inward=True):
         scene.add("Lining", wall, scene.emissive(1))
-    _, look = bake_and_export(kiln, tmp_path, scene, even_sky(100) + volume(-2, 2, 1), engine, samples=64)
+    _, look = bake_and_export(kiln, tmp_path, scene, even_sky(100) + volume(-2, 2, 1), samples=64)
     probes = read_probes(tmp_path / "tmp/out")
     assert (~probes.enabled | probes.offsets.any(1)).sum() == 26
     for normal in AXES:
@@ -171,11 +132,10 @@ def test_probes_in_walls_do_not_leak(kiln, tmp_path, engine, inner, outer):
             assert_allclose(look(0, reach * (along - normal), normal), 1, atol=NOISE)
 
 
-@pytest.mark.parametrize("engine", VOLUME_LOOKUPS)
-def test_hours_are_blended_even_in_a_volume_of_one_probe(kiln, tmp_path, engine):
+def test_hours_are_blended_even_in_a_volume_of_one_probe(kiln, tmp_path):
     scene = Scene()
     scene.add("Ground", ground(100, -1), scene.lambert())
-    manifest, look = bake_and_export(kiln, tmp_path, scene, volume(0), engine, "--hours", "8,9.5,12", anchors=(8, 12))
+    manifest, look = bake_and_export(kiln, tmp_path, scene, volume(0), "--hours", "8,9.5,12", anchors=(8, 12))
     assert [entry["hour"] for entry in manifest["volumes"][0]["hours"]] == [8, 9.5, 12]
     early, between, noon = (look(hour, (0.1, -0.2, 0.05), (0, -1, 0)) for hour in range(3))
     assert (noon > 1.1 * early).all()

@@ -58,13 +58,6 @@ def in_cube(faces, direction):
     return at_uv(faces[face : face + 1], (0.5 + on_face @ RIGHTS[face] / 2, 0.5 - on_face @ UPS[face] / 2))
 
 
-def harmonics_irradiance(coefficients, normal):
-    x, y, z = normal
-    first, second = 1.023328 * np.array([y, z, x]), 0.858086 * np.array([x * y, y * z])
-    weights = [0.886227, *first, *second, 0.247708 * (3 * z * z - 1), 0.858086 * x * z, 0.429043 * (x * x - y * y)]
-    return weights @ coefficients
-
-
 def in_unit_box(entry, point):
     return (np.asarray(point, float) - entry["center"]) / entry["size"]
 
@@ -81,36 +74,6 @@ def bevy_cube(faces, reflection, point, direction):
     origin, ray = in_unit_box(reflection, point), np.asarray(direction) / reflection["size"]
     reach = min((np.copysign(0.5, step) - start) / step for start, step in zip(origin, ray, strict=True) if step)
     return in_cube(faces, (origin + reach * ray) * (1, 1, -1))
-
-
-def godot_weights(folder, volume, point):
-    """The corners of the tetrahedron that the tree finds, and the point's barycentric coordinates in it."""
-    tree = np.fromfile(folder / volume["bsp"], [("plane", "<f4", 4), ("over", "<i4"), ("under", "<i4")])
-    node = 0
-    while node >= 0:
-        plane, over, under = tree[node]
-        parent, node = node, over if plane[:3] @ point > plane[3] else under
-        assert node < 0 or node > parent
-    corners = np.fromfile(folder / volume["tetrahedra"], "<i4").reshape(-1, 4)[-node - 1]
-    points = np.fromfile(folder / volume["points"], "<f4").reshape(-1, 3)[corners]
-    return corners, np.linalg.solve(np.vstack([points.T, np.ones(4)]), [*point, 1])
-
-
-def godot_volume(folder, volume, hour, point, normal):
-    """What multiplies the albedo."""
-    corners, weights = godot_weights(folder, volume, np.asarray(point, float))
-    colors = np.fromfile(folder / volume["hours"][hour]["sh"], "<f4").reshape(-1, 9, 4)[corners, :, :3]
-    return harmonics_irradiance(np.tensordot(np.clip(weights, 0, 1), colors, 1), normal)
-
-
-def godot_sky(texels, direction):
-    x, y, z = direction / np.linalg.norm(direction)
-    return at_uv(texels, (np.arctan2(x, -z) / (2 * np.pi) % 1, np.arccos(y) / np.pi))
-
-
-def godot_directional(layers, uv, normal):
-    constant, *slopes = (at_uv(layer, uv) for layer in layers)
-    return constant * (1 + 8 * np.roll(normal, -1) @ (np.array(slopes) - 0.5))
 
 
 def plain_panorama(texels, direction):

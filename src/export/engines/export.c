@@ -161,6 +161,8 @@ static void find_live_light(exporter *e) {
 static bool write_export(exporter *e) {
     export_writer *w = &e->writer;
     find_live_light(e);
+    w->bake = &e->bake;
+    w->to = e->desc->to;
     w->draft = store_begin(&(store_target){.kind = &export_kind, .folder = e->desc->to}, w->err);
     bool ok = w->draft != NULL;
     for (baked_kind kind = 0; ok && kind < BAKED_KIND_COUNT; kind++)

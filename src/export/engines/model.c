@@ -16,6 +16,7 @@ bool model_export(export_writer *w) {
     for (uint32_t i = 0; !b.failed && i < map->binding_count; i++)
         glb_set_extra(&b, json_array_get(json_object_get(b.document, "nodes"), map->bindings[i].node), "kiln_lightmap",
                       json_integer(i));
+    w->model = source;
     b.failed = b.failed || (rules->adapt && !rules->adapt(w, b.document));
     arena scratch = {0};
     byte_span file;

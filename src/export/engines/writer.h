@@ -11,6 +11,8 @@ enum { NO_PAGE = UINT32_MAX };
 typedef struct export_writer {
     const struct export_target *target;
     const json_t *live_light; /* as live_light_json(), or NULL */
+    const bake_folder *bake;
+    const char *to; /* the export's folder, which holds the earlier export until the end */
     store_draft *draft;
     json_t *files; /* every file so far, with its checksum */
     uint64_t bytes;
@@ -23,6 +25,7 @@ typedef struct export_writer {
     float_list hours;
     json_t *entry; /* of the artifact, or inside export_each_hour() of the hour */
     arena *memory; /* lasts as long as `entry` is current */
+    const struct model *model; /* during model_rules.adapt */
     uint32_t hour_index, page;
     float hour;
 } export_writer;

@@ -1,106 +1,148 @@
-## Loads a Kiln export into Godot 4.4 or later. Attach it to a Node3D at the origin.
-## With a lightmap, it adds the model too. Set the GI mode of what moves to Dynamic, so that the probes light it.
-## When you export the game, add *.bin, *.json and *.ktx2 to the filter for non-resource files.
+## Sets the hour of a Kiln export. Attach it to an instance of kiln.tscn, or to any other Node3D, to which it then adds
+## that scene. Set the GI mode of what moves to Dynamic, so that the probes light it.
 extends Node3D
 
-## Each part comes from its exported hour that is nearest to this one.
-@export_range(0, 24) var hour := 12.0
+const Hours := preload("kiln_hours.gd")
+const Lightmap := preload("kiln_lightmap.gd")
+const Probes := preload("kiln_probes.gd")
+const SCENE := preload("kiln.tscn")
+const MANIFEST := preload("manifest.json")
+const SKY_SHADER := """
+shader_type sky;
+uniform sampler2D before : filter_linear;
+uniform sampler2D after : filter_linear;
+uniform float share;
+uniform mat3 to_bake;
 
-var _folder: String = get_script().resource_path.get_base_dir()
-var _manifest: Dictionary = JSON.parse_string(FileAccess.get_file_as_string(_folder.path_join("manifest.json")))
+void sky() {
+	vec3 toward = normalize(to_bake * EYEDIR);
+	float half_row = 0.5 / float(textureSize(before, 0).y);
+	vec2 uv = vec2(atan(toward.x, -toward.z) / TAU, clamp(acos(toward.y) / PI, half_row, 1.0 - half_row));
+	COLOR = mix(textureLod(before, uv, 0.0).rgb, textureLod(after, uv, 0.0).rgb, share);
+}
+"""
+
+## It may be set every frame. The baked light is blended a part at a time, so a large bake follows some frames later.
+@export_range(0, 24) var hour := 12.0:
+	set(value):
+		if is_finite(value):
+			hour = value
+			_show_hour()
+
+var _manifest: Dictionary = MANIFEST.data
+var _folder := MANIFEST.resource_path.get_base_dir()
+var _sun_path := Hours.new(_manifest.sun_path, false)
+var _sun: DirectionalLight3D
+var _lightmap: Lightmap
+var _probes: Probes
+var _skies: Dictionary[int, Sky] = {}
+var _panoramas: Dictionary[int, Hours] = {}
 
 
-func _ready() -> void:
-	for volume: Dictionary in _manifest.volumes:
-		_add_volume(volume)
-	var needs_sun: bool = not _manifest.suns.is_empty()
-	for lightmap: Dictionary in _manifest.lightmaps:
-		_add_lightmap(lightmap)
-		needs_sun = needs_sun and not lightmap.direct_sun
-	if needs_sun:
-		_add_sun(_nearest(_manifest.suns))
+# Unlike _ready(), this still runs under a script that extends this one.
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_READY and not (_sun or _probes):
+		_start()
 
 
-## A ReflectionProbe takes no texture, so a baked reflection serves as an Environment's sky.
+## Whether the baked light has yet to catch up with the hour.
+func is_blending() -> bool:
+	return (_lightmap and _lightmap.is_blending()) or (_probes and _probes.is_blending())
+
+
+## A ReflectionProbe takes no texture, so a baked reflection serves as an Environment's sky. It follows the hour.
 func reflection_sky(index := 0) -> Sky:
-	var material := PanoramaSkyMaterial.new()
-	material.panorama = ImageTexture.create_from_image(_image(_nearest(_manifest.reflections[index].hours).panorama))
-	var sky := Sky.new()
-	sky.sky_material = material
-	return sky
+	if not _skies.has(index):
+		var material := ShaderMaterial.new()
+		material.shader = Shader.new()
+		material.shader.code = SKY_SHADER
+		_panoramas[index] = _load_hours(_manifest.reflections[index], "panorama")
+		_skies[index] = Sky.new()
+		_skies[index].sky_material = material
+		_skies[index].process_mode = Sky.PROCESS_MODE_REALTIME
+		_show_sky(index)
+	return _skies[index]
 
 
-func _add_volume(volume: Dictionary) -> void:
-	var data := LightmapGIData.new()
-	var size := _vector(volume["size"])
-	data.set("probe_data", {
-		"bounds": AABB(_vector(volume.center) - size / 2, size),
-		"points": _array(volume.points, TYPE_PACKED_VECTOR3_ARRAY, 12),
-		"tetrahedra": _array(volume.tetrahedra, TYPE_PACKED_INT32_ARRAY, 4),
-		"bsp": _array(volume.bsp, TYPE_PACKED_INT32_ARRAY, 4),
-		"sh": _array(_nearest(volume.hours).sh, TYPE_PACKED_COLOR_ARRAY, 16),
-		"interior": false,
-		"baked_exposure": 1.0,
-	})
-	var node := LightmapGI.new()
-	node.light_data = data
-	add_child(node)
+func _start() -> void:
+	var scene := _find_scene()
+	_sun = scene.get_node_or_null("Sun")
+	if _manifest.has("probes"):
+		var level: LightmapGI = scene.get_node("LightmapGI")
+		var sky: LightmapGI = scene.get_node("SkyGI")
+		level.light_data = _own_copy(level.light_data)
+		sky.light_data = _own_copy(sky.light_data)
+		_probes = Probes.new(level, sky, _load_hours(_manifest.probes, "sh"), hour)
+		add_child(_probes, false, INTERNAL_MODE_BACK)
+		for lightmap: Dictionary in _manifest.lightmaps:
+			_lightmap = Lightmap.new(level.light_data, _load_hours(lightmap, "layers"), hour)
+			add_child(_lightmap, false, INTERNAL_MODE_BACK)
+	_show_hour()
 
 
-func _add_lightmap(lightmap: Dictionary) -> void:
-	var model: Node = load(_folder.path_join(lightmap.scene)).instantiate()
-	add_child(model)
-	var node := LightmapGI.new()
-	add_child(node)
-	var images: Array[Image] = []
-	for file: String in _nearest(lightmap.hours).layer:
-		images.append(_image(file))
-	var layers := Texture2DArray.new()
-	layers.create_from_images(images)
-	var textures: Array[TextureLayered] = [layers]
-	var data := LightmapGIData.new()
-	data.lightmap_textures = textures
-	data.set_uses_spherical_harmonics(lightmap.directional)
-	data.set("_uses_packed_directional", lightmap.directional)
-	for mesh: Node in model.find_children("*", "MeshInstance3D", true, false):
-		var extras: Dictionary = mesh.get_meta("extras", {})
-		if extras.has("kiln_lightmap"):
-			var binding: Dictionary = lightmap.bindings[int(extras.kiln_lightmap)]
-			var place := Rect2(binding.offset[0], binding.offset[1], binding.scale[0], binding.scale[1])
-			data.add_user(node.get_path_to(mesh), place, int(binding.page), -1)
-	node.light_data = data
+# Another instance of the scene may show another hour. duplicate() would set empty textures, which Compatibility refuses.
+static func _own_copy(data: LightmapGIData) -> LightmapGIData:
+	var copy := LightmapGIData.new()
+	copy.set("probe_data", data.get("probe_data"))
+	if not data.lightmap_textures.is_empty():
+		for property in ["lightmap_textures", "uses_spherical_harmonics", "_uses_packed_directional", "user_data"]:
+			copy.set(property, data.get(property))
+	return copy
 
 
-func _add_sun(sun: Dictionary) -> void:
-	var irradiance := _vector(sun.irradiance)
+func _find_scene() -> Node:
+	for node: Node in [self] + get_children():
+		if node.has_meta("kiln_scene"):
+			return node
+	var scene := SCENE.instantiate()
+	add_child(scene)
+	return scene
+
+
+func _load_hours(artifact: Dictionary, role: String) -> Hours:
+	var hours := Hours.new(artifact.hours, artifact.wraps)
+	hours.values = artifact.hours.map(func(entry: Dictionary) -> Resource: return load(_folder.path_join(entry[role])))
+	return hours
+
+
+func _show_hour() -> void:
+	if _sun:
+		_show_sun()
+	if _lightmap:
+		_lightmap.hour = hour
+	if _probes:
+		_probes.hour = hour
+	for index in _skies:
+		_show_sky(index)
+
+
+func _show_sun() -> void:
+	var blend := _sun_path.blend_at(hour)
+	var irradiance := _mix_vectors(blend, "irradiance")
+	var toward := _mix_vectors(blend, "toward")
 	var peak := irradiance[irradiance.max_axis_index()]
-	if peak <= 0:
-		return
-	var light := DirectionalLight3D.new()
-	light.light_color = Color(irradiance.x / peak, irradiance.y / peak, irradiance.z / peak).linear_to_srgb()
-	light.light_energy = peak / PI
-	light.shadow_enabled = true
-	light.quaternion = Quaternion(Vector3.BACK, _vector(sun.toward))
-	add_child(light)
+	_sun.visible = peak > 0 and not toward.is_zero_approx()
+	if _sun.visible:
+		_sun.light_color = Color(irradiance.x / peak, irradiance.y / peak, irradiance.z / peak).linear_to_srgb()
+		_sun.light_energy = peak / PI
+		_sun.basis = Basis.looking_at(-toward, Vector3.UP if absf(toward.y) < 0.99 else Vector3.BACK)
 
 
-func _nearest(entries: Array) -> Dictionary:
-	return entries.reduce(func(a, b): return b if absf(b.hour - hour) < absf(a.hour - hour) else a)
+func _show_sky(index: int) -> void:
+	var blend := _panoramas[index].blend_at(hour)
+	var material: ShaderMaterial = _skies[index].sky_material
+	var uniforms := {
+		"before": blend.before,
+		"after": blend.after,
+		"share": blend.share,
+		"to_bake": (global_basis if is_inside_tree() else basis).inverse(),
+	}
+	for key: String in uniforms:
+		if material.get_shader_parameter(key) != uniforms[key]:  # any change has Godot filter the sky again
+			material.set_shader_parameter(key, uniforms[key])
 
 
-func _vector(values: Array) -> Vector3:
-	return Vector3(values[0], values[1], values[2])
-
-
-func _image(file: String) -> Image:
-	var image := Image.new()
-	image.load_ktx_from_buffer(FileAccess.get_file_as_bytes(_folder.path_join(file)))
-	return image
-
-
-# The files hold bare elements; a type and a count before them make a serialised packed array.
-func _array(file: String, type: int, element_bytes: int) -> Variant:
-	var bytes := FileAccess.get_file_as_bytes(_folder.path_join(file))
-	@warning_ignore("integer_division")
-	var header := PackedInt32Array([type, bytes.size() / element_bytes])
-	return bytes_to_var(header.to_byte_array() + bytes)
+static func _mix_vectors(blend: Hours.Blend, key: String) -> Vector3:
+	var before: Array = blend.before[key]
+	var after: Array = blend.after[key]
+	return Vector3(before[0], before[1], before[2]).lerp(Vector3(after[0], after[1], after[2]), blend.share)

@@ -1,0 +1,11 @@
+/* The LightmapGIData resources of the ready scene. */
+#pragma once
+
+#include "export/engines/godot/probes.h"
+
+#define LEVEL_DATA "kiln.lmbake"
+#define SKY_DATA "kiln_sky.lmbake"
+#define MODEL_NODE "Model"
+
+/* At the writer's hour. `lightmap` is its entry in the manifest and `layers` that hour's file; both may be NULL. */
+bool light_data_export(export_writer *w, godot_probes *probes, const json_t *lightmap, const char *layers);

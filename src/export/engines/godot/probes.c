@@ -1,0 +1,160 @@
+#include "export/engines/godot/probes.h"
+
+#include "artifact/probe_format.h"
+#include "base/report.h"
+#include "export/engines/godot/resource.h"
+
+/* Metres around the model, so that what stands on its top is inside the bounds. */
+static const float MODEL_MARGIN = 2;
+
+static bool nothing_more(export_writer *w, void *context) {
+    (void)w, (void)context;
+    return true;
+}
+
+bool godot_volume_export(export_writer *w) {
+    const baked_list *volumes = &w->bake->of[BAKED_PROBES];
+    unsigned long long count = 0;
+    for (uint32_t i = 0; i < volumes->count; i++)
+        count += volumes->items[i].probes->grid.count;
+    if (count > GODOT_MOST_PROBES)
+        return fail_in(w->err, w->bake->path, "has %llu probes, and the limit for Godot is %d; widen their spacing",
+                       count, GODOT_MOST_PROBES);
+    return volume_require_harmonics(w) && volume_describe(w) && export_each_hour(w, nothing_more, NULL);
+}
+
+/* A texel counts for the band of the sphere that its row covers, so an even sky comes out exactly. */
+static void project_sky(const sky_map *map, vec3 harmonics[HARMONICS]) {
+    for (uint32_t row = 0; row < map->height; row++) {
+        vec3 sums[HARMONICS] = {0};
+        for (uint32_t column = 0; column < map->width; column++) {
+            vec3 d = sky_texel_direction(map, column, row), light = map->texels[(size_t)row * map->width + column];
+            const float terms[HARMONICS] = {
+                1, d.y, d.z, d.x, d.x * d.y, d.y * d.z, 3 * d.z * d.z - 1, d.x * d.z, d.x * d.x - d.y * d.y};
+            for (int k = 0; k < HARMONICS; k++)
+                sums[k] = v3_madd(sums[k], light, terms[k]);
+        }
+        float step = PI_F / (float)map->height, band = 4 * PI_F * sinf(step * ((float)row + 0.5f)) * sinf(step / 2);
+        for (int k = 0; k < HARMONICS; k++)
+            harmonics[k] = v3_madd(harmonics[k], sums[k], HARMONIC_NORMS[k] * band / (float)map->width);
+    }
+}
+
+static bool compose_at_hour(export_writer *w, godot_probes *probes, lighting *light, kiln_error *err) {
+    return compose_lighting(probes->source, &probes->sky, (float_list){NULL, 1, &w->hour}, false, w->memory, light,
+                            err);
+}
+
+/* A bake may be exported without its scene folder, and so without its sky. */
+static bool load_sky(export_writer *w, godot_probes *probes) {
+    kiln_error fault = w->bake->audit.no_recipe;
+    char text[sizeof fault];
+    lighting light;
+    probes->source = w->bake->audit.run.recipe;
+    if (probes->source && compose_at_hour(w, probes, &light, &fault)) {
+        project_sky(&probes->sky.map, probes->sky_map_harmonics);
+        return true;
+    }
+    probes->source = NULL;
+    if (fault.status == KILN_OUT_OF_MEMORY)
+        return fail(w->err, fault.status, "%s", fault.message);
+    report(w->callbacks, KILN_MESSAGE_NOTE, "away from the probes, their mean light stands in for the sky: %s",
+           kiln_error_text(&fault, text, sizeof text));
+    return true;
+}
+
+static bool is_finer(const baked *a, const baked *b) {
+    const kiln_probe_grid *first = &a->probes->grid, *second = &b->probes->grid;
+    return first->spacing != second->spacing ? first->spacing < second->spacing : first->count < second->count;
+}
+
+bool godot_probes_start(export_writer *w, godot_bounds model_bounds, godot_probes *probes) {
+    const baked_list *list = &w->bake->of[BAKED_PROBES];
+    *probes = (godot_probes){list->count, ARENA_NEW(w->memory, baked, list->count, w->err),
+                             bounds_grown(model_bounds, MODEL_MARGIN)};
+    kiln_probe_grid *grids = ARENA_NEW(w->memory, kiln_probe_grid, list->count, w->err);
+    if (!probes->volumes || !grids)
+        return false;
+    for (uint32_t i = 0, place; i < list->count; i++) {
+        for (place = i; place && is_finer(&list->items[i], &probes->volumes[place - 1]); place--)
+            probes->volumes[place] = probes->volumes[place - 1];
+        probes->volumes[place] = list->items[i];
+    }
+    for (uint32_t i = 0; i < list->count; i++) {
+        grids[i] = probes->volumes[i].probes->grid;
+        probes->bounds = bounds_joined(probes->bounds, probe_mesh_shell(&grids[i]));
+    }
+    return probe_mesh_build(w->memory, grids, list->count, probes->bounds, &probes->mesh, w->err) &&
+           load_sky(w, probes);
+}
+
+static void store_harmonics(godot_color *colors, const vec3 *harmonics) {
+    for (int k = 0; k < HARMONICS; k++)
+        colors[k] = (godot_color){v3_scale(harmonics[k], 1 / PI_F), 1};
+}
+
+/* The shell repeats the probes at the edge. */
+static uint32_t probe_at(uint32_t step, uint32_t probes) { return MIN(MAX(step, 1), probes) - 1; }
+
+/* Returns the place after the volume's points, or NULL. */
+static point_harmonics *store_volume(export_writer at, const baked *volume, point_harmonics *next) {
+    filled_volume v;
+    at.from = volume;
+    if (!volume_fill(&at, &v))
+        return NULL;
+    const uint32_t *dims = v.dims;
+    for (uint32_t z = 0; z < dims[2] + 2; z++)
+        for (uint32_t y = 0; y < dims[1] + 2; y++)
+            for (uint32_t x = 0; x < dims[0] + 2; x++)
+                store_harmonics(
+                    *next++,
+                    v.harmonics[probe_index(dims, probe_at(x, dims[0]), probe_at(y, dims[1]), probe_at(z, dims[2]))]);
+    return next;
+}
+
+static bool find_sky(export_writer *w, godot_probes *probes, point_harmonics *points, size_t count,
+                     vec3 sky[HARMONICS]) {
+    lighting light;
+    if (!probes->source) {
+        for (size_t i = 0; i < count; i++)
+            for (int k = 0; k < HARMONICS; k++)
+                sky[k] = v3_mix(sky[k], v3_scale(points[i][k].rgb, PI_F), 1 / (float)(i + 1));
+        return true;
+    }
+    if (!compose_at_hour(w, probes, &light, w->err))
+        return false;
+    const vec3 even[HARMONICS] = {v3_all(4 * PI_F * HARMONIC_NORMS[0])};
+    for (int k = 0; k < HARMONICS; k++)
+        sky[k] = v3_mul(light.channels->sky_tint,
+                        light.channels->sky_map == K_NONE ? even[k] : probes->sky_map_harmonics[k]);
+    return true;
+}
+
+point_harmonics *godot_probes_light(export_writer *w, godot_probes *probes) {
+    point_harmonics *points = ARENA_NEW(w->memory, point_harmonics, probes->mesh.point_count, w->err), *next = points;
+    for (uint32_t i = 0; next && i < probes->volume_count; i++)
+        next = store_volume(*w, &probes->volumes[i], next);
+    vec3 sky[HARMONICS] = {0};
+    if (!next || !find_sky(w, probes, points, (size_t)(next - points), sky))
+        return NULL;
+    for (int i = 0; i < SKY_POINTS; i++)
+        store_harmonics(next[i], sky);
+    return points;
+}
+
+static void put_harmonics(resource_output *out, const void *context) {
+    const byte_span *colors = context;
+    put_property(out, "metadata/sh");
+    put_packed(out, VARIANT_COLORS, colors->data, colors->size / sizeof(godot_color), sizeof(godot_color));
+}
+
+static bool probes_at_hour(export_writer *w, void *context) {
+    godot_probes *probes = context;
+    byte_span colors = {(uint8_t *)godot_probes_light(w, probes), probes->mesh.point_count * sizeof(point_harmonics)};
+    byte_span file;
+    return colors.data &&
+           resource_encode(w->memory, &(godot_resource){"Resource", put_harmonics, &colors}, &file, w->err) &&
+           export_add(w, "sh", "res", file);
+}
+
+bool godot_probes_export(export_writer *w, godot_probes *probes) { return export_each_hour(w, probes_at_hour, probes); }

@@ -1,0 +1,35 @@
+/* The light of meshes that have no lightmap: all of a bake's volumes as one probe mesh, and the open sky around them.
+ */
+#pragma once
+
+#include "export/engines/godot/probe_mesh.h"
+#include "export/engines/volume.h"
+#include "scene/compose.h"
+
+typedef struct godot_color {
+    vec3 rgb;
+    float alpha;
+} godot_color;
+
+/* Of radiance, over pi. */
+typedef godot_color point_harmonics[HARMONICS];
+
+typedef struct godot_probes {
+    uint32_t volume_count;
+    baked *volumes;      /* finest first */
+    godot_bounds bounds; /* of the model and the volumes */
+    probe_mesh mesh;
+    const recipe *source; /* NULL when its sky cannot be had */
+    recipe_sky sky;
+    vec3 sky_map_harmonics[HARMONICS];
+} godot_probes;
+
+/* Checks the writer's volume and describes it. Its files come with those of all the others. */
+bool godot_volume_export(export_writer *w);
+
+/* `model_bounds` may be bounds_none() if there is a volume. */
+bool godot_probes_start(export_writer *w, godot_bounds model_bounds, godot_probes *probes);
+/* For each point of the mesh, at the writer's hour and in its memory. NULL on failure. */
+point_harmonics *godot_probes_light(export_writer *w, godot_probes *probes);
+/* Adds that as a resource for each of the writer's hours. */
+bool godot_probes_export(export_writer *w, godot_probes *probes);

@@ -1,0 +1,103 @@
+"""Godot draws exports, from a packed game, and its pixels are compared with closed forms.
+
+Godot is slow to start, so each test checks many things in one run.
+"""
+
+from dataclasses import replace
+
+import engine_scenes
+import godot_scenes
+import numpy as np
+import pytest
+from artifacts import read_manifest
+from engine_scenes import ALBEDO, SPOT_FOV, Spot
+from gltf_builder import Scene, quad
+from godot import RENDERERS, Shot, Stage
+
+MOVED = {"position": (40, -7, 25), "turn": (20, 130, -35)}
+# Compatibility adds each light that has shadows to the rest in sRGB, whatever the scene.
+SUMMED_IN_SRGB = {"far_away", "direct_sun"}
+ROOM_NOISE = 0.03  # of a wall's radiance: the bake's own error, and that of harmonics of the second order
+
+
+def shots_of(spots):
+    return [Shot(spot.eye, spot.target, spot.hour, SPOT_FOV) for spot in spots]
+
+
+def case_stages(project, kiln, folder):
+    """Yields stages with their spots."""
+    own = ("odd_names", "volumes_alone", "lightmap_alone", "window", "seams", "many_layers")
+    tiles = project.add(godot_scenes.guest_tiles().write(folder / "tiles.glb"), "tiles.glb")
+    for case in [*engine_scenes.CASES, *(getattr(godot_scenes, name)() for name in own)]:
+        source = case.export(kiln, folder / case.name, "godot")
+        if case.name == "many_layers":
+            manifest = read_manifest(source / "baked")
+            assert manifest["lightmaps"][0]["hours"][0]["layers"].endswith("-layers-100.exr")
+            case = godot_scenes.with_baked_suns(case, manifest["suns"])
+        export = project.add(source / "baked", f"our levels/{case.name}")
+        guest = tiles if case.name == "volumes_alone" else project.add(source / "guest.glb", f"{case.name}.glb")
+        is_still = len(case.anchors) == 1 or case.name == "lightmap_alone"
+        stage = Stage(case.name, export, shots_of(case.spots), "scene" if is_still else "script", [guest])
+        yield stage, case.spots
+        if case.name in ("lamps", "directional_lamp", "volumes_alone", "moving_sun", "many_layers"):
+            yield replace(stage, name=f"{case.name} moved", use="bare script", **MOVED), case.spots
+        if case.name == "held_hours":
+            yield running_clock(stage, case.spots)
+
+
+def running_clock(stage, spots):
+    """The hour changes in every frame, and the light keeps up without a pause."""
+    red, green = ALBEDO * engine_scenes.RED, ALBEDO * engine_scenes.GREEN
+    spots = [
+        replace(spots[i % 3], hour=hour, radiance=red + (green - red) * (hour - 8) / 4)
+        for i, hour in enumerate((8, 8.5, 9, 9.5))
+    ]
+    shots = [replace(shot, sweep=12 if i else 0) for i, shot in enumerate(shots_of(spots))]
+    return replace(stage, name="clock", shots=shots), spots
+
+
+def room_stages(project, room, folder):
+    """Matte tiles and mirrors in the room of six colours, under its reflection as the sky."""
+    guests, spots, probe = Scene(), [], np.array([0, 1, -1])
+    for i, facing in enumerate([(1, 0.5, 0.3), (-1, -0.3, 0.2), (0.2, 0.1, -1)]):
+        normal = np.divide(facing, np.linalg.norm(facing))
+        right = np.cross((0, 1, 0), normal) / np.hypot(*normal[::2])
+        sides = 0.01 * right, 0.01 * np.cross(normal, right)
+        guests.add("Matte", quad(probe + 0.03 * normal, *sides), guests.lambert(1))
+        guests.add("Mirror", quad(room.capture + 0.03 * normal, *sides), guests.material(1, roughness=0, metallic=1))
+        spots.append((f"matte {i}", probe, normal, room.light(probe + 0.03 * normal, normal)))
+        spots.append((f"mirror {i}", room.capture, normal, room.seen(room.capture, normal)[0]))
+    shots = [Shot(at + 0.13 * normal, at, fov=SPOT_FOV) for _, at, normal, _ in spots]
+    spots = [RoomSpot(name, at, radiance) for name, at, _, radiance in spots]
+    export = project.add(room.folder / "godot", "room")
+    guest = project.add(guests.write(folder / "room.glb"), "room.glb")
+    stage = Stage("room", export, shots, guests=[guest], sky=f"{export}/reflection-middle-sky.tres")
+    yield stage, spots
+    yield replace(stage, name="room moved", use="bare script", **MOVED), spots
+
+
+class RoomSpot(Spot):
+    def check(self, drawn):
+        np.testing.assert_allclose(drawn, self.radiance, atol=ROOM_NOISE)
+
+
+@pytest.mark.parametrize("renderer", RENDERERS)
+def test_an_exported_game_draws_the_baked_light(godot_project, kiln_path, room, tmp_path, renderer):
+    project = godot_project()
+    checks = [*case_stages(project, kiln_path, tmp_path), *room_stages(project, room, tmp_path)]
+    if renderer == "gl_compatibility":
+        checks = [without_shadows(*check) if check[0].name in SUMMED_IN_SRGB else check for check in checks]
+    project.load([stage for stage, _ in checks], pack=True)
+    pictures, faults = project.draw(renderer), []
+    for stage, spots in checks:
+        for spot, picture in zip(spots, pictures[stage.name], strict=True):
+            try:
+                spot.check(drawn := picture.mean((0, 1)))
+            except AssertionError:
+                faults.append(f"{stage.name}, {spot.name}: {drawn.round(4)} for {spot.radiance.round(4)}")
+    assert not faults, "\n".join(faults)
+
+
+def without_shadows(stage, spots):
+    spots = [spot for spot in spots if "shadow" not in spot.name]
+    return replace(stage, shots=shots_of(spots), shadows=False), spots

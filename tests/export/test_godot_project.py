@@ -1,0 +1,41 @@
+"""An export lives in a project, where Godot and the user add files beside it."""
+
+import re
+
+import numpy as np
+from artifacts import snapshot
+from engine_scenes import SPOT_FOV, bakes, lit_alike, stage
+from godot import Shot, Stage
+from probe_scenes import even_sky, write_scene
+
+
+def test_a_new_export_over_an_imported_one_keeps_the_users_work(godot_project, kiln, tmp_path):
+    project = godot_project()
+    folder = project.folder / "baked"
+
+    def export(sky, keys=""):
+        write_scene(tmp_path / "scene", stage(), even_sky(sky) + bakes() + keys)
+        kiln("bake", "--scene", "scene", "--out", "tmp/out", "--device", "cpu", "--force")
+        kiln("export", "tmp/out", "--for", "godot", "--to", folder)
+
+    spots = lit_alike(0.8 * np.pi)[:2]
+    stages = [Stage("again", "res://baked", [Shot(spot.eye, spot.target, fov=SPOT_FOV) for spot in spots])]
+    export(0.2)
+    project.load(stages)
+    kiln("verify", folder)
+
+    # Version 0.1.0 named no import script.
+    settings = folder / "lightmap-scene.glb.import"
+    chosen = settings.read_text().replace("animation/fps=30", "animation/fps=24")
+    assert "fps=24" in chosen and 'uid="uid://' in chosen
+    settings.write_text(re.sub(r'(?<=import_script/path=)".+"', '""', chosen))
+    (folder / "notes.txt").write_text("mine")
+    kept = {name: data for name, data in snapshot(folder).items() if name.endswith((".uid", ".txt", ".exr.import"))}
+
+    export(0.8, "directional = true\n")
+    assert snapshot(folder).items() >= kept.items()
+    assert settings.read_text() == re.sub(r'(?<=import_script/path=)".+"', '"kiln_import.gd"', chosen)
+    project.load(stages)
+    for spot, picture in zip(spots, project.draw("gl_compatibility")["again"], strict=True):
+        spot.check(picture.mean((0, 1)))
+    kiln("verify", folder)

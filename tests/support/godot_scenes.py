@@ -1,0 +1,138 @@
+"""Scenes of known light for what is Godot's own: its node names, its probe mesh, and the blending of its layers."""
+
+from dataclasses import replace
+
+import numpy as np
+from engine_scenes import (
+    ALBEDO,
+    BLACK_SKY,
+    BLUE,
+    FIXED_SUN,
+    GREEN,
+    RED,
+    SUN,
+    SUN_TOWARD,
+    TILE,
+    Case,
+    bakes,
+    board,
+    lit,
+    lit_alike,
+    stage,
+)
+from gltf_builder import Scene, box, ground
+from probe_scenes import even_sky, volume
+
+ODD_NAMES = [
+    'a"]\n[node name="b',
+    "../Floor",
+    "Floor",
+    "Floor",
+    "Floor2",
+    "",
+    "%é:♻\\.001",
+    "Wall-col",
+    "Wall-colonly",
+    "Car_wheel.001",
+    "Secret-noimp",
+    "Crate$rigid",
+    "Skeleton3D",
+    "lightmap-scene",
+]
+# Places in the rooms of volumes_alone(), and the radiance all around each. Those in the hall are strewn over the
+# cells of one volume and of its shell, where a wrong tetrahedron would give too much light.
+GUESTS = {
+    "in the finer of two volumes": ((10, 1, 0), GREEN),
+    "just outside a volume": ((21.4, 1, 0), BLUE),
+    "under the open sky": ((-300, 40, 0), np.full(3, 0.3)),
+    **{f"in the hall at {at}": (at, RED) for at in np.random.default_rng(1).uniform((-4, -3, -4), (2, 5, 4), (8, 3))},
+}
+
+
+def odd_names() -> Case:
+    """The lightmap has the lamp's light, which a node that lost it would not get from the black sky."""
+    scene, places = Scene(), [np.array([0.5 * i, 0, 0]) for i in range(len(ODD_NAMES) + 3)]
+    grey, lamp = scene.lambert(ALBEDO, "Grey_alpha"), np.array([4, 40, 0])
+    scene.light("Lamp", "point", 1600, translation=lamp)
+    group = scene.add("Group-navmesh")
+    for name, place in zip(ODD_NAMES, places, strict=False):
+        scene.add(name, ground(0.4), grey, translation=place, parent=group)
+    armature = scene.add("Armature")
+    hip = scene.add("rig:Hip", parent=armature)
+    hand = scene.add("rig:Hand", ground(0.4).moved(places[-3]), grey, parent=hip)
+    scene.add("Held", ground(0.4), grey, translation=places[-2], parent=hand)
+    skinned = scene.node(scene.add("Body", ground(0.4).moved(places[-1]), grey))
+    skinned["skin"] = scene.append("skins", {"joints": [hip, hand]})
+    scene.json["meshes"][skinned["mesh"]]["primitives"][0]["attributes"].update(
+        JOINTS_0=scene.accessor(np.zeros((4, 4)), "uint16"), WEIGHTS_0=scene.accessor(np.eye(4)[[0] * 4])
+    )
+    names = [*ODD_NAMES, "a bone", "on a bone", "skinned"]
+    spots = [
+        lit(f"{i}: {name!r}", at, 1600 * lamp[1] / np.linalg.norm(lamp - at) ** 3)
+        for i, (name, at) in enumerate(zip(names, places, strict=True))
+    ]
+    return Case("odd_names", scene, f"light_scale = 1\n{even_sky(0)}[lightmap]\nsize = 64\n", spots)
+
+
+def volumes_alone() -> Case:
+    """Three glowing rooms. The coarse volume's probes miss the small one, which lies inside it."""
+    scene = Scene()
+    scene.add("Hall", box((-5, -4, -5), (15, 6, 5), inward=True), scene.emissive(RED))
+    scene.add("Closet", box((9, 0, -1), (11, 2, 1), inward=True), scene.emissive(GREEN))
+    scene.add("Shed", box((18, -1, -2), (22, 3, 2), inward=True), scene.emissive(BLUE))
+    tables = even_sky(0.3) + volume((-2, -1, -2), (2, 3, 2), 4, "hall") + volume((6, -1, -2), (14, 3, 2), 4, "across")
+    tables += volume((9.5, 0.5, -0.5), (10.5, 1.5, 0.5), 1, "closet") + volume((20, 1, 0), spacing=1, name="shed")
+    return Case("volumes_alone", scene, tables, [lit(name, at, np.pi * light) for name, (at, light) in GUESTS.items()])
+
+
+def lightmap_alone() -> Case:
+    """Without probes, the rest takes the open sky. Without a script, the hour is the middle anchor."""
+    shades = f"[sky.shade]\n6 = {RED.tolist()}\n9 = {GREEN.tolist()}\n20 = {BLUE.tolist()}\n"
+    tables = f'{even_sky(1)}{shades}[lightmap]\nsize = 32\nexclude = ["Tile"]\n'
+    return Case("lightmap_alone", stage(), tables, lit_alike(np.pi * GREEN), (6, 9, 20))
+
+
+def window() -> Case:
+    """One mesh with a surface that stops the sun and one that does not."""
+    scene, behind_glass, behind_frame = stage(), (-3, 0, 2), (-3, 0, -2)
+    parts = (board(behind_glass, SUN_TOWARD), scene.glass(0.8)), (board(behind_frame, SUN_TOWARD), scene.lambert(0))
+    scene.add("Window", mesh=scene.mesh(*parts))
+    spots = [lit("behind the glass", behind_glass, SUN * SUN_TOWARD[1]), lit("behind the frame", behind_frame, 0)]
+    return Case("window", scene, FIXED_SUN + BLACK_SKY + bakes(exclude=["Window"]), spots)
+
+
+def seams() -> Case:
+    """Shaded slabs between sunlit ones, seen at their edges, where a wide filter finds other charts."""
+    scene, edges = Scene(), []
+    for i in range(16):
+        place, is_shaded = np.array([3.0 * (i % 4), 0, 3.0 * (i // 4)]), i % 3 == 0
+        scene.add("Slab", ground(2), scene.lambert(ALBEDO), translation=place)
+        if is_shaded:
+            scene.add("Board", board(place, SUN_TOWARD, 2.4), scene.lambert(0))
+            edges += [place + side for side in ((0.96, 0, 0), (-0.96, 0, 0), (0, 0, 0.96), (0, 0, -0.96))]
+    tables = f'{FIXED_SUN}{BLACK_SKY}[lightmap]\nsize = 24\ndirect_sun = true\nexclude = ["Board"]\n'
+    return Case("seams", scene, tables, [lit(f"at {edge}", edge, 0) for edge in edges[8:16]])
+
+
+def many_layers() -> Case:
+    """Directional pages of the sun at two hours: too many rows for one strip, which ends within a layer."""
+    scene = Scene()
+    grey, places = scene.lambert(ALBEDO), [np.array([2 * (i % 5), 0, 2 * (i // 5)]) for i in range(25)]
+    for place in places:
+        scene.add("Slab", ground(1), grey, translation=place)
+    tables = f"{BLACK_SKY}[lightmap]\nsize = 24\ntexels_per_metre = 15\nsamples = 1\n"
+    tables += "directional = true\ndirect_sun = true\n"
+    return Case("many_layers", scene, tables, [lit(f"slab {i}", places[i], 0, 8) for i in (0, 21, 24)], (6, 12))
+
+
+def with_baked_suns(case: Case, suns: list[dict[str, list[float]]]) -> Case:
+    """many_layers(), now that the manifest tells each anchor's sun."""
+    early, late = (np.multiply(sun["irradiance"], sun["toward"][1]) for sun in suns)
+    return replace(case, spots=[lit(spot.name, spot.target, (2 * early + late) / 3, 8) for spot in case.spots])
+
+
+def guest_tiles() -> Scene:
+    scene = Scene()
+    for place, _ in GUESTS.values():
+        scene.add("Guest", ground(TILE), scene.lambert(ALBEDO), translation=place)
+    return scene
