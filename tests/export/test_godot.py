@@ -26,7 +26,7 @@ def shots_of(spots):
 
 def case_stages(project, kiln, folder):
     """Yields stages with their spots."""
-    own = ("odd_names", "volumes_alone", "lightmap_alone", "window", "seams", "many_layers")
+    own = ("odd_names", "volumes_alone", "lightmap_alone", "window", "mirrored", "seams", "many_layers")
     tiles = project.add(godot_scenes.guest_tiles().write(folder / "tiles.glb"), "tiles.glb")
     for case in [*engine_scenes.CASES, *(getattr(godot_scenes, name)() for name in own)]:
         source = case.export(kiln, folder / case.name, "godot")

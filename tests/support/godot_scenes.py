@@ -93,12 +93,31 @@ def lightmap_alone() -> Case:
 
 
 def window() -> Case:
-    """One mesh with a surface that stops the sun and one that does not."""
+    """One mesh with a surface that stops the sun and one that does not, and a shutter that a morph target closes."""
     scene, behind_glass, behind_frame = stage(), (-3, 0, 2), (-3, 0, -2)
     parts = (board(behind_glass, SUN_TOWARD), scene.glass(0.8)), (board(behind_frame, SUN_TOWARD), scene.lambert(0))
     scene.add("Window", mesh=scene.mesh(*parts))
-    spots = [lit("behind the glass", behind_glass, SUN * SUN_TOWARD[1]), lit("behind the frame", behind_frame, 0)]
+    shutter = scene.mesh((board((-3, 0, 30), SUN_TOWARD), scene.lambert(0)), weights=[0.5])
+    scene.json["meshes"][shutter]["primitives"][0]["targets"] = [{"POSITION": scene.accessor([(0, 0, -50)] * 4)}]
+    scene.add("Shutter", mesh=shutter)
+    spots = [
+        lit("behind the shutter", (-3, 0, 5), 0),
+        lit("behind the glass", behind_glass, SUN * SUN_TOWARD[1]),
+        lit("behind the frame", behind_frame, 0),
+    ]
     return Case("window", scene, FIXED_SUN + BLACK_SKY + bakes(exclude=["Window"]), spots)
+
+
+def mirrored() -> Case:
+    """The sun lights the top of a sheet, however many sides it has and however often it is mirrored."""
+    scene, spots = stage(), []
+    mirror = scene.add("Mirror", scale=(1, 1, -1))
+    for x, sides in ((2, 1), (4, 2)):
+        mesh = scene.mesh((ground(0.5), scene.lambert(ALBEDO, doubleSided=sides == 2)))
+        for z, scale in ((2, 1), (4, -1)):
+            scene.add("Sheet", mesh=mesh, translation=(x, 0.3, z), scale=(scale, 1, 1), parent=mirror)
+            spots.append(lit(f"{sides} sides, scale {scale}", (x, 0.3, -z), SUN * SUN_TOWARD[1]))
+    return Case("mirrored", scene, FIXED_SUN + BLACK_SKY + bakes(), spots)
 
 
 def seams() -> Case:

@@ -2,7 +2,7 @@
 
 #include "export/engines/godot/bounds.h"
 #include "export/engines/godot/node_paths.h"
-#include "import/model.h"
+#include "scene/part_source.h"
 
 static godot_bounds group_bounds(const model_group *group) {
     godot_bounds box = bounds_none();
@@ -57,21 +57,34 @@ static bool is_on_uv2(const json_t *material, const char *slot) {
     return number_or(json_object_get(material, slot), "texCoord", 0) == 1;
 }
 
-/* Godot's importer overlooks these, but hands over the extras. */
+/* For what Godot's importer overlooks, since it hands over the extras. Takes over `extras`. */
+static bool add_extras(export_writer *w, json_t *owner, json_t *extras) {
+    json_t *own = json_object_get(owner, "extras");
+    return (json_is_object(own) ? json_object_update_new(own, extras) : json_object_set_new(owner, "extras", extras)) ==
+               0 ||
+           fail(w->err, KILN_OUT_OF_MEMORY, "out of memory for the model");
+}
+
 static bool adapt_material(export_writer *w, json_t *material) {
     json_t *extras = json_pack("{sf sb sb}", "kiln_specular", godot_specular(material), "kiln_emission_on_uv2",
                                is_on_uv2(material, "emissiveTexture"), "kiln_occlusion_on_uv2",
                                is_on_uv2(material, "occlusionTexture"));
-    json_t *own = json_object_get(material, "extras");
-    bool ok = (json_is_object(own) ? json_object_update_new(own, extras)
-                                   : json_object_set_new(material, "extras", extras)) == 0;
-    return ok ? godot_drop_hints(w, material) : fail(w->err, KILN_OUT_OF_MEMORY, "out of memory for the model");
+    return add_extras(w, material, extras) && godot_drop_hints(w, material);
+}
+
+static bool keep_morph_weights(export_writer *w, json_t *node, const json_t *meshes) {
+    json_t *weights = json_object_get(node, "weights");
+    if (!weights)
+        weights = json_object_get(json_array_get(meshes, index_in(json_object_get(node, "mesh"))), "weights");
+    return !json_is_array(weights) || add_extras(w, node, json_pack("{sO}", "kiln_weights", weights));
 }
 
 bool godot_adapt_model(export_writer *w, json_t *document) {
-    const json_t *materials = json_object_get(document, "materials");
+    const json_t *materials = json_object_get(document, "materials"), *nodes = json_object_get(document, "nodes");
     bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(materials); i++)
         ok = adapt_material(w, json_array_get(materials, i));
+    for (size_t i = 0; ok && i < json_array_size(nodes); i++)
+        ok = keep_morph_weights(w, json_array_get(nodes, i), json_object_get(document, "meshes"));
     return ok && godot_set_node_paths(w, document) && set_bounds(w);
 }
