@@ -111,7 +111,8 @@ static json_t *keep_json(bake_run *run, const void *key, json_t *json, kiln_erro
 
 json_t *run_live_light(bake_run *run, kiln_error *err) {
     json_t *known = run_owned(run, &run->scene);
-    return known || !run_world(run, err) ? known : keep_json(run, &run->scene, live_light_json(run->scene), err);
+    return known || !run_world(run, err) ? known
+                                         : keep_json(run, &run->scene, live_light_json(run->scene, run->recipe), err);
 }
 
 static bool note_live_light(bake_job *job, kiln_error *err) {

@@ -24,15 +24,48 @@ static void drop_mesh(json_t *node) {
     json_object_del(node, "mesh"), json_object_del(node, "weights"), json_object_del(node, "skin");
 }
 
-static void write_nodes(glb_builder *b) {
+static void index_names(glb_builder *b, const json_t *list, name_index *index) {
+    for (size_t i = 0; !b->failed && i < json_array_size(list); i++) {
+        const char *name = json_string_value(json_array_get(list, i));
+        b->failed = name && !name_index_add(index, name, &b->memory, b->err);
+    }
+    name_index_sort(index);
+}
+
+static bool has_name(const name_index *index, const char *name) {
+    name_range found = index->count ? name_index_find(index, name) : (name_range){0};
+    return found.first != found.end;
+}
+
+static bool is_drawn(const plain_writer *w, const json_t *primitive) {
+    const model *source = w->b->source;
+    uint32_t material = index_in(json_object_get(primitive, "material"));
+    return json_object_get(json_object_get(primitive, "attributes"), "POSITION") &&
+           (material >= source->material_count || !has_name(&w->left_out_materials, source->materials[material].name));
+}
+
+static bool draws_anything(const plain_writer *w, uint32_t mesh_number) {
+    const json_t *meshes = json_object_get(w->b->source->document, "meshes");
+    const json_t *primitives = json_object_get(json_array_get(meshes, mesh_number), "primitives");
+    for (size_t i = 0; i < json_array_size(primitives); i++)
+        if (is_drawn(w, json_array_get(primitives, i)))
+            return true;
+    return false;
+}
+
+static void write_nodes(const plain_writer *w) {
+    glb_builder *b = w->b;
     json_t *nodes = glb_list(b, b->document, "nodes"), *node;
     for (const model_node *shown = b->source->nodes; shown < b->source->nodes + b->source->node_count; shown++) {
-        for (uint32_t i = 0; shown->group != K_NONE && i < shown->instance_count; i++)
+        node = json_array_get(nodes, shown->source_index);
+        bool is_seen = shown->group != K_NONE && !has_name(&w->left_out_nodes, shown->name) &&
+                       draws_anything(w, index_in(json_object_get(node, "mesh")));
+        for (uint32_t i = 0; is_seen && i < shown->instance_count; i++)
             glb_add_instance(b, shown->source_index,
                              shown->name[0] ? shown->name : b->source->groups[shown->group].name, i,
                              &shown->instances[i]);
-        if (shown->group == K_NONE || shown->instance_count)
-            drop_mesh(json_array_get(nodes, shown->source_index));
+        if (!is_seen || shown->instance_count)
+            drop_mesh(node);
     }
     size_t i;
     json_array_foreach(nodes, i, node) {
@@ -101,8 +134,11 @@ static void write_meshes(plain_writer *w, const kiln_lightmap *map) {
     for (uint32_t i = 0; !b->failed && i < count; i++) {
         const json_t *primitives = json_object_get(json_array_get(sources, i), "primitives");
         json_t *plain = json_array();
+        bool is_unused = !draws_anything(w, i); /* it keeps its number, and glTF allows no mesh without a primitive */
         for (size_t k = 0; !b->failed && k < json_array_size(primitives); k++)
-            if (json_object_get(json_object_get(json_array_get(primitives, k), "attributes"), "POSITION"))
+            if (is_unused
+                    ? json_object_get(json_object_get(json_array_get(primitives, k), "attributes"), "POSITION") != NULL
+                    : is_drawn(w, json_array_get(primitives, k)))
                 glb_append(b, plain, plain_primitive(w, json_array_get(primitives, k), spaces[i]));
         glb_set(b, json_array_get(json_object_get(b->document, "meshes"), i), "primitives", plain);
     }
@@ -152,7 +188,7 @@ static void tidy_lists(glb_builder *b) {
 }
 
 void glb_start_plain(glb_builder *b, const model *source, const kiln_lightmap *map, const plain_options *options,
-                     const json_t *shadows, kiln_error *err) {
+                     const json_t *live_light, kiln_error *err) {
     static const char *const MADE_ANEW[] = {"materials", "textures", "images", "extensionsUsed", "extensionsRequired"};
     if (!glb_start(b, source, err))
         return;
@@ -161,8 +197,10 @@ void glb_start_plain(glb_builder *b, const model *source, const kiln_lightmap *m
     glb_drop_extension(b->document, "KHR_lights_punctual");
     glb_drop_extension(b->document, "KHR_materials_variants");
     glb_carry_files(b);
-    plain_writer w = {b, options, shadows, json_object()};
-    write_nodes(b);
+    plain_writer w = {b, options, json_object_get(live_light, "shadows"), .known = json_object()};
+    index_names(b, json_object_get(live_light, "left_out_nodes"), &w.left_out_nodes);
+    index_names(b, json_object_get(live_light, "left_out_materials"), &w.left_out_materials);
+    write_nodes(&w);
     put_shown_scene_first(b);
     write_meshes(&w, map);
     pass_weights_to_meshes(b);

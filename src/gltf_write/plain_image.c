@@ -21,6 +21,23 @@ uint32_t plain_use_image(plain_writer *w, plain_image picture) {
     return picture.is_resampled ? w->image_count - 1 : plain_note(w, text, w->image_count - 1);
 }
 
+float plain_most_alpha(plain_writer *w, const texture *source) {
+    char text[64];
+    snprintf(text, sizeof text, "alpha %p", (const void *)source->encoded.data);
+    uint32_t most = plain_find(w, text);
+    if (most == K_NONE) {
+        arena scratch = {0};
+        image decoded = {0};
+        w->b->failed = w->b->failed || !image_decode(&scratch, source->encoded, source->name, &decoded, w->b->err);
+        most = 0;
+        for (size_t i = 0; !w->b->failed && most < 255 && i < (size_t)decoded.width * decoded.height; i++)
+            most = MAX(most, decoded.rgba[4 * i + 3]);
+        plain_note(w, text, most);
+        arena_release(&scratch);
+    }
+    return (float)most / 255;
+}
+
 static void corners_of(const resampled_patch *patch, uint32_t first, vec2 from[3], vec2 to[3]) {
     for (uint32_t k = 0; k < 3; k++) {
         from[k] = uv_mapped(&patch->mapping, patch->from[patch->corners[first + k]]);

@@ -1,4 +1,4 @@
-/* A plain model's materials. Engines give a material one transform and two UV sets at most, so the base colour's
+/* A plain model's materials. Most engines give a material one transform and two UV sets, so the base colour's
  * mapping becomes the first set, and one other the second. A lightmap takes that place, and a texture that it displaces
  * is drawn again over the lightmap's UVs. */
 #include "gltf_write/plain_state.h"
@@ -21,7 +21,7 @@ typedef struct material_writer {
     plain_material made;
     const json_t *source;
     const k_material *surface;
-    bool is_lit;
+    bool is_lit, casts_shadow;
 } material_writer;
 
 static json_t *extension_of(const json_t *owner, const char *name) {
@@ -35,7 +35,7 @@ static bool same_mapping(const uv_mapping *a, const uv_mapping *b) {
     return same;
 }
 
-/* Which set serves the mapping, or K_NONE when both are taken. */
+/* Which set serves the mapping, or K_NONE when all are taken. */
 static uint32_t claim_set(material_writer *m, uv_mapping mapping) {
     plain_material *made = &m->made;
     if (m->w->options->keeps_texture_transforms)
@@ -43,7 +43,9 @@ static uint32_t claim_set(material_writer *m, uv_mapping mapping) {
     for (uint32_t set = 0; set < made->set_count; set++)
         if (same_mapping(&made->sets[set], &mapping))
             return set;
-    if (made->set_count == 2 || (made->set_count == 1 && m->is_lit && !same_mapping(&mapping, &LIGHTMAP_MAPPING)))
+    if (made->set_count == 1 && m->is_lit && !same_mapping(&mapping, &LIGHTMAP_MAPPING))
+        made->sets[made->set_count++] = LIGHTMAP_MAPPING;
+    if (made->set_count == (m->w->options->has_four_uv_sets ? 4 : 2))
         return K_NONE;
     made->sets[made->set_count] = mapping;
     return made->set_count++;
@@ -125,7 +127,7 @@ static void blend_glass(const material_writer *m, json_t *copy) {
     json_object_del(copy, "alphaCutoff");
 }
 
-static json_t *copy_material(material_writer *m, const char *name) {
+static json_t *copy_material(material_writer *m) {
     glb_builder *b = m->w->b;
     json_t *copy = json_deep_copy(m->source);
     bool blends = m->w->options->blends_glass && m->surface->transmission > 0;
@@ -141,9 +143,8 @@ static json_t *copy_material(material_writer *m, const char *name) {
         convert_glossy(m, copy);
     if (blends && (m->surface->metalness < 1 || m->surface->textures[K_SLOT_METAL_ROUGH].texture != K_NONE))
         blend_glass(m, copy);
-    const json_t *as_baked = json_object_get(m->w->shadows, name);
-    if (as_baked ? json_is_false(as_baked) : !material_casts_shadow(m->surface))
-        glb_set_extra(b, copy, "kiln_shadow", json_false());
+    if (!m->casts_shadow || m->surface->transmission > 0 || m->surface->alpha_mode == K_ALPHA_BLEND)
+        glb_set_extra(b, copy, "kiln_shadow", json_boolean(m->casts_shadow));
     return copy;
 }
 
@@ -154,27 +155,40 @@ static json_t *default_material(void) {
                      "metallicFactor", 0.0, "roughnessFactor", grey.roughness);
 }
 
-static bool make_material(plain_writer *w, uint32_t material, bool is_lit, plain_material *made) {
+/* Where only parts of a material let the sun through, the engine's own cut-out must tell. */
+static bool casts_shadow(plain_writer *w, const model_material *own, float vertex_alpha) {
+    const json_t *as_baked = json_object_get(w->shadows, own->name);
+    if (as_baked)
+        return !json_is_false(as_baked);
+    uint32_t map = own->surface.textures[K_SLOT_BASE].texture;
+    bool is_painted = map != K_NONE && own->surface.alpha_mode == K_ALPHA_BLEND;
+    return material_casts_shadow(&own->surface,
+                                 vertex_alpha * (is_painted ? plain_most_alpha(w, &w->b->source->textures[map]) : 1));
+}
+
+static bool make_material(plain_writer *w, uint32_t material, bool is_lit, bool casts, plain_material *made) {
     glb_builder *b = w->b;
     const model_material *own = material < b->source->material_count ? &b->source->materials[material] : NULL;
     material_writer m = {w, .source = json_array_get(json_object_get(b->source->document, "materials"), material),
-                         .surface = own ? &own->surface : NULL, .is_lit = is_lit};
-    json_t *json = own ? copy_material(&m, own->name) : default_material();
+                         .surface = own ? &own->surface : NULL, .is_lit = is_lit, .casts_shadow = casts};
+    json_t *json = own ? copy_material(&m) : default_material();
     m.made.number = glb_append(b, glb_list(b, b->document, "materials"), json);
     *made = m.made;
     return !b->failed;
 }
 
 /* One copy serves all lightmapped meshes, unless it has images that were drawn for one space. */
-const plain_material *plain_use_material(plain_writer *w, uint32_t material, uint32_t space) {
+const plain_material *plain_use_material(plain_writer *w, uint32_t material, uint32_t space, float vertex_alpha) {
+    const model *source = w->b->source;
+    bool casts = material >= source->material_count || casts_shadow(w, &source->materials[material], vertex_alpha);
     char shared[64], own[64];
-    snprintf(shared, sizeof shared, "material %u %s", material, space == NOT_LIT ? "unlit" : "lit");
-    snprintf(own, sizeof own, "material %u %u", material, space);
+    snprintf(shared, sizeof shared, "material %u %d %s", material, casts, space == NOT_LIT ? "unlit" : "lit");
+    snprintf(own, sizeof own, "material %u %d %u", material, casts, space);
     uint32_t known = MIN(plain_find(w, shared), plain_find(w, own));
     if (known != K_NONE)
         return w->b->failed ? NULL : &w->materials[known];
     plain_material made;
-    if (!make_material(w, material, space != NOT_LIT, &made) ||
+    if (!make_material(w, material, space != NOT_LIT, casts, &made) ||
         (w->b->failed = !ARENA_APPEND(&w->b->memory, w->materials, w->material_count, w->b->err)))
         return NULL;
     plain_material *added = &w->materials[plain_note(w, made.displaced_count ? own : shared, w->material_count - 1)];

@@ -117,10 +117,12 @@ static const vec2 *uvs_of(const primitive_writer *p, uint32_t set) {
 /* A set that no texture reads stays, for the game's own shaders. */
 static void add_uv_sets(const primitive_writer *p, json_t *to, const plain_material *material) {
     bool has_second = material->set_count > 1 || uv_accessor(p, 1);
-    for (uint32_t set = 0; set < 2; set++) {
+    for (uint32_t set = 0; set < MAX(material->set_count, 2); set++) {
+        char name[32];
+        snprintf(name, sizeof name, "TEXCOORD_%u", set);
         uv_mapping mapping = set < material->set_count ? material->sets[set] : (uv_mapping){set, {1, 0, 0, 0, 1, 0}};
         if (set < material->set_count || uv_accessor(p, set) || has_second)
-            add_floats(p, to, set ? "TEXCOORD_1" : "TEXCOORD_0", uv_accessor(p, mapping.set), &mapping);
+            add_floats(p, to, name, uv_accessor(p, mapping.set), &mapping);
     }
 }
 
@@ -148,13 +150,29 @@ static bool read_corners(primitive_writer *p) {
     return !(b->failed |= !p->corners);
 }
 
+static float most_vertex_alpha(const primitive_writer *p, uint32_t material) {
+    const model *source = p->b->source;
+    const json_t *accessor = json_object_get(p->attributes, "COLOR_0");
+    if (material >= source->material_count || source->materials[material].surface.alpha_mode == K_ALPHA_OPAQUE ||
+        !json_is_number(accessor))
+        return 1;
+    uint32_t width = 0;
+    const float *colors = floats_of(p, accessor, &width);
+    float most = colors && width == 4 ? 0 : 1;
+    for (size_t i = 0; most < 1 && i < p->vertex_count; i++)
+        most = maxf(most, colors[4 * i + 3]);
+    return most;
+}
+
 json_t *plain_primitive(plain_writer *w, const json_t *source, uint32_t space) {
     glb_builder *b = w->b;
     json_t *attributes = json_object_get(source, "attributes"), *targets = json_object_get(source, "targets");
     primitive_writer p = {w, b, source, attributes,
                           MIN(index_in(json_object_get(source, "mode")), (uint32_t)MODE_TRIANGLES)};
-    const plain_material *material = plain_use_material(w, index_in(json_object_get(source, "material")), space);
-    if (!material || !read_corners(&p))
+    uint32_t number = index_in(json_object_get(source, "material"));
+    const plain_material *material =
+        read_corners(&p) ? plain_use_material(w, number, space, most_vertex_alpha(&p, number)) : NULL;
+    if (!material)
         return NULL;
     p.is_flat = p.mode == MODE_TRIANGLES && p.corner_count && !json_is_number(json_object_get(attributes, "NORMAL"));
     json_t *plain =

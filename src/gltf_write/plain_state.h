@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gltf_write/plain.h"
+#include "recipe/names.h"
 
 /* How a texture finds its place: the source's TEXCOORD_<set>, through k_texture_use's matrix. */
 typedef struct uv_mapping {
@@ -35,7 +36,7 @@ typedef struct displaced_texture {
 typedef struct plain_material {
     uint32_t number;
     uint32_t set_count; /* that its textures read */
-    uv_mapping sets[2];
+    uv_mapping sets[4];
     uint32_t displaced_count;
     displaced_texture *displaced;
 } plain_material;
@@ -46,6 +47,7 @@ typedef struct plain_writer {
     glb_builder *b;
     const plain_options *options;
     const json_t *shadows;
+    name_index left_out_nodes, left_out_materials;
     json_t *known; /* the numbers of what has been written, by a text that describes it */
     uint32_t material_count, image_count;
     plain_material *materials;
@@ -57,12 +59,14 @@ uint32_t plain_find(const plain_writer *w, const char *text);
 uint32_t plain_note(plain_writer *w, const char *text, uint32_t number);
 
 /* Meshes of one `space` share lightmap UVs without overlapping; it is NOT_LIT for a mesh without a lightmap.
- * `material` is the source's, or K_NONE. Returns NULL on failure. */
-const plain_material *plain_use_material(plain_writer *w, uint32_t material, uint32_t space);
+ * `material` is the source's, or K_NONE; `vertex_alpha` is the primitive's highest. Returns NULL on failure. */
+const plain_material *plain_use_material(plain_writer *w, uint32_t material, uint32_t space, float vertex_alpha);
 json_t *plain_primitive(plain_writer *w, const json_t *source, uint32_t space);
 
 /* Adds the image once, unless it is resampled, and returns its number. */
 uint32_t plain_use_image(plain_writer *w, plain_image picture);
+/* The highest in the texture. */
+float plain_most_alpha(plain_writer *w, const texture *source);
 /* Converts all the images, and lists them in the document. */
 void plain_write_images(plain_writer *w);
 

@@ -5,10 +5,13 @@
 
 static bool is_mapped(const k_material *surface, enum k_slot slot) { return surface->textures[slot].texture != K_NONE; }
 
-bool material_casts_shadow(const k_material *surface) {
+bool material_casts_shadow(const k_material *surface, float painted_alpha) {
     float dielectric = is_mapped(surface, K_SLOT_METAL_ROUGH) ? 1 : 1 - surface->metalness;
     float through_glass = surface->transmission * dielectric * luminance(surface->base);
-    float coverage = surface->alpha_mode == K_ALPHA_BLEND ? surface->alpha : 1;
+    float alpha = surface->alpha * painted_alpha;
+    float coverage = surface->alpha_mode == K_ALPHA_BLEND  ? alpha
+                     : surface->alpha_mode == K_ALPHA_MASK ? (float)(alpha >= surface->alpha_cutoff)
+                                                           : 1;
     return coverage * (1 - through_glass) > 0.5f;
 }
 
@@ -27,12 +30,20 @@ static json_t *shadows_json(const world *w) {
         const k_material *baked = &w->materials[part->material];
         uint32_t number = part->source && !baked->emitter_group ? primitive_of(part)->material : K_NONE;
         const model_material *own = number == K_NONE ? NULL : &part->source->materials[number];
-        if (own && material_casts_shadow(baked) != material_casts_shadow(&own->surface))
-            shadows = json_extended(shadows, own->name, json_boolean(material_casts_shadow(baked)));
+        if (own && material_casts_shadow(baked, 1) != material_casts_shadow(&own->surface, 1))
+            shadows = json_extended(shadows, own->name, json_boolean(material_casts_shadow(baked, 1)));
     }
     return shadows;
 }
 
-json_t *live_light_json(const world *w) {
-    return json_pack("{so so}", "lamps", lamps_json(w), "shadows", shadows_json(w));
+static json_t *names_json(text_list names) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < names.count; i++)
+        list = json_appended(list, json_string(names.items[i]));
+    return list;
+}
+
+json_t *live_light_json(const world *w, const recipe *r) {
+    return json_pack("{so so so so}", "lamps", lamps_json(w), "shadows", shadows_json(w), "left_out_nodes",
+                     names_json(r->shadow_only_nodes), "left_out_materials", names_json(r->shadow_only_materials));
 }

@@ -27,14 +27,14 @@ def export(kiln, tmp_path):
         kiln("export", "tmp/out", "--for", engine, "--to", engine)
         run.manifest = read_manifest(tmp_path / engine)
         model = Glb((tmp_path / engine / run.manifest["lightmaps"][0]["scene"]).read_bytes())
-        assert_plain(model)
+        assert_plain(model, 4 if engine == "three" else 2)
         return model
 
     run.again = again
     return run
 
 
-def assert_plain(model):
+def assert_plain(model, uv_sets=2):
     used = set(model.json.get("extensionsUsed", [])) - {"KHR_texture_transform"}
     assert "extensionsRequired" not in model.json and all(name.startswith("KHR_materials_") for name in used)
     assert [] not in model.json.values()
@@ -44,7 +44,7 @@ def assert_plain(model):
         positions, bounds = model.accessor(attributes["POSITION"]), model.json["accessors"][attributes["POSITION"]]
         assert [bounds["min"], bounds["max"]] == [positions.min(0).tolist(), positions.max(0).tolist()]
         assert "NORMAL" in attributes or "mode" in primitive
-        assert {name for name in attributes if "TEXCOORD" in name} <= {"TEXCOORD_0", "TEXCOORD_1"}
+        assert {name for name in attributes if "TEXCOORD" in name} <= {f"TEXCOORD_{n}" for n in range(uv_sets)}
         assert len({len(model.accessor(index)) for index in attributes.values()}) == 1
         floats = [
             index for name, index in attributes.items() if name.split("_")[0] in ("POSITION", "NORMAL", "TEXCOORD")
@@ -202,8 +202,11 @@ def test_textures_keep_their_places_in_two_uv_sets(export, is_lit):
     assert (colors == quarter_at(np.stack([3 * v + 0.1, -2 * u + 0.2], 1))).all()
     assert (shown(model, 0, "emissiveTexture")[1] == quarter_at(np.stack([2 * v, 2 * u], 1))).all()
     assert ("occlusionTexture" in model.json["materials"][model.primitives(0)[0]["material"]]) != is_lit
-    kept = export.again("three").json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]
-    assert kept["extensions"]["KHR_texture_transform"] == moved
+    model = export.again("three")
+    kept = model.json["materials"][0]
+    assert kept["pbrMetallicRoughness"]["baseColorTexture"]["extensions"]["KHR_texture_transform"] == moved
+    assert kept["emissiveTexture"]["texCoord"] == (2 if is_lit else 1) and len(model.json["images"]) == 1
+    assert (shown(model, 0, "emissiveTexture")[1] == quarter_at(np.stack([2 * v, 2 * u], 1))).all()
 
 
 def test_a_base_colour_on_the_second_set_moves_to_the_first(export):
@@ -274,3 +277,34 @@ def test_every_sample_model_comes_out_plain_with_all_its_triangles(kiln, tmp_pat
             lit = ([p for p in glb.primitives(binding["node"]) if p.get("mode", 4) == 4] for glb in (model, baked))
             for plain, source in zip(*lit, strict=True):
                 np.testing.assert_array_equal(model.corners(plain, "TEXCOORD_1"), baked.corners(source, "TEXCOORD_1"))
+
+
+def test_faint_textures_and_vertices_cast_no_shadow(export):
+    scene = Scene()
+    faint = np.tile([1, 1, 1, 0.1], (4, 1))
+    for alpha in (25, 255):
+        texture = scene.texture(np.full((2, 2, 4), alpha))
+        scene.add(f"texture {alpha}", FLOOR, scene.lambert(0.5, texture=texture, alphaMode="BLEND"))
+    shared = scene.lambert(0.5, alphaMode="BLEND")
+    scene.add("vertices", FLOOR.but(colors=faint), shared)
+    scene.add("no vertices", FLOOR, shared)
+    document = export(scene, "bevy").json
+    materials = [document["meshes"][node["mesh"]]["primitives"][0]["material"] for node in document["nodes"]]
+    assert [document["materials"][n]["extras"]["kiln_shadow"] for n in materials] == [False, True, False, True]
+
+
+def test_what_the_bake_left_out_is_not_drawn(export):
+    scene = Scene()
+    scene.add("Floor", FLOOR, scene.lambert(0.5))
+    scene.add("Blocker", ground(1, 1), scene.lambert(0.5))
+    scene.add("Proxy", ground(1, 2), scene.lambert(0.5, "unseen"))
+    model = export(scene, head='shadow_only_nodes = ["Blocker"]\nshadow_only_materials = ["unseen"]\n')
+    assert [node["name"] for node in model.json["nodes"] if "mesh" in node] == ["Floor"]
+
+
+def test_hours_outside_the_anchors_are_warned_of(export, kiln):
+    scene = Scene()
+    scene.add("Floor", FLOOR, scene.lambert(0.5))
+    export(scene, "three", anchors=(8, 16))
+    again = ("export", "tmp/out", "--for", "three", "--to", "three", "--hours")
+    assert "baked from 8 to 16 h" in kiln(*again, "0,12").stderr and not kiln(*again, "8,12").stderr

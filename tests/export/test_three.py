@@ -213,7 +213,57 @@ stage.add(guest);
 """
 
 
+def add_panes(session):
+    """Whichever way a material is made clear or dark, the sun does as in the bake."""
+    scene = scenes.stage(size=40)
+    solid_ends = np.full((1, 3, 4), 255) * [[[1, 1, 1, 1], [1, 1, 1, 0], [1, 1, 1, 1]]]
+    faint = np.tile([1, 1, 1, 0.1], (4, 1))
+
+    def painted(texels):
+        return scene.lambert(0, texture=scene.texture(texels, nearest=True), alphaMode="BLEND")
+
+    panes = {
+        "faint texture": (painted(np.full((2, 2, 4), 25)), None, 1),
+        "clear texel": (painted(solid_ends), None, 1),
+        "solid texel": (painted(np.full((1, 3, 4), 255)), None, 0),
+        "faint vertices": (scene.lambert(0, alphaMode="BLEND"), faint, 1),
+        "masked by its factor": (scene.lambert(0, alpha=0.1, alphaMode="MASK"), None, 1),
+        "masked by its vertices": (scene.lambert(0, alphaMode="MASK"), faint, 1),
+        "dark glass": (scene.glass(0.1), None, 0),
+        "metal glass": (scene.glass(metallic=1), None, 0),
+        "library glass": (scene.lambert(0, "stand-in"), None, 1),
+    }
+    spots = []
+    for number, (name, (material, colors, passed)) in enumerate(panes.items()):
+        place = (-7, 0, 2 * number - 8)
+        pane = scenes.board(place, SUN_TOWARD)
+        uvs = (pane.positions - pane.positions.min(0))[:, [0, 2]] / 1.5
+        scene.add(name, pane.but(colors=colors, uvs=uvs), material)
+        spots.append(lit(name, place, passed * SUNLIT))
+    head = 'materials = "library.toml"\nkeep_gltf_materials = true\n'
+    tables = scenes.bakes(exclude=["Floor"])  # a lightmap would hold what the panes reflect
+    case = Case("panes", scene, head + scenes.FIXED_SUN + scenes.BLACK_SKY + tables, spots)
+    for each, script in ((case, ""), (without_lightmap(case), "await stage.addModel('scene.glb');")):
+        (session.folder / each.name).mkdir()
+        (session.folder / each.name / "library.toml").write_text(
+            "[materials.stand-in]\nbase = [1, 1, 1]\ntransmission = 1\n"
+        )
+        session.add(each.name, each, script)
+
+
+CLONE = "stage.add(baked.model.getObjectByName('Floor').clone()).position.y = -50;"
+RESIZE = "stage.draw(stage.job.shots[0]); baked.sun.shadow.mapSize.setScalar(1024);"
+
+
 def test_every_light_counts_once(session):
+    add_panes(session)
+    session.add(
+        "beside a clone",
+        CASE["lamps"],
+        CLONE + "stage.baked.model.getObjectByName('Tile').visible = false;",
+        CASE["lamps"].spots[:1],
+    )
+    session.add("a resized shadow map", CASE["sun"], ADD_GUEST + RESIZE)
     for case in CASES:
         session.add(case.name, case)
     add_games_own_models(session)

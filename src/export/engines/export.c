@@ -107,6 +107,16 @@ static bool remember_hours(exporter *e, float_list hours) {
     return true;
 }
 
+static void warn_of_hours_outside(const export_writer *w, float_list anchors) {
+    if (anchors.count < 2)
+        return;
+    float first = anchors.items[0], last = anchors.items[anchors.count - 1];
+    if (w->hours.items[0] < first || w->hours.items[w->hours.count - 1] > last)
+        report(w->callbacks, KILN_MESSAGE_WARNING,
+               "%s is baked from %g to %g h, so other hours get the light of the nearer end", w->from->folder, first,
+               last);
+}
+
 static bool export_artifact(exporter *e, baked_kind kind, const baked *item) {
     export_writer *w = &e->writer;
     arena memory = {0};
@@ -115,6 +125,7 @@ static bool export_artifact(exporter *e, baked_kind kind, const baked *item) {
     w->page = NO_PAGE;
     w->hours = e->desc->hour_count ? (float_list){.count = e->desc->hour_count, .items = (float *)e->desc->hours}
                                    : anchors_of(kind, item);
+    warn_of_hours_outside(w, anchors_of(kind, item));
     w->stem = choose_stem(e, kind, item->name);
     w->entry = json_object();
     bool ok = w->stem && export_set(w, "name", json_string(w->stem)) &&

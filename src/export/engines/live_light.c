@@ -55,5 +55,7 @@ json_t *describe_live_light(json_t *root, const bake_audit *audit, float_list ho
     for (uint32_t i = 0; i < hours.count; i++)
         suns = with_sun(suns, &audit->sun, hours.items[i]);
     root = json_extended(json_extended(root, "suns", suns), "sun_path", sun_path_list(&audit->sun, hours));
+    json_t *shadows = json_object_get(audit->live_light, "shadows");
+    root = json_extended(root, "shadows", json_is_object(shadows) ? json_incref(shadows) : json_object());
     return json_extended(root, "lamps", json_is_array(lamps) ? json_incref(lamps) : json_array());
 }

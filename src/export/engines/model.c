@@ -11,8 +11,9 @@ bool model_export(export_writer *w) {
         return false;
     glb_builder b;
     glb_start_plain(&b, source, map,
-                    &(plain_options){rules->png_only, rules->blends_glass, rules->keeps_texture_transforms},
-                    json_object_get(w->live_light, "shadows"), w->err);
+                    &(plain_options){rules->png_only, rules->blends_glass, rules->keeps_texture_transforms,
+                                     rules->has_four_uv_sets},
+                    w->live_light, w->err);
     for (uint32_t i = 0; !b.failed && i < map->binding_count; i++)
         glb_set_extra(&b, json_array_get(json_object_get(b.document, "nodes"), map->bindings[i].node), "kiln_lightmap",
                       json_integer(i));

@@ -69,6 +69,6 @@ static bool add_loader(export_writer *w, json_t *root) {
 const export_target three_target = {
     "three",
     {[BAKED_PROBES] = export_volume, [BAKED_REFLECTION] = export_reflection, [BAKED_LIGHTMAP] = export_lightmap},
-    .model = {.keeps_texture_transforms = true},
+    .model = {.keeps_texture_transforms = true, .has_four_uv_sets = true},
     .start = "kiln.js",
     .finish = add_loader};

@@ -23,8 +23,8 @@ typedef struct export_writer {
     const baked *from;
     const char *stem; /* begins the names of its files */
     float_list hours;
-    json_t *entry; /* of the artifact, or inside export_each_hour() of the hour */
-    arena *memory; /* lasts as long as `entry` is current */
+    json_t *entry;             /* of the artifact, or inside export_each_hour() of the hour */
+    arena *memory;             /* lasts as long as `entry` is current */
     const struct model *model; /* during model_rules.adapt */
     uint32_t hour_index, page;
     float hour;
@@ -32,9 +32,9 @@ typedef struct export_writer {
 
 typedef bool export_step(export_writer *w);
 
-/* The first three are plain_options. */
+/* The first four are plain_options. */
 typedef struct model_rules {
-    bool png_only, blends_glass, keeps_texture_transforms;
+    bool png_only, blends_glass, keeps_texture_transforms, has_four_uv_sets;
     /* Optional: reads or edits the model's JSON, which as yet lacks its accessors, views and buffer. */
     bool (*adapt)(export_writer *w, json_t *document);
 } model_rules;

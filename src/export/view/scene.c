@@ -43,7 +43,7 @@ static json_t *material_json(page *p, const world *w, const k_material *m, json_
                      m->specular_weight, "transmission", m->transmission, "normalScale", m->normal_scale,
                      "vertexColors", m->flags & K_VERTEX_COLORS, "alphaOnly", m->flags & K_BASE_ALPHA_ONLY, "unlit",
                      m->flags & K_UNLIT, "hidden", m->flags & K_SHADOW_ONLY, "castsShadow",
-                     !(m->flags & K_NO_SHADOW) && material_casts_shadow(m), "maps", maps);
+                     !(m->flags & K_NO_SHADOW) && material_casts_shadow(m, 1), "maps", maps);
 }
 
 static json_t *materials_json(page *p, const world *w) {

@@ -16,6 +16,7 @@ import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 #include "three/reflections.js"
 #include "three/live_lights.js"
 #include "three/materials.js"
+#include "three/shadows.js"
 // The bake as a whole.
 
 const OLDEST_REVISION = 157;
@@ -79,8 +80,7 @@ class Baked {
         return bound?.material ?? material;
       });
       object.material = Array.isArray(object.material) ? materials : materials[0];
-      object.castShadow = materials.some(stopsSun);
-      object.receiveShadow = true;
+      castShadows(object, live.shadows);
     });
     live.cover(model);
   };

@@ -333,11 +333,12 @@ fn prepare_meshes(
             material.emissive *= kiln.nits;
             material.emissive_exposure_weight = 1.0;
         }
-        let is_marked = material_extras.get(entity).is_ok_and(|extras| extras.value.contains("\"kiln_shadow\":false"));
+        let is_marked = |mark: &str| material_extras.get(entity).is_ok_and(|extras| extras.value.contains(mark));
+        let is_clear = material.specular_transmission * material.base_color.luminance() >= 0.5;
         let has_holes = material.alpha_mode != AlphaMode::Opaque && material.base_color_texture.is_some();
         // Bevy culls back faces from shadow maps too, so a one-sided wall needs a twin there. A twin would lack
         // holes and joints, so meshes with those become two-sided instead.
-        if is_marked || material.specular_transmission * material.base_color.luminance() >= 0.5 {
+        if is_marked("\"kiln_shadow\":false") || (is_clear && !is_marked("\"kiln_shadow\":true")) {
             entity_commands.try_insert(NotShadowCaster);
         } else if material.cull_mode.is_some() && !has_holes && !deformed.contains(entity) {
             let both_sides = MeshMaterial3d(textures.shadow_material.clone());

@@ -63,6 +63,8 @@ async function loadModel(url, bindings) {
 class Lightmap {
   /** @type {Map<string, { material: THREE.Material, shading: Shading }>} By the material and the binding. */
   #copies = new Map();
+  /** @type {Map<THREE.Material, THREE.Material?>} For each of those copies, what clones take in its place. */
+  #unbound = new Map();
 
   /** @type {(renderer: THREE.WebGLRenderer, base: string, entry: any) => Promise<Lightmap>} */
   static async load(renderer, base, entry) {
@@ -82,11 +84,16 @@ class Lightmap {
   }
 
   /**
-   * A copy of `material` for the mesh's place in the lightmap, or nothing for a mesh that has none.
-   * @type {(mesh: THREE.Mesh, material: THREE.Material) => { material: THREE.Material, shading: Shading } | undefined}
+   * A copy of `material` for the mesh's place in the lightmap, or nothing for a mesh that has none. The clone of a
+   * lightmapped mesh has none, and must not share its material.
+   * @type {(mesh: THREE.Mesh, material: THREE.Material) => { material: THREE.Material, shading?: Shading } | undefined}
    */
   bind(mesh, material) {
     const binding = this.bindings.get(mesh);
+    if (!binding && this.#unbound.has(material)) {
+      if (!this.#unbound.get(material)) this.#unbound.set(material, copyMaterial(material));
+      return { material: this.#unbound.get(material) };
+    }
     if (!binding || !takesLight(material)) return undefined;
     const keyOf = ({ uuid }) => [uuid, binding.page, binding.scale, binding.offset].join();
     if (!this.#copies.has(keyOf(material))) {
@@ -100,6 +107,7 @@ class Lightmap {
       };
       const copy = { material: copyMaterial(material), shading };
       copy.material.aoMap = null; // the lightmap holds the occlusion
+      this.#unbound.set(copy.material, null);
       this.#copies.set(keyOf(material), copy).set(keyOf(copy.material), copy);
     }
     return this.#copies.get(keyOf(material));

@@ -63,6 +63,10 @@ function shadowingLight() {
  */
 function aimShadow(light, toward, { center, radius }, whole) {
   const { camera, mapSize } = light.shadow, texel = (2 * radius) / Math.min(mapSize.x, mapSize.y);
+  if (light.shadow.map && !mapSize.equals({ x: light.shadow.map.width, y: light.shadow.map.height })) {
+    light.shadow.map.dispose(); // older releases never resize it
+    light.shadow.map = null;
+  }
   camera.up.set(0, 1, 0);
   if (Math.abs(toward.y) > 0.999) camera.up.set(0, 0, 1);
   // Moving by whole texels keeps shadows' edges still while the camera moves.
@@ -93,7 +97,7 @@ class LiveLights {
    * @param {THREE.WebGLRenderer} renderer
    * @param {any} manifest
    */
-  constructor(renderer, { sun_path, lamps, volumes, reflections, lightmaps }) {
+  constructor(renderer, { sun_path, lamps, shadows, volumes, reflections, lightmaps }) {
     const sourceOf = ({ toward, irradiance }) => {
       const [light, twin] = [shadowingLight(), shadowingLight()];
       light.color.fromArray(irradiance);
@@ -107,6 +111,8 @@ class LiveLights {
       return { light, twin, uniform, toward: new THREE.Vector3(...toward) };
     };
     const shines = ({ irradiance }) => Math.max(...irradiance) > 0;
+    /** @type {Object<string, boolean>} */
+    this.shadows = shadows;
     this.#path = sun_path;
     this.#wraps = [...volumes, ...reflections, ...lightmaps].some((entry) => entry.wraps);
     this.#sun = sun_path.length ? sourceOf(sun_path[0]) : null;

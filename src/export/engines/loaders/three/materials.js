@@ -65,11 +65,6 @@ const takesLight = (material) =>
   material.isMeshStandardMaterial || material.isMeshLambertMaterial ||
   material.isMeshPhongMaterial || material.isMeshToonMaterial;
 
-/** @type {(material: THREE.Material) => boolean} */
-const stopsSun = (material) =>
-  material.userData.kiln_shadow !== false && !(material.transmission >= 0.5) &&
-  !(material.transparent && material.opacity < 0.5);
-
 /** @type {(text: string, hooks: Object<string, RegExp>, where: string) => void} */
 function requireHooks(text, hooks, where) {
   const missing = Object.values(hooks).find((hook) => !hook.test(text ?? ''));
