@@ -6,6 +6,7 @@ const char *const INPUT_NAMES[INPUT_PART_COUNT] = {"geometry", "materials", "lig
 static void close_list(index_list *list) {
     for (uint32_t i = 0; i < list->count; i++) {
         json_decref(list->items[i].sun);
+        json_decref(list->items[i].sky);
         json_decref(list->items[i].live_light);
     }
     json_decref(list->by_name);
@@ -35,6 +36,7 @@ bool index_add(bake_index *index, index_list *list, const index_entry *entry, ki
         !ARENA_APPEND(memory, list->items, list->count, err))
         return false;
     json_incref(copy.sun);
+    json_incref(copy.sky);
     json_incref(copy.live_light);
     list->items[list->count - 1] = copy;
     return map_to(&list->by_name, copy.name, list->count - 1, err) &&

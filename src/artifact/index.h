@@ -32,7 +32,7 @@ typedef struct index_entry {
     artifact_inputs inputs;
     uint32_t samples, anchor_count; /* that replaced the recipe's, or 0 */
     const float *anchors;
-    json_t *sun, *live_light; /* either may be NULL */
+    json_t *sun, *sky, *live_light; /* any may be NULL */
 } index_entry;
 
 typedef struct index_list {

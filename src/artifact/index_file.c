@@ -37,6 +37,7 @@ static bool read_entry(bake_index *index, index_list *list, const json_t *json, 
                          count_in(json_object_get(json, "samples")),
                          (uint32_t)json_array_size(hours),
                          .sun = json_object_get(json, "sun"),
+                         .sky = json_object_get(json, "sky"),
                          .live_light = json_object_get(json, "live_light")};
     if (!entry.kind || !entry.name || !entry.place || !is_place(entry.name) || !is_place(entry.place))
         return refuse_damaged(path, err);
@@ -117,6 +118,8 @@ static json_t *entry_json(const index_entry *entry) {
         json = json_extended(json, "anchors", json_floats(entry->anchors, entry->anchor_count));
     if (entry->sun)
         json = json_extended(json, "sun", json_incref(entry->sun));
+    if (entry->sky)
+        json = json_extended(json, "sky", json_incref(entry->sky));
     return entry->live_light ? json_extended(json, "live_light", json_incref(entry->live_light)) : json;
 }
 

@@ -206,6 +206,19 @@ static bool find_sun(bake_audit *audit, kiln_error *err) {
     return true;
 }
 
+/* Each is at its artifact's hours. What has no baked light lies beside a lightmap or a volume, so theirs come first. */
+static void find_sky(bake_audit *audit) {
+    int best = 0;
+    for (uint32_t i = 0; i < audit->count; i++) {
+        const index_entry *entry = audit->entries[i];
+        int rank = entry->kind == &lightmap_kind ? 3 : entry->kind == &probes_kind ? 2 : 1;
+        if (entry->sky && rank > best) {
+            best = rank;
+            audit->sky = entry->sky;
+        }
+    }
+}
+
 static bool lists_anything_within(const bake_audit *audit) {
     const index_list *listed = &audit->at.index.artifacts;
     for (const index_entry *entry = listed->items; entry < listed->items + listed->count; entry++)
@@ -233,8 +246,10 @@ bool audit_open(bake_audit *audit, const char *path, const kiln_callbacks *callb
     if (index->schema == INDEX_PATHS_ONLY && a.plain && !listing_adopt(&audit->run, index, err))
         return false;
     audit->is_listed = index->schema == INDEX_SCHEMA || (a.plain && lists_anything_within(audit));
-    return (!audit->is_listed || (a.plain ? audit_recipe(&a, err) : take_all(audit, callbacks, err))) &&
-           find_sun(audit, err);
+    if (audit->is_listed && !(a.plain ? audit_recipe(&a, err) : take_all(audit, callbacks, err)))
+        return false;
+    find_sky(audit);
+    return find_sun(audit, err);
 }
 
 void audit_close(bake_audit *audit) {

@@ -17,6 +17,7 @@ typedef struct bake_audit {
     bool has_sun;
     sun_path sun;
     json_t *live_light; /* as live_light_json(); NULL when the index has none */
+    json_t *sky;        /* as sky_light_json(); the same */
 } bake_audit;
 
 /* `path` is a bake folder, or a folder in one. Close the audit whatever the outcome. */

@@ -29,6 +29,7 @@ void job_uses_lighting(bake_job *job, const lighting *light, float_list hours) {
 bool job_compose_lighting(bake_job *job, float_list hours, bool with_emitter_layer, lighting *light, kiln_error *err) {
     bake_run *run = job->run;
     job->follows_sun = true;
+    job->hours = hours;
     return compose_lighting(run->recipe, &run->sky, hours, with_emitter_layer, &run->memory, light, err);
 }
 

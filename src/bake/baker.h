@@ -25,6 +25,7 @@ typedef struct bake_job {
     hasher inputs[INPUT_PART_COUNT];
     bool uses_input[INPUT_PART_COUNT];
     bool follows_sun; /* the recipe's */
+    float_list hours; /* as given to job_compose_lighting() */
     /* From run() to end(). */
     void *work;
     arena memory;

@@ -115,12 +115,21 @@ json_t *run_live_light(bake_run *run, kiln_error *err) {
                                          : keep_json(run, &run->scene, live_light_json(run->scene, run->recipe), err);
 }
 
+json_t *run_sky_light(bake_run *run, float_list hours, kiln_error *err) {
+    json_t *known = run_owned(run, hours.items);
+    lighting light;
+    return known || !compose_lighting(run->recipe, &run->sky, hours, false, &run->memory, &light, err)
+               ? known
+               : keep_json(run, hours.items, sky_light_json(&run->sky.lobes, &light, hours), err);
+}
+
 static bool note_live_light(bake_job *job, kiln_error *err) {
     bake_run *run = job->run;
     sun_path path = sun_path_of(run->recipe);
     json_t *sun = run_owned(run, &run->recipe->sun);
     job->entry.sun = sun ? sun : keep_json(run, &run->recipe->sun, sun_path_json(&path), err);
-    return job->entry.sun && (job->scene != run->scene || (job->entry.live_light = run_live_light(run, err)));
+    return job->entry.sun && (job->scene != run->scene || ((job->entry.live_light = run_live_light(run, err)) &&
+                                                           (job->entry.sky = run_sky_light(run, job->hours, err))));
 }
 
 bool job_plan(bake_job *job, kiln_error *err) {

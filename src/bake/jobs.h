@@ -17,6 +17,8 @@ bool job_plan(bake_job *job, kiln_error *err);
 
 /* The live_light_json() of the run's world, which the run owns. NULL on failure. */
 json_t *run_live_light(bake_run *run, kiln_error *err);
+/* The same for the sky_light_json() of its recipe, at hours that last as long as the run. */
+json_t *run_sky_light(bake_run *run, float_list hours, kiln_error *err);
 
 /* Whether the kind of artifact is ever baked to that place. */
 bool is_place_for(const artifact_kind *kind, const char *place);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scene/scene_files.h"
-#include "scene/sky.h"
+#include "scene/sky_light.h"
 #include "scene/world.h"
 
 /* The whole scene, finished. Emitter i is emitter group i + 1. Free it with world_free(); NULL on failure. */
@@ -21,6 +21,7 @@ typedef struct recipe_sky {
     sky_map map;
     digest hash;
     float brightest;
+    sky_lobes lobes;
 } recipe_sky;
 
 /* One channel per hour, and one more at the end for the emitter layer. */

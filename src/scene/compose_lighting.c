@@ -43,7 +43,7 @@ static bool load_sky(const recipe *r, arena *memory, recipe_sky *sky, kiln_error
     if (sky->is_loaded)
         return true;
     const sky_map *map = &sky->map;
-    if (!make_sky(r, memory, &sky->map, err))
+    if (!make_sky(r, memory, &sky->map, err) || !sky_find_lobes(map, &sky->lobes, err))
         return false;
     sky->brightest = 1;
     for (size_t i = 0; i < (size_t)map->width * map->height; i++) {

@@ -342,6 +342,33 @@ def as_first_release(out):
     (out / "source.json").write_text(json.dumps({key: index[key] for key in ("recipe", "assets")}))
 
 
+@pytest.mark.parametrize("source", ["index", "recipe"])
+def test_the_sky_is_shipped_at_the_exported_hours(kiln, write, out, tmp_path, source):
+    write(even_sky(2) + "[sky.shade]\n8 = [1, 0, 0]\n16 = [0, 0, 1]\n" + AIR)
+    (tmp_path / "scene/bake.toml").write_text((tmp_path / "scene/bake.toml").read_text().replace("[12]", "[8, 16]"))
+    kiln(*BAKE)
+    if source == "index":
+        shutil.rmtree(tmp_path / "scene")
+    else:
+        as_first_release(out)
+    for flags, shades in (((), [[1, 0, 0], [0, 0, 1]]), (("--hours", "5,10"), [[1, 0, 0], [0.75, 0, 0.25]])):
+        shipped(kiln, tmp_path, "tmp/out", *flags)
+        hours = read_manifest(tmp_path / "shipped")["sky"]["hours"]
+        expected = [[2 * np.pi * np.array(shade)] * 6 for shade in shades]
+        np.testing.assert_allclose([hour["irradiance"] for hour in hours], expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("damage", [{"hours": []}, {"hours": [25]}, {"tints": []}, {"lobes": [[1, 1, 1]]}])
+def test_a_damaged_sky_is_left_out(kiln, write, out, tmp_path, damage):
+    write(AIR)
+    kiln(*BAKE)
+    index = json.loads((out / "source.json").read_text())
+    index["artifacts"][0]["sky"] |= damage
+    (out / "source.json").write_text(json.dumps(index))
+    assert "is damaged; bake again" in kiln("export", "tmp/out", "--for", "files", "--to", "shipped").stderr
+    assert read_manifest(tmp_path / "shipped")["sky"] is None
+
+
 def test_a_folder_without_a_list_is_sorted_out_by_its_recipe(kiln, write, out, tmp_path):
     write(even_sky(100) + AIR)
     kiln(*BAKE)

@@ -178,8 +178,11 @@ static bool write_export(exporter *e) {
     bool ok = w->draft != NULL;
     for (baked_kind kind = 0; ok && kind < BAKED_KIND_COUNT; kind++)
         ok = export_kind_of_artifact(e, kind);
-    if (ok)
+    if (ok) {
+        float_list asked = {.count = e->desc->hour_count, .items = (float *)e->desc->hours};
         e->root = describe_live_light(e->root, &e->bake.audit, (float_list){NULL, e->hour_count, e->hours});
+        e->root = json_extended(e->root, "sky", describe_sky(&e->bake, asked, w->callbacks));
+    }
     if (!ok || (e->target->finish && !e->target->finish(w, e->root))) {
         store_abandon(w->draft);
         return false;

@@ -1,5 +1,10 @@
 #include "export/engines/live_light.h"
 
+#include "base/report.h"
+#include "base/vec3_array.h"
+#include "export/volumes.h"
+#include "runtime/hours.h"
+
 #include <stdlib.h>
 
 /* A night that is longer than this, and than any gap in the day, was simply not baked. */
@@ -58,4 +63,35 @@ json_t *describe_live_light(json_t *root, const bake_audit *audit, float_list ho
     json_t *shadows = json_object_get(audit->live_light, "shadows");
     root = json_extended(root, "shadows", json_is_object(shadows) ? json_incref(shadows) : json_object());
     return json_extended(root, "lamps", json_is_array(lamps) ? json_incref(lamps) : json_array());
+}
+
+static json_t *sky_at(const sky_light *sky, float hour) {
+    hour_blend blend = hour_blend_at(sky->hours.items, sky->hours.count, hour);
+    vec3 tint = v3_mix(sky->tints[blend.before], sky->tints[blend.after], blend.share);
+    json_t *lobes = json_array();
+    for (size_t side = 0; side < COUNT_OF(sky->lobes.rgb); side++)
+        lobes = json_appended(lobes, json_vec3(v3_mul(v3_from(sky->lobes.rgb[side]), tint)));
+    return json_pack("{s:o, s:o}", "hour", json_f32(hour), "irradiance", lobes);
+}
+
+json_t *describe_sky(bake_folder *bake, float_list hours, const kiln_callbacks *callbacks) {
+    bake_audit *audit = &bake->audit;
+    const recipe *r = audit->run.recipe;
+    kiln_error fault = audit->no_recipe;
+    char text[sizeof fault];
+    /* A bake of version 0.1.0 has no record of it, so its recipe must tell. */
+    const json_t *record = audit->sky || !r ? audit->sky : run_sky_light(&audit->run, baked_hours(bake, r), &fault);
+    sky_light sky;
+    if (!record || !sky_light_read(record, &bake->memory, &sky)) {
+        if (record)
+            fail_in(&fault, audit->at.folder, "the sky in its %s is damaged; bake again", INDEX_NAME);
+        report(callbacks, KILN_MESSAGE_WARNING, "the export has no sky: %s",
+               kiln_error_text(&fault, text, sizeof text));
+        return json_null();
+    }
+    hours = hours.count ? hours : sky.hours;
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < hours.count; i++)
+        list = json_appended(list, sky_at(&sky, hours.items[i]));
+    return json_pack("{s:b, s:o}", "wraps", hours_wrap(hours), "hours", list);
 }

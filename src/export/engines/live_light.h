@@ -1,4 +1,5 @@
-/* The light that an engine adds itself, since the bake leaves it out: the sun, and glTF's directional lamps. */
+/* The light that an engine adds itself, since the bake leaves it out: the sun, glTF's directional lamps, and the
+ * sky beyond the lightmap and the volumes. */
 #pragma once
 
 #include "export/bake_folder.h"
@@ -9,3 +10,6 @@ bool hours_wrap(float_list hours);
 /* Adds "suns", "sun_path" and "lamps" to a manifest, which it takes over and returns as json_extended() does.
  * `hours` are those of all its artifacts, in any order and with repeats; they are rearranged. */
 json_t *describe_live_light(json_t *root, const bake_audit *audit, float_list hours);
+/* The manifest's "sky" at `hours`, or at the bake's own if there are none. Where it is not known, warns and gives
+ * JSON's null. */
+json_t *describe_sky(bake_folder *bake, float_list hours, const kiln_callbacks *callbacks);

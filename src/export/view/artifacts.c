@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "export/view/part_bakes.h"
+#include "export/volumes.h"
 #include "image/image.h"
 #include "runtime/half_texels.h"
 #include "runtime/probe_texture.h"
@@ -11,46 +12,23 @@
 
 #define RGBA_HALVES sizeof(uint16_t[4])
 
-static float space_of(const kiln_probes *volume) {
-    vec3 size = v3_sub(v3_from(volume->grid.max), v3_from(volume->grid.min));
-    size = v3_add(size, v3_all(volume->grid.spacing));
-    return size.x * size.y * size.z;
-}
-
-const kiln_probes *main_volume(const bake_folder *bake) {
-    const kiln_probes *largest = NULL;
-    for (uint32_t i = 0; i < bake->of[BAKED_PROBES].count; i++) {
-        const kiln_probes *volume = bake->of[BAKED_PROBES].items[i].probes;
-        largest = !largest || space_of(volume) > space_of(largest) ? volume : largest;
-    }
-    return largest;
-}
-
-static int finest_first(const void *a, const void *b) {
-    const baked *first = a, *second = b;
-    float wider = first->probes->grid.spacing - second->probes->grid.spacing;
-    return wider == 0 ? strcmp(first->folder, second->folder) : wider < 0 ? -1 : 1;
-}
-
 json_t *view_probes(page *p, const bake_folder *bake) {
     const baked_list *all = &bake->of[BAKED_PROBES];
     const kiln_probes *widest = main_volume(bake);
     if (!widest)
         return json_null();
     const kiln_probes **volumes = ARENA_NEW(&p->memory, const kiln_probes *, all->count, p->err);
-    baked *sorted = arena_copy(&p->memory, all->items, all->count * sizeof *all->items, p->err);
+    baked *sorted = volumes_in_order(bake, &p->memory, p->err);
     if (!volumes || !sorted)
         return NULL;
-    qsort(sorted, all->count, sizeof *sorted, finest_first);
     uint32_t count = 0;
     for (const baked *item = sorted; item < sorted + all->count; item++)
         if (item->probes->anchor_count != widest->anchor_count ||
             memcmp(item->probes->anchors, widest->anchors, widest->anchor_count * sizeof(float)) != 0)
             report(p->callbacks, KILN_MESSAGE_WARNING, "%s has other anchors than the main volume, and is left out",
                    item->folder);
-        else if (item->probes != widest)
+        else
             volumes[count++] = item->probes;
-    volumes[count++] = widest;
     kiln_probe_texture packed;
     if (!probe_texture_pack(volumes, count, &p->memory, &packed, p->err))
         return NULL;

@@ -4,9 +4,6 @@
 #include "export/bake_folder.h"
 #include "export/view/page.h"
 
-/* The volume that covers the most space, or NULL. */
-const kiln_probes *main_volume(const bake_folder *bake);
-
 json_t *view_probes(page *p, const bake_folder *bake);
 json_t *view_reflections(page *p, const bake_folder *bake);
 json_t *view_detail(page *p, const bake_folder *bake);

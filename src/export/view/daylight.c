@@ -1,24 +1,11 @@
 #include "export/view/daylight.h"
 
-#include "base/cube.h"
 #include "base/report.h"
-#include "export/view/artifacts.h"
+#include "export/volumes.h"
 #include "scene/compose.h"
 #include "texel/rgb9e5.h"
 
 enum { SUN_STEPS = 96, WIDEST_SKY = 2048, MOST_LAMPS = 7 /* as in viewer/sun.glsl */ };
-
-/* A run's --anchors may have replaced the recipe's. */
-static float_list baked_hours(const bake_folder *bake) {
-    const kiln_probes *volume = main_volume(bake);
-    const kiln_lightmap *map = bake->of[BAKED_LIGHTMAP].count ? bake->of[BAKED_LIGHTMAP].items->lightmap : NULL;
-    float_list hours = bake->source->anchors;
-    if (map || volume) {
-        hours.count = map ? map->anchor_count : volume->anchor_count;
-        hours.items = (float *)(map ? map->anchors : volume->anchors);
-    }
-    return hours;
-}
 
 /* Evenly from the first anchor to the last. */
 static json_t *suns_json(const sun_path *path, float_list anchors) {
@@ -58,27 +45,7 @@ static sky_map shrink_sky(page *p, const lighting *light) {
     return small;
 }
 
-/* The irradiance about each axis, for what no bake lights. */
-static json_t *sky_lobes_json(const sky_map *map) {
-    vec3 sums[6] = {0};
-    float weights[6] = {0}, lobes[6][3];
-    for (uint32_t row = 0; row < map->height; row++)
-        for (uint32_t column = 0; column < map->width; column++) {
-            vec3 toward = sky_texel_direction(map, column, row);
-            for (uint32_t face = 0; face < 6; face++) {
-                float weight =
-                    maxf(v3_dot(toward, cube_direction(face, 0, 0)), 0) * sqrtf(saturate(1 - squared(toward.y)));
-                sums[face] = v3_madd(sums[face], map->texels[(size_t)row * map->width + column], weight);
-                weights[face] += weight;
-            }
-        }
-    for (uint32_t face = 0; face < 6; face++)
-        v3_store(v3_scale(weights[face] > 0 ? v3_scale(sums[face], 1 / weights[face]) : sky_mean(map), PI_F),
-                 lobes[face]);
-    return json_floats((const float *)lobes, sizeof lobes / sizeof(float));
-}
-
-static json_t *sky_json(page *p, const lighting *light) {
+static json_t *sky_json(page *p, const lighting *light, const sky_lobes *lobes) {
     const sky_map map = light->sky_maps ? shrink_sky(p, light) : (sky_map){1, 1, &(vec3){1, 1, 1}};
     size_t count = (size_t)map.width * map.height;
     uint32_t *packed = map.texels ? page_alloc(p, count, sizeof *packed) : NULL;
@@ -90,18 +57,20 @@ static json_t *sky_json(page *p, const lighting *light) {
     for (uint32_t i = 0; i < light->channel_count; i++)
         tints = json_appended(tints, json_vec3(light->channels[i].sky_tint));
     return json_pack("{so s[ii] so so}", "texels", page_add(p, packed, count * sizeof *packed), "size", (int)map.width,
-                     (int)map.height, "lobes", sky_lobes_json(&map), "tints", tints);
+                     (int)map.height, "lobes", json_floats((const float *)lobes, sizeof *lobes / sizeof(float)),
+                     "tints", tints);
 }
 
 json_t *view_daylight(page *p, const bake_folder *bake) {
-    float_list anchors = baked_hours(bake);
+    float_list anchors = baked_hours(bake, bake->source);
+    recipe_sky sky = {0};
     lighting light;
-    if (!compose_lighting(bake->source, &(recipe_sky){0}, anchors, false, &p->memory, &light, p->err))
+    if (!compose_lighting(bake->source, &sky, anchors, false, &p->memory, &light, p->err))
         return NULL;
     json_t *scales = json_array();
     for (size_t group = 0; group < light.emitter_group_count; group++)
         scales = json_appended(scales, json_floats(light.emitter_scales + group * anchors.count, anchors.count));
     return json_pack("{so so so so so}", "lamps", lamps_json(p, bake->scene), "anchors",
                      json_floats(anchors.items, anchors.count), "suns", suns_json(&bake->audit.sun, anchors), "sky",
-                     sky_json(p, &light), "emitterScales", scales);
+                     sky_json(p, &light, &sky.lobes), "emitterScales", scales);
 }
