@@ -22,6 +22,12 @@ float kiln_sum(vec3 v) { return v.x + v.y + v.z; }
 // Zero for zero, where normalize() is undefined.
 vec3 kiln_unit(vec3 v) { return dot(v, v) > 0.0 ? normalize(v) : vec3(0.0); }
 
+// The irradiance about a unit normal, from that about +X, -X, +Y, -Y, +Z and -Z.
+vec3 kiln_lobes_irradiance(vec3 lobes[6], vec3 n) {
+    return mat3(n.x < 0.0 ? lobes[1] : lobes[0], n.y < 0.0 ? lobes[3] : lobes[2], n.z < 0.0 ? lobes[5] : lobes[4]) *
+           (n * n);
+}
+
 // To the nearest face of a box; negative outside.
 float kiln_depth_in_box(vec3 low, vec3 high, vec3 point) { return -kiln_largest(max(low - point, point - high)); }
 

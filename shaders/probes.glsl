@@ -183,4 +183,32 @@ bool kiln_probe_irradiance(highp usampler2D probes, KilnHours hours, float emitt
     return local_share > 0.0;
 }
 
+// The same for any point of a picture, which is seen from the unit direction `view`. Add the sky's irradiance times
+// 1 - alpha. A volume is mostly fitted just inside a room, so what lies a little outside takes the light at its edge.
+// The sky takes over farther out, and on walls and roofs that face away from it.
+vec4 kiln_probe_irradiance_nearby(highp usampler2D probes, KilnHours hours, float emitter_scale, vec3 position,
+                                  vec3 normal, vec3 view) {
+    vec3 nearest = position;
+    float outside = KILN_FAR, spacing = 0.0; // the first is in spacings
+    for (int number = 0; number < kiln_volume_count(probes); number++) {
+        KilnVolume volume = kiln_volume(probes, number);
+        vec3 inside = clamp(position, volume.low, volume.high);
+        if (distance(inside, position) / volume.spacing < outside) {
+            outside = distance(inside, position) / volume.spacing;
+            nearest = inside;
+            spacing = volume.spacing;
+        }
+    }
+    bool faces_out = normal.y > -0.5 && dot(normal, kiln_unit(position - nearest)) > 0.7;
+    float sky_share = faces_out ? smoothstep(0.2, 0.25, outside) : smoothstep(2.0, 4.0, outside);
+    vec3 light = vec3(0.0);
+    // Where no probe sees into a recess, the open space in front of it is a better guess than black.
+    vec3 way_out = kiln_unit(normal + view);
+    bool answered = sky_share >= 1.0;
+    for (float ahead = 0.0; !answered && ahead < 1.0; ahead += 0.4)
+        answered =
+            kiln_probe_irradiance(probes, hours, emitter_scale, nearest + ahead * spacing * way_out, normal, light);
+    return (1.0 - sky_share) * vec4(light, 1.0);
+}
+
 #endif

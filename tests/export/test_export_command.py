@@ -84,7 +84,7 @@ def test_bad_requests_name_their_cause(export, kiln, room, tmp_path):
 def test_a_volume_alone_with_an_odd_name_and_no_harmonics(kiln, room, tmp_path):
     folder = shutil.copytree(room.bake / "main", tmp_path / 'a "b" #c')
     write_manifest(folder, {key: value for key, value in read_manifest(folder).items() if key != "harmonics"})
-    assert "no spherical harmonics" in kiln("export", folder, "--for", "three", "--to", "baked", status=1).stderr
+    assert "no spherical harmonics" in kiln("export", folder, "--for", "godot", "--to", "baked", status=1).stderr
     assert not (tmp_path / "baked").exists()
     assert "has no sun" in kiln("export", folder, "--for", "bevy", "--to", "baked").stderr
     assert 'hours: &[12.0], files: &["volume-12h-voxels.ktx2"]' in (tmp_path / "baked/kiln.rs").read_text()
@@ -95,7 +95,7 @@ def test_a_volume_too_long_for_a_3d_texture_is_refused(kiln, tmp_path):
     scene.add("Speck", ground(1e-3, -50), scene.lambert())
     write_scene(tmp_path, scene, even_sky(1) + volume(0, (0, 0, 300), 1), samples=1)
     kiln("bake", "--scene", ".", "--out", "tmp/out", "--device", "cpu")
-    assert "1 x 1 x 2107" in kiln("export", "tmp/out", "--for", "three", "--to", "baked", status=1).stderr
+    assert "1 x 1 x 2709" in kiln("export", "tmp/out", "--for", "files", "--to", "baked", status=1).stderr
 
 
 def test_the_exported_sun_is_the_one_whose_bounce_was_baked(kiln, tmp_path):

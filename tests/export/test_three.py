@@ -1,13 +1,14 @@
 """What three.js draws of an export, against closed forms and against the viewer."""
 
 import json
+import shutil
 from dataclasses import dataclass, replace
 
 import engine_measure as measure
 import engine_scenes as scenes
 import numpy as np
 import pytest
-from artifacts import AXES
+from artifacts import AXES, read_manifest, write_manifest
 from captures import unit
 from engine_scenes import ALBEDO, CASES, GUEST_AT, SPOT_FOV, SUN, SUN_TOWARD, Case, lit
 from gltf_builder import Scene, box, box_faces, ground, write_hdr
@@ -18,7 +19,7 @@ from three_stage import Job, draw, package_of
 CASE = {case.name: case for case in CASES}
 SUNLIT = SUN * SUN_TOWARD[1]
 ADD_GUEST = "await stage.addModel('guest.glb');"
-ROOM_NOISE = 0.03  # of a wall's radiance: the bake's own error, and for harmonics that of stopping at the second order
+ROOM_NOISE = 0.03  # of a wall's radiance: the bake's own error
 SLOW_CALLS = {"compileShader", "linkProgram", "generateMipmap", "bufferData", "createTexture", "createFramebuffer"}
 
 
@@ -109,10 +110,10 @@ def add_games_own_lights(session):
 
     sky = ADD_GUEST + "stage.scene.environment = stage.evenTexture([0.3, 0.3, 0.3], 64, 32);"
     outside = "stage.add(stage.tile([0, 9, 0]));"
-    looks = [*CASE["lamps"].spots, facing("outside the volume", np.array([0, 9, 0]), AXES[2], ALBEDO * 0.3)]
+    looks = [*CASE["lamps"].spots, facing("outside the volume", np.array([0, 9, 0]), AXES[2], np.zeros(3))]
     session.add("under an environment", CASE["lamps"], sky + outside, looks)
     bare = Case("bare", scenes.stage(), even_sky(1) + '[lightmap]\nsize = 32\nexclude = ["Tile"]\n', [])
-    looks = [lit("floor", (2, 0, 2), np.pi), lit("guest", GUEST_AT, 0.3 * np.pi)]
+    looks = [lit("floor", (2, 0, 2), np.pi), lit("guest", GUEST_AT, np.pi), lit("tile", scenes.TILE_AT, np.pi)]
     session.add("a lightmap alone", bare, sky, looks)
 
 
@@ -174,7 +175,9 @@ def add_kinds_of_mesh(session):
 
 def tiles_at(looks, normals, material="stage.lambert(1)"):
     """A script that adds a tile at each look's target."""
-    tiles = json.dumps([[look.target, normal] for look, normal in zip(looks, normals, strict=True)], default=list)
+    tiles = json.dumps(
+        [[look.target, normal] for look, normal in zip(looks, normals, strict=True)], default=np.ndarray.tolist
+    )
     return f"for (const tile of {tiles}) stage.add(stage.tile(...tile, {material}));"
 
 
@@ -285,6 +288,64 @@ return stage.callsOf(() => [0, 4, 9, 15, 20, 23.9, 24].forEach((hour) => stage.d
 """
 
 
+def from_lobes(light_about, normal):
+    """Probes and the sky hold the light about the six axes, and blend it by the normal's squares."""
+    return sum(max(axis @ normal, 0) ** 2 * light_about(axis) for axis in AXES)
+
+
+def write_sloping_sky(folder, slope):
+    """Its radiance toward d is 1 + slope . d."""
+    folder.mkdir()
+    down, around = np.meshgrid(np.pi * (np.arange(32) + 0.5) / 32, np.pi * ((np.arange(64) + 0.5) / 32 - 1))
+    toward = np.stack([np.sin(down) * np.sin(around), np.cos(down), -np.sin(down) * np.cos(around)]).T
+    write_hdr(folder / "sky.hdr", (1 + toward @ slope)[..., None] * np.ones(3))
+
+
+def add_sky(session):
+    """A sky of 1 + s . d gives an axis a an E / pi of 1 + 2/3 s . a. The one probe is in a cell that glows."""
+    slope, glow, shades = np.array([0.6, 0.4, -0.5]), 3, {4: scenes.RED, 12: scenes.GREEN, 20: scenes.BLUE}
+    scene = Scene()
+    scene.add("Cell", box([-5] * 3, [5] * 3, inward=True), scene.emissive(glow))
+    tables = scenes.NO_SUN + HDR_SKY + "[sky.shade]\n" + "".join(f"{h} = {c.tolist()}\n" for h, c in shades.items())
+    case = Case("sky", scene, tables + volume(0, spacing=1), [], list(shades))
+    write_sloping_sky(session.folder / case.name, slope)
+
+    def sky(normal, shade=scenes.GREEN):
+        return shade * from_lobes(lambda axis: 1 + 2 / 3 * slope @ axis, normal)
+
+    normals = [*AXES, unit(np.array([1.0, -2, 3]))]
+    looks = [facing(f"sky {n}", np.array([9 + i, 0, 0]), n, sky(n)) for i, n in enumerate(normals)]
+    up, late = AXES[2], 0.75 * scenes.BLUE + 0.25 * scenes.RED
+    looks += [
+        facing("past the last hour", np.array([0, 0, 9]), up, sky(up, late), hour=22),
+        facing("just outside the volume", np.array([0.5, 0, 0]), up, glow * np.ones(3)),
+        facing("facing away from it", np.array([0, 0.5, 0]), up, sky(up)),
+    ]
+    session.add("sky", case, tiles_at(looks, [*normals, up, up, up]), looks)
+
+    fading = [facing("halfway to the sky", np.array([3, 0, 0]), up, (glow + sky(up)) / 2)]
+    session.add("the fade", case, tiles_at(fading, [up]), fading)
+
+
+def add_thin_walls(session):
+    """A sealed room under a sky a hundred times as bright, with no probe in its walls. A copy of its volume, with no
+    distance maps and no bake around it to tell of the sky, leaves the far field to the environment."""
+    scene = Scene()
+    scene.add("Room", box([-1.4] * 3, [1.4] * 3, inward=True), scene.emissive(1, doubleSided=True))
+    case = Case("thin", scene, even_sky(100) + volume(-3, 3, 1), [])
+    looks = [facing(f"joint {n}", 1.3 * np.roll(n, 1) - 1.39 * n, n, np.ones(3)) for n in AXES]
+    session.add("thin walls", case, tiles_at(looks, AXES), looks)
+
+    alone = shutil.copytree(session.export(case) / "tmp/out", session.folder / "alone/volume")
+    (alone / "source.json").unlink()
+    write_manifest(alone, {key: value for key, value in read_manifest(alone).items() if key != "distances"})
+    assert "has no sky" in session.kiln("export", alone, "--for", "three", "--to", alone.parent / "baked").stderr
+    up = AXES[2]
+    looks = [facing("inside", np.array([0.3, 0.4, 0.5]), up, 1), facing("far outside", np.array([9, 0, 0]), up, 0.3)]
+    environment = "stage.scene.environment = stage.evenTexture([0.3, 0.3, 0.3], 64, 32);"
+    session.add("no distance maps and no sky", alone.parent, environment + tiles_at(looks, [up, up]), looks)
+
+
 def add_six_colours(session, room):
     """Exported at two hours, so that the reflection is drawn from a blend."""
     folder = session.folder / "room"
@@ -296,8 +357,11 @@ def add_six_colours(session, room):
     walls = [facing(f"wall {n}", p, n, room.light(p + 1e-4 * n, n), **noisy) for p, n in zip(places, AXES, strict=True)]
 
     normals = [*AXES, *unit(np.array([[1.0, 2, 3], [-3, 1, 2], [2, -3, -1], [-1, -1, 0.2]]))]
-    probe = np.array([1, 1, -0.5])  # the loader looks half a cell ahead
-    tiles = [facing(f"probe {n}", probe - 0.25 * n, n, room.light(probe, n), 0.06, **noisy) for n in normals]
+    probes = [np.array([x, 1, z]) for x in (-0.5, 0, 0.5, 1, 1.5) for z in (-1, -0.5)]
+    tiles = [
+        facing(f"probe {n}", probe, n, from_lobes(lambda axis, at=probe: room.light(at, axis), n), 0.06, **noisy)
+        for probe, n in zip(probes, normals, strict=True)
+    ]
 
     rays = unit(room.places_on_walls() - room.capture)
     mirrors = [
@@ -314,9 +378,7 @@ def add_normal_map(session):
     case = Case(
         "tilted", scene, scenes.NO_SUN + HDR_SKY + "[lightmap]\nsize = 16\ndirectional = true\nsamples = 1024\n", []
     )
-    (session.folder / case.name).mkdir()
-    down, around = np.pi * (np.arange(32)[:, None] + 0.5) / 32, 2 * np.pi * ((np.arange(64) + 0.5) / 64 - 0.5)
-    write_hdr(session.folder / case.name / "sky.hdr", (1 + 0.9 * np.sin(down) * np.sin(around))[..., None] * np.ones(3))
+    write_sloping_sky(session.folder / case.name, [0.9, 0, 0])
     for x, y in ((-0.28, 0.96), (0.28, 0.96)):
         bend = f"stage.keepDiffuse({{normalMap: stage.evenTexture([{0.5 + x / 2}, 0.5, {0.5 + y / 2}])}});"
         session.add(f"normal map {x}", case, bend, [lit("floor", (0, 0, 0), np.pi * ((1 + y) / 2 + 0.6 * x))])
@@ -325,6 +387,8 @@ def add_normal_map(session):
 def test_colours_come_from_their_own_sides_at_any_hour(session, room):
     add_six_colours(session, room)
     add_normal_map(session)
+    add_sky(session)
+    add_thin_walls(session)
     case = CASE["wrapped_hours"]
     reflection = (
         '[[reflection]]\nname = "sky"\nposition = [0, 1, 0]\nmin = [-2, 0, -2]\nmax = [2, 2, 2]\nresolution = 16\n'
@@ -374,14 +438,20 @@ def test_what_cannot_be_drawn_right_is_refused(kiln, tmp_path):
         assert words in fault
 
 
-@pytest.mark.parametrize("name", ["example room", "game level"])
+LEVELS = {
+    "example room": lambda request: measure.example_room(),
+    "game level": lambda request: measure.game_level(request.getfixturevalue("test_data")),
+    "example room, probes only": lambda request: measure.example_room_by_probes(),
+    "game level, probes only": lambda request: measure.game_level_by_probes(request.getfixturevalue("test_data")),
+}
+
+
+@pytest.mark.parametrize("name", LEVELS)
 def test_a_level_has_the_viewers_diffuse_light(request, kiln, tmp_path, name):
-    package = package_of("newest")
-    level = (
-        measure.example_room() if name == "example room" else measure.game_level(request.getfixturevalue("test_data"))
-    )
+    package, level = package_of("newest"), LEVELS[name](request)
     folder = level.export(kiln.path, tmp_path / "level", "three")
-    job = Job(folder, level.views, "stage.keepDiffuse();", (measure.WIDTH, measure.HEIGHT))
+    script = "baked.model ??= await stage.addModel('scene.glb'); stage.keepDiffuse();"
+    job = Job(folder, level.views, script, (measure.WIDTH, measure.HEIGHT))
     draw(package, tmp_path / "site", [job])
     references = level.viewer_pictures(kiln.path, folder)
     errors = [measure.error_by_eighth(*pair).max() for pair in zip(job.pictures, references, strict=True)]

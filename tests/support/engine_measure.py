@@ -13,7 +13,7 @@ import json
 import shutil
 import subprocess
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -117,6 +117,25 @@ lightmap = {{ size = 512 }}
         View("outside", (-5, 6, 9), (5, 0, -2), 10, 40),
     ]
     return Level(test_data / "cases/level/level.glb", recipe, views)
+
+
+def without_lightmap(level: Level) -> Level:
+    lines = [line for line in level.recipe.splitlines(keepends=True) if not line.startswith("lightmap")]
+    return replace(level, recipe="".join(lines))
+
+
+def example_room_by_probes() -> Level:
+    """The garden lies outside the volume, under the sky alone. The engine draws the source model."""
+    return without_lightmap(example_room())
+
+
+def game_level_by_probes(test_data: Path) -> Level:
+    """As `kiln init` has it, the volume reaches past the walls, which are thinner than its spacing."""
+    level = without_lightmap(game_level(test_data))
+    recipe = level.recipe.partition("[[volumes]]")[0].replace("[9, 15]", "[0, 9, 15]")
+    night = View("the terrain by night", (-20, 15, 25), (5, -3, -2), 0, 35)
+    around = volume((-1.125, -0.375, -7.125), (13.125, 3.375, 1.125), 0.75)
+    return replace(level, recipe=recipe + around, views=[*level.views, night])
 
 
 def eighths(picture: ArrayLike) -> Array:

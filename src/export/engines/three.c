@@ -1,38 +1,61 @@
 /* three.js takes irradiance and radiance as they are. */
-#include "base/clipping.h"
+#include "base/vec3_array.h"
 #include "export/engines/lightmap.h"
 #include "export/engines/reflection.h"
 #include "export/engines/volume.h"
-
-#include "base/half.h"
-
-/* A probe's 27 numbers lie four to a texel, in seven blocks of slices. */
-enum { BLOCKS = 7 };
+#include "export/volumes.h"
+#include "runtime/hours.h"
+#include "runtime/probe_texture.h"
 
 extern const char three_loader[];
 
-static bool volume_at_hour(export_writer *w, void *context) {
-    (void)context;
-    filled_volume v;
-    if (!volume_fill(w, &v))
-        return false;
-    size_t count = w->from->probes->grid.count;
-    uint16_t *texels = ARENA_NEW(w->memory, uint16_t, 4 * count * BLOCKS, w->err);
-    if (!texels)
-        return false;
-#pragma omp parallel for
-    for (size_t i = 0; i < count; i++)
-        for (uint32_t k = 0; k < 3 * HARMONICS; k++)
-            texels[4 * (k / 4 * count + i) + k % 4] =
-                half_from_float(v3_axis(dimmed_to(v.harmonics[i][k / 3], HALF_MAX), k % 3));
-    ktx2_image ktx = plain_texture(TEXEL_RGBA16F, texels, v.dims[0], v.dims[1], v.dims[2] * BLOCKS);
-    return export_add_ktx2(w, "harmonics", &ktx);
+/* A copy with the writer's hours for anchors, and no emitter layer. NULL on failure. */
+static const kiln_probes *at_exported_hours(export_writer *w, const kiln_probes *volume) {
+    size_t count = volume->grid.count;
+    kiln_probes *copy = arena_copy(w->memory, volume, sizeof *volume, w->err);
+    kiln_probe_lobes *lobes = ARENA_NEW(w->memory, kiln_probe_lobes, count * w->hours.count, w->err);
+    if (!copy || !lobes)
+        return NULL;
+    copy->anchor_count = w->hours.count;
+    copy->anchors = w->hours.items;
+    copy->lobes = lobes;
+    copy->emitter_lobes = NULL;
+    for (uint32_t hour = 0; hour < w->hours.count; hour++) {
+        hour_blend blend = hour_blend_at(volume->anchors, volume->anchor_count, w->hours.items[hour]);
+        const kiln_probe_lobes *before = volume->lobes + blend.before * count;
+        const kiln_probe_lobes *after = volume->lobes + blend.after * count;
+        for (size_t i = 0; i < count; i++, lobes++)
+            for (int side = 0; side < SIDES; side++)
+                v3_store(v3_mix(v3_from(before[i].rgb[side]), v3_from(after[i].rgb[side]), blend.share),
+                         lobes->rgb[side]);
+    }
+    return copy;
 }
 
+static bool add_probe_texture(export_writer *w) {
+    uint32_t count = w->bake->of[BAKED_PROBES].count;
+    const baked *sorted = volumes_in_order(w->bake, w->memory, w->err);
+    const kiln_probes **volumes = ARENA_NEW(w->memory, const kiln_probes *, count, w->err);
+    bool ok = sorted && volumes;
+    for (uint32_t i = 0; ok && i < count; i++)
+        ok = (volumes[i] = at_exported_hours(w, sorted[i].probes)) != NULL;
+    kiln_probe_texture packed;
+    return ok && probe_texture_pack(volumes, count, w->memory, &packed, w->err) &&
+           export_set(w, "probes_size", json_pack("[ii]", (int)packed.width, (int)packed.height)) &&
+           export_add(w, "probes", "bin",
+                      (byte_span){(const uint8_t *)packed.texels, sizeof(uint32_t[4]) * packed.width * packed.height});
+}
+
+static bool no_files(export_writer *w, void *context) {
+    (void)w;
+    (void)context;
+    return true;
+}
+
+/* The main volume's entry has the one texture, with every volume at each of its hours. */
 static bool export_volume(export_writer *w) {
-    const uint32_t *dims = w->from->probes->grid.dims;
-    return volume_require_harmonics(w) && volume_require_fit(w, dims[0], dims[1], BLOCKS * (uint64_t)dims[2]) &&
-           volume_describe(w) && export_each_hour(w, volume_at_hour, NULL);
+    return volume_describe(w) && export_each_hour(w, no_files, NULL) &&
+           (w->from->probes != main_volume(w->bake) || add_probe_texture(w));
 }
 
 /* `texels` may be the NULL of a failure. */

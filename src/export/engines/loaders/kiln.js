@@ -12,7 +12,7 @@ import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 #include "three/hours.js"
 #include "three/images.js"
 #include "three/lightmap.js"
-#include "three/volumes.js"
+#include "three/ambient.js"
 #include "three/reflections.js"
 #include "three/live_lights.js"
 #include "three/materials.js"
@@ -39,10 +39,10 @@ class Baked {
   #parts;
   #hourly;
 
-  /** @param {{ lightmap: Lightmap?, volumes: Volumes?, reflections: Reflection[], live: LiveLights }} parts */
+  /** @param {{ lightmap: Lightmap?, ambient: Ambient, reflections: Reflection[], live: LiveLights }} parts */
   constructor(parts) {
-    const { lightmap, volumes, reflections, live } = (this.#parts = parts);
-    this.#hourly = [lightmap, volumes, ...reflections, live].filter(Boolean);
+    const { lightmap, ambient, reflections, live } = (this.#parts = parts);
+    this.#hourly = [lightmap, ambient, ...reflections, live].filter(Boolean);
     /** @type {THREE.Object3D?} The lightmapped model. */
     this.model = lightmap?.model ?? null;
     this.reflections = reflections;
@@ -69,14 +69,14 @@ class Baked {
    * @type {(model: THREE.Object3D) => void}
    */
   light = (model) => {
-    const { lightmap, volumes, live } = this.#parts;
+    const { lightmap, ambient, live } = this.#parts;
     model.traverse((object) => {
       const isLamp = object.isPointLight || object.isSpotLight || object.isDirectionalLight;
       if (isLamp && !live.owns(object)) object.layers.disableAll(); // hiding it would hide its children
       if (!object.isMesh) return;
       const materials = [object.material].flat().map((material) => {
         const bound = lightmap?.bind(object, material);
-        lightMaterial(bound?.material ?? material, [live.shading, bound?.shading ?? volumes?.shading]);
+        lightMaterial(bound?.material ?? material, [live.shading, bound?.shading ?? ambient.shading]);
         return bound?.material ?? material;
       });
       object.material = Array.isArray(object.material) ? materials : materials[0];
@@ -100,15 +100,15 @@ export async function loadKiln(renderer, folder, hour = 12) {
   requireSupport(renderer);
   const base = String(folder).replace(/[^/]$/, '$&/');
   const manifest = await new THREE.FileLoader().setResponseType('json').loadAsync(base + 'manifest.json');
-  if (manifest?.target !== 'three' || !manifest.sun_path) {
+  if (manifest?.target !== 'three' || !('sky' in manifest)) {
     throw new Error(`kiln.js: ${base} is not what "kiln export --for three" writes; export it again.`);
   }
-  const [lightmap, volumes, reflections] = await Promise.all([
+  const [lightmap, ambient, reflections] = await Promise.all([
     manifest.lightmaps.length ? Lightmap.load(renderer, base, manifest.lightmaps[0]) : null,
-    manifest.volumes.length ? Volumes.load(renderer, base, manifest.volumes) : null,
+    Ambient.load(renderer, base, manifest),
     Promise.all(manifest.reflections.map((entry) => Reflection.load(renderer, base, entry))),
   ]);
-  const baked = new Baked({ lightmap, volumes, reflections, live: new LiveLights(renderer, manifest) });
+  const baked = new Baked({ lightmap, ambient, reflections, live: new LiveLights(renderer, manifest) });
   if (baked.model) baked.light(baked.model);
   baked.hour = hour;
   return baked;

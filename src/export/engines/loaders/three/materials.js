@@ -25,6 +25,9 @@ const HOOKS = {
   },
 };
 
+// With antialiasing, vViewPosition runs past a triangle's edge, and in a corner that is outside the room.
+const COVERED = 'centroid varying vec3 vKilnCovered;';
+
 const BEFORE_LIGHTS = /* glsl */ `
 mat3 kilnFromView = inverse(mat3(viewMatrix));
 vec3 kilnWorld = kilnFromView * (-vViewPosition - viewMatrix[3].xyz);
@@ -33,7 +36,8 @@ vec4 kilnShadowPlace, kilnBaked = vec4(0.0);
 int kilnSeen = 0;
 #ifdef KILN_BAKED
 mat3 kilnTurn = mat3(kilnFromWorld) * kilnFromView;
-kilnBaked = kilnBakedIrradiance((kilnFromWorld * vec4(kilnWorld, 1.0)).xyz, normalize(kilnTurn * normal),
+vec3 kilnCovered = kilnFromView * (-vKilnCovered - viewMatrix[3].xyz);
+kilnBaked = kilnBakedIrradiance((kilnFromWorld * vec4(kilnCovered, 1.0)).xyz, normalize(kilnTurn * normal),
                                 normalize(kilnTurn * nonPerturbedNormal));
 #endif
 `;
@@ -92,9 +96,11 @@ function patchShader(shader, shadings) {
   const dimmedMaps = chunks.lights_fragment_maps
     .replace(HOOKS.lights_fragment_maps.environment, '(1.0 - kilnBaked.a) * $&');
   Object.assign(shader.uniforms, ...shadings.map((shading) => shading.uniforms));
-  shader.vertexShader = shader.vertexShader.replace(main, `${joined('vertex')}\n$&\n${joined('vertexMain')}`);
+  shader.vertexShader = shader.vertexShader
+    .replace(main, `${COVERED}\n${joined('vertex')}\n$&\n${joined('vertexMain')}`)
+    .replace(/}\s*$/, 'vKilnCovered = vViewPosition;\n}');
   shader.fragmentShader = shader.fragmentShader
-    .replace(main, `${defined.join('')}uniform mat4 kilnFromWorld;\n${joined('fragment')}\n$&`)
+    .replace(main, `${defined.join('')}uniform mat4 kilnFromWorld;\n${COVERED}\n${joined('fragment')}\n$&`)
     .replace(lights, BEFORE_LIGHTS + adjustedLights)
     .replace(maps, dimmedMaps + AFTER_MAPS);
 }

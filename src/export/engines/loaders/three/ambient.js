@@ -1,0 +1,63 @@
+// The diffuse light of all that has no lightmap: the probe volumes, and the sky beyond them.
+
+const AMBIENT_FRAGMENT = /* glsl */ `
+#include "../../../../shaders/common.glsl"
+uniform vec3 kilnSky[6];
+#ifdef KILN_VOLUMES
+#include "../../../../shaders/probes.glsl"
+uniform highp usampler2D kilnProbes;
+uniform KilnHours kilnProbeHours;
+#endif
+
+vec4 kilnBakedIrradiance(vec3 place, vec3 bent, vec3 unbent) {
+  vec4 light = vec4(0.0);
+#ifdef KILN_VOLUMES
+  vec3 view = normalize(mat3(kilnFromWorld) * (vKilnCovered * mat3(viewMatrix)));
+  light = kiln_probe_irradiance_nearby(kilnProbes, kilnProbeHours, 0.0, place, bent, view);
+#endif
+#ifdef KILN_SKY
+  light += (1.0 - light.a) * vec4(kiln_lobes_irradiance(kilnSky, bent), 1.0);
+#endif
+  return light;
+}
+`;
+
+/**
+ * One texture holds every volume at every hour.
+ * @type {(renderer: THREE.WebGLRenderer, url: string, size: number[]) => Promise<THREE.DataTexture>}
+ */
+async function loadProbes(renderer, url, [width, height]) {
+  const file = await loadBytes(url);
+  if (file.byteLength !== 16 * width * height) throw damaged(url);
+  const texels = new Uint32Array(file);
+  const texture = new THREE.DataTexture(texels, width, height, THREE.RGBAIntegerFormat, THREE.UnsignedIntType);
+  return upload(renderer, Object.assign(texture, { internalFormat: 'RGBA32UI' }), 'the probe volumes');
+}
+
+class Ambient {
+  /** @type {(renderer: THREE.WebGLRenderer, base: string, manifest: any) => Promise<Ambient>} */
+  static async load(renderer, base, { volumes, sky }) {
+    const main = volumes.find((volume) => volume.probes);
+    const uniforms = uniformsOf({
+      kilnProbes: main ? await loadProbes(renderer, base + main.probes, main.probes_size) : null,
+      kilnProbeHours: { before: 0, after: 0, share: 0 },
+      kilnSky: new Float32Array(18),
+    });
+    const defines = { KILN_BAKED: true, KILN_VOLUMES: Boolean(main), KILN_SKY: Boolean(sky) };
+    return Object.assign(new Ambient(), { main, sky, shading: { defines, uniforms, fragment: AMBIENT_FRAGMENT } });
+  }
+
+  /** @param {number} hour */
+  show(hour) {
+    const { main, sky, shading: { uniforms } } = this;
+    if (main) uniforms.kilnProbeHours.value = blendAt(main.hours, main.wraps, hour);
+    if (!sky) return;
+    const { before, after, share } = blendAt(sky.hours, sky.wraps, hour);
+    const [from, to] = [before, after].map((index) => sky.hours[index].irradiance.flat());
+    uniforms.kilnSky.value.set(from.map((value, i) => value + share * (to[i] - value)));
+  }
+
+  dispose() {
+    this.shading.uniforms.kilnProbes.value?.dispose();
+  }
+}
