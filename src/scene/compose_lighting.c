@@ -43,13 +43,8 @@ static bool load_sky(const recipe *r, arena *memory, recipe_sky *sky, kiln_error
     if (sky->is_loaded)
         return true;
     const sky_map *map = &sky->map;
-    if (!make_sky(r, memory, &sky->map, err) || !sky_find_lobes(map, &sky->lobes, err))
+    if (!make_sky(r, memory, &sky->map, err) || !sky_measure(map, &sky->lobes, &sky->brightest, err))
         return false;
-    sky->brightest = 1;
-    for (size_t i = 0; i < (size_t)map->width * map->height; i++) {
-        float texel = v3_sum(map->texels[i]);
-        sky->brightest = isnan(texel) ? INFINITY : maxf(texel, sky->brightest);
-    }
     sky->hash = hash_sky_maps(map->texels, map->width, map->height);
     return sky->is_loaded = true;
 }

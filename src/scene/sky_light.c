@@ -8,21 +8,28 @@ enum { FACES = 6, FACE_UP = 2, FACE_DOWN = 3 };
 enum band { AROUND, UP, DOWN, BANDS };
 
 /* A texel's weight for an axis is a factor of its row times one of its column, so the map is read once, in order: into
- * a row of sums for +Y, one for -Y and one for the four level axes. */
-static void sum_rows(const sky_map *map, vec3 *sums, float weights[BANDS]) {
+ * a row of sums for +Y, one for -Y and one for the four level axes. Returns the brightest texel. */
+static float sum_rows(const sky_map *map, vec3 *sums, float weights[BANDS]) {
+    float brightest = 1;
     for (uint32_t row = 0; row < map->height; row++) {
         float y = sky_texel_direction(map, 0, row).y, radius = sqrtf(saturate(1 - squared(y)));
-        float level = squared(radius), steep = fabsf(y) * radius;
+        float level = squared(radius) / (float)map->height, steep = fabsf(y) * radius / (float)map->height;
         uint32_t pole = y > 0 ? UP : DOWN;
         const vec3 *texels = map->texels + (size_t)row * map->width;
         vec3 *around = sums + (size_t)AROUND * map->width, *polar = sums + (size_t)pole * map->width;
         for (uint32_t column = 0; column < map->width; column++) {
-            around[column] = v3_madd(around[column], texels[column], level / (float)map->height);
-            polar[column] = v3_madd(polar[column], texels[column], steep / (float)map->height);
+            vec3 texel = texels[column];
+            around[column] = v3_madd(around[column], texel, level);
+            polar[column] = v3_madd(polar[column], texel, steep);
+            brightest = maxf(v3_sum(texel), brightest);
         }
-        weights[AROUND] += level / (float)map->height;
-        weights[pole] += steep / (float)map->height;
+        weights[AROUND] += level;
+        weights[pole] += steep;
     }
+    for (uint32_t column = 0; column < map->width; column++)
+        if (isnan(v3_sum(sums[(size_t)AROUND * map->width + column])))
+            return INFINITY;
+    return brightest;
 }
 
 static vec3 mean_toward(const sky_map *map, uint32_t face, const vec3 *sums, const float weights[BANDS]) {
@@ -38,14 +45,14 @@ static vec3 mean_toward(const sky_map *map, uint32_t face, const vec3 *sums, con
     return total > 0 ? v3_scale(sum, 1 / total) : sky_mean(map);
 }
 
-bool sky_find_lobes(const sky_map *map, sky_lobes *lobes, kiln_error *err) {
+bool sky_measure(const sky_map *map, sky_lobes *lobes, float *brightest, kiln_error *err) {
     const sky_map white = {1, 1, &(vec3){1, 1, 1}};
     map = map->texels ? map : &white;
     arena scratch = {0};
     vec3 *sums = ARENA_NEW(&scratch, vec3, (size_t)BANDS * map->width, err);
     float weights[BANDS] = {0};
-    if (sums)
-        sum_rows(map, sums, weights);
+    float largest = sums ? sum_rows(map, sums, weights) : 1;
+    *brightest = map == &white ? 1 : largest;
     for (uint32_t face = 0; sums && face < FACES; face++)
         v3_store(v3_scale(mean_toward(map, face, sums, weights), PI_F), lobes->rgb[face]);
     arena_release(&scratch);

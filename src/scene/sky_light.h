@@ -9,8 +9,9 @@ typedef struct sky_lobes {
     float rgb[6][3];
 } sky_lobes;
 
-/* A map without texels has a radiance of 1 everywhere. */
-bool sky_find_lobes(const sky_map *map, sky_lobes *lobes, kiln_error *err);
+/* Reads the map once, for its lobes and for the largest sum of a texel's colours, which is at least 1, and infinite if
+ * one is not a number. A map without texels has a radiance of 1 everywhere. */
+bool sky_measure(const sky_map *map, sky_lobes *lobes, float *brightest, kiln_error *err);
 
 /* As a bake's index keeps it: the map's lobes, and their tint at each of the lighting's hours. NULL on failure. */
 struct json_t *sky_light_json(const sky_lobes *lobes, const lighting *light, float_list hours);
