@@ -30,14 +30,13 @@ const COVERED = 'centroid varying vec3 vKilnCovered;';
 
 const BEFORE_LIGHTS = /* glsl */ `
 mat3 kilnFromView = inverse(mat3(viewMatrix));
-vec3 kilnWorld = kilnFromView * (-vViewPosition - viewMatrix[3].xyz);
+vec3 kilnWorld = kilnFromView * (-vKilnCovered - viewMatrix[3].xyz);
 vec3 kilnFace = normalize(kilnFromView * cross(dFdx(vViewPosition), dFdy(vViewPosition)));
 vec4 kilnShadowPlace, kilnBaked = vec4(0.0);
 int kilnSeen = 0;
 #ifdef KILN_BAKED
 mat3 kilnTurn = mat3(kilnFromWorld) * kilnFromView;
-vec3 kilnCovered = kilnFromView * (-vKilnCovered - viewMatrix[3].xyz);
-kilnBaked = kilnBakedIrradiance((kilnFromWorld * vec4(kilnCovered, 1.0)).xyz, normalize(kilnTurn * normal),
+kilnBaked = kilnBakedIrradiance((kilnFromWorld * vec4(kilnWorld, 1.0)).xyz, normalize(kilnTurn * normal),
                                 normalize(kilnTurn * nonPerturbedNormal));
 #endif
 `;
