@@ -4,16 +4,14 @@
 #include "gltf_write/plain_state.h"
 
 #include "gltf_write/merge.h"
-#include "scene/live_light.h"
 #include "scene/part_source.h"
 
 #include <stdio.h>
 
 #define GLOSSY "KHR_materials_pbrSpecularGlossiness"
+#define TRANSMISSION "KHR_materials_transmission"
 #define TRANSFORM "KHR_texture_transform"
 
-/* Clear glass must still show its reflections. */
-static const float LEAST_GLASS_ALPHA = 0.05f;
 static const uv_mapping LIGHTMAP_MAPPING = {1, {1, 0, 0, 0, 1, 0}};
 
 typedef struct material_writer {
@@ -21,6 +19,7 @@ typedef struct material_writer {
     plain_material made;
     const json_t *source;
     const k_material *surface;
+    const plain_glass *glass;
     bool is_lit, casts_shadow;
 } material_writer;
 
@@ -61,14 +60,16 @@ static uint32_t use_texture(plain_writer *w, uint32_t image, json_t *sampler) {
 }
 
 /* Points `info`, a copy of the source's `key` in `owner`, at the plain model's texture. False if there can be none:
- * Kiln does not read its image, or it is baked occlusion, which a lightmap has already. */
-static bool rewrite_texture(material_writer *m, const json_t *owner, const char *key, json_t *info) {
+ * Kiln does not read its image, or it is baked occlusion, which a lightmap has already. `substitute` may be NULL. */
+static bool rewrite_texture(material_writer *m, const json_t *owner, const char *key, json_t *info,
+                            const texture *substitute) {
     glb_builder *b = m->w->b;
     k_texture_use use;
     plain_image image = {0};
     if ((m->is_lit && strcmp(key, "occlusionTexture") == 0) ||
         !model_read_texture(b->source, owner, key, &use, &image.source))
         return false;
+    image.source = substitute ? *substitute : image.source;
     uv_mapping mapping = {use.uv_set};
     memcpy(mapping.matrix, use.matrix, sizeof mapping.matrix);
     uint32_t set = claim_set(m, mapping);
@@ -97,7 +98,7 @@ static void rewrite_textures(material_writer *m, const json_t *source, json_t *c
         bool is_base = strcmp(key, "baseColorTexture") == 0 || strcmp(key, "diffuseTexture") == 0;
         if (!names_texture(key) && strcmp(key, "extras") != 0)
             rewrite_textures(m, json_object_get(source, key), member, of_base);
-        else if (names_texture(key) && is_base == of_base && !rewrite_texture(m, source, key, member))
+        else if (names_texture(key) && is_base == of_base && !rewrite_texture(m, source, key, member, NULL))
             json_object_del(copy, key);
     }
 }
@@ -115,34 +116,53 @@ static void convert_glossy(const material_writer *m, json_t *copy) {
     glb_drop_extension(copy, GLOSSY);
 }
 
-/* What is behind is dimmed as the glass dims it, and the glass adds only the light that it scatters. */
-static void blend_glass(const material_writer *m, json_t *copy) {
+static void blend_glass(material_writer *m, json_t *copy) {
     glb_builder *b = m->w->b;
-    const k_material *surface = m->surface;
-    float alpha = maxf(1 - surface->transmission * luminance(surface->base), LEAST_GLASS_ALPHA);
-    vec3 scattered = v3_saturate(v3_scale(surface->base, (1 - surface->transmission) / alpha));
-    glb_set(b, glb_object(b, copy, "pbrMetallicRoughness"), "baseColorFactor",
-            color_json(scattered, alpha * surface->alpha));
+    const plain_glass *glass = m->glass;
+    json_t *look = glb_object(b, copy, "pbrMetallicRoughness");
+    glb_set(b, look, "baseColorFactor", color_json(glass->color.rgb, glass->color.alpha));
     glb_set(b, copy, "alphaMode", json_string("BLEND"));
-    json_object_del(copy, "alphaCutoff");
+    if (glass->lead == K_SLOT_COUNT)
+        return;
+    const json_t *glossy = extension_of(m->source, GLOSSY);
+    const json_t *owner = glass->lead == K_SLOT_TRANSMISSION ? extension_of(m->source, TRANSMISSION)
+                          : glossy                           ? glossy
+                                                             : json_object_get(m->source, "pbrMetallicRoughness");
+    const char *key = glass->lead == K_SLOT_TRANSMISSION  ? "transmissionTexture"
+                      : glass->lead == K_SLOT_METAL_ROUGH ? "metallicRoughnessTexture"
+                      : glossy                            ? "diffuseTexture"
+                                                          : "baseColorTexture";
+    json_t *info = json_deep_copy(json_object_get(owner, key));
+    if (rewrite_texture(m, owner, key, info, &glass->picture))
+        glb_set(b, look, "baseColorTexture", json_incref(info));
+    json_decref(info);
 }
 
 static json_t *copy_material(material_writer *m) {
     glb_builder *b = m->w->b;
     json_t *copy = json_deep_copy(m->source);
     bool blends = m->w->options->blends_glass && m->surface->transmission > 0;
-    for (const char *const *key = (const char *const[]){"KHR_materials_transmission", "KHR_materials_volume",
-                                                        "KHR_materials_dispersion", NULL};
+    for (const char *const *key =
+             (const char *const[]){TRANSMISSION, "KHR_materials_volume", "KHR_materials_dispersion", NULL};
          blends && *key; key++)
         glb_drop_extension(copy, *key);
     if (extension_of(copy, GLOSSY))
         json_object_del(copy, "pbrMetallicRoughness");
-    rewrite_textures(m, m->source, copy, true);
+    json_t *pane = blends && m->glass ? json_object() : NULL; /* first, so that its picture takes the first set */
+    if (pane)
+        blend_glass(m, pane);
+    else
+        rewrite_textures(m, m->source, copy, true);
     rewrite_textures(m, m->source, copy, false);
     if (extension_of(copy, GLOSSY))
         convert_glossy(m, copy);
-    if (blends && (m->surface->metalness < 1 || m->surface->textures[K_SLOT_METAL_ROUGH].texture != K_NONE))
-        blend_glass(m, copy);
+    if (pane) {
+        json_object_del(copy, "alphaCutoff");
+        json_object_del(json_object_get(copy, "pbrMetallicRoughness"), "baseColorTexture");
+        b->failed |= json_object_update_recursive(copy, pane) != 0 &&
+                     !fail(b->err, KILN_OUT_OF_MEMORY, "out of memory for the model");
+        json_decref(pane);
+    }
     if (!m->casts_shadow || m->surface->transmission > 0 || m->surface->alpha_mode == K_ALPHA_BLEND)
         glb_set_extra(b, copy, "kiln_shadow", json_boolean(m->casts_shadow));
     return copy;
@@ -156,10 +176,14 @@ static json_t *default_material(void) {
 }
 
 /* Where only parts of a material let the sun through, the engine's own cut-out must tell. */
-static bool casts_shadow(plain_writer *w, const model_material *own, float vertex_alpha) {
+static bool casts_shadow(plain_writer *w, uint32_t material, float vertex_alpha) {
+    const model_material *own = &w->b->source->materials[material];
     const json_t *as_baked = json_object_get(w->shadows, own->name);
     if (as_baked)
         return !json_is_false(as_baked);
+    const plain_glass *glass = plain_glass_of(w, material);
+    if (glass) /* no engine cuts a shadow out by transmission */
+        return vertex_alpha * (w->options->blends_glass ? glass->most_alpha : glass->mean_alpha) > 0.5f;
     uint32_t map = own->surface.textures[K_SLOT_BASE].texture;
     bool is_painted = map != K_NONE && own->surface.alpha_mode == K_ALPHA_BLEND;
     return material_casts_shadow(&own->surface,
@@ -169,8 +193,12 @@ static bool casts_shadow(plain_writer *w, const model_material *own, float verte
 static bool make_material(plain_writer *w, uint32_t material, bool is_lit, bool casts, plain_material *made) {
     glb_builder *b = w->b;
     const model_material *own = material < b->source->material_count ? &b->source->materials[material] : NULL;
-    material_writer m = {w, .source = json_array_get(json_object_get(b->source->document, "materials"), material),
-                         .surface = own ? &own->surface : NULL, .is_lit = is_lit, .casts_shadow = casts};
+    material_writer m = {w,
+                         .source = json_array_get(json_object_get(b->source->document, "materials"), material),
+                         .surface = own ? &own->surface : NULL,
+                         .glass = own ? plain_glass_of(w, material) : NULL,
+                         .is_lit = is_lit,
+                         .casts_shadow = casts};
     json_t *json = own ? copy_material(&m) : default_material();
     m.made.number = glb_append(b, glb_list(b, b->document, "materials"), json);
     *made = m.made;
@@ -180,7 +208,7 @@ static bool make_material(plain_writer *w, uint32_t material, bool is_lit, bool 
 /* One copy serves all lightmapped meshes, unless it has images that were drawn for one space. */
 const plain_material *plain_use_material(plain_writer *w, uint32_t material, uint32_t space, float vertex_alpha) {
     const model *source = w->b->source;
-    bool casts = material >= source->material_count || casts_shadow(w, &source->materials[material], vertex_alpha);
+    bool casts = material >= source->material_count || casts_shadow(w, material, vertex_alpha);
     char shared[64], own[64];
     snprintf(shared, sizeof shared, "material %u %d %s", material, casts, space == NOT_LIT ? "unlit" : "lit");
     snprintf(own, sizeof own, "material %u %d %u", material, casts, space);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "gltf_write/plain.h"
+#include "kernel/texture.h"
 #include "recipe/names.h"
+#include "scene/live_light.h"
 
 /* How a texture finds its place: the source's TEXCOORD_<set>, through k_texture_use's matrix. */
 typedef struct uv_mapping {
@@ -41,6 +43,15 @@ typedef struct plain_material {
     displaced_texture *displaced;
 } plain_material;
 
+/* A transmissive material, as one that is blended. */
+typedef struct plain_glass {
+    bool is_known;
+    k_rgba color;
+    enum k_slot lead; /* the map that `picture` is placed as, or K_SLOT_COUNT for no picture */
+    texture picture;  /* made only where glass is blended */
+    float most_alpha, mean_alpha;
+} plain_glass;
+
 enum { NOT_LIT = UINT32_MAX };
 
 typedef struct plain_writer {
@@ -52,6 +63,7 @@ typedef struct plain_writer {
     uint32_t material_count, image_count;
     plain_material *materials;
     plain_image *images;
+    plain_glass *glasses; /* per material of the source */
 } plain_writer;
 
 /* What `known` holds under the text, or K_NONE; and putting it there. */
@@ -62,6 +74,9 @@ uint32_t plain_note(plain_writer *w, const char *text, uint32_t number);
  * `material` is the source's, or K_NONE; `vertex_alpha` is the primitive's highest. Returns NULL on failure. */
 const plain_material *plain_use_material(plain_writer *w, uint32_t material, uint32_t space, float vertex_alpha);
 json_t *plain_primitive(plain_writer *w, const json_t *source, uint32_t space);
+
+/* NULL for a material that is no glass, and on failure. */
+const plain_glass *plain_glass_of(plain_writer *w, uint32_t material);
 
 /* Adds the image once, unless it is resampled, and returns its number. */
 uint32_t plain_use_image(plain_writer *w, plain_image picture);

@@ -5,14 +5,17 @@
 
 static bool is_mapped(const k_material *surface, enum k_slot slot) { return surface->textures[slot].texture != K_NONE; }
 
+float material_coverage(const k_material *surface, float painted_alpha) {
+    float alpha = surface->alpha * painted_alpha;
+    return surface->alpha_mode == K_ALPHA_BLEND
+               ? alpha
+               : (float)(surface->alpha_mode != K_ALPHA_MASK || alpha >= surface->alpha_cutoff);
+}
+
 bool material_casts_shadow(const k_material *surface, float painted_alpha) {
     float dielectric = is_mapped(surface, K_SLOT_METAL_ROUGH) ? 1 : 1 - surface->metalness;
     float through_glass = surface->transmission * dielectric * luminance(surface->base);
-    float alpha = surface->alpha * painted_alpha;
-    float coverage = surface->alpha_mode == K_ALPHA_BLEND  ? alpha
-                     : surface->alpha_mode == K_ALPHA_MASK ? (float)(alpha >= surface->alpha_cutoff)
-                                                           : 1;
-    return coverage * (1 - through_glass) > 0.5f;
+    return material_coverage(surface, painted_alpha) * (1 - through_glass) > 0.5f;
 }
 
 static json_t *lamps_json(const world *w) {

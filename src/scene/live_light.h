@@ -4,8 +4,9 @@
 #include "recipe/recipe.h"
 #include "scene/world.h"
 
-/* A shadow map lets all light through or none, so this is whichever is nearer the truth. `painted_alpha` is what the
- * texture and the vertex colours give. */
+/* The share of a surface that is there. `painted_alpha` is what the texture and the vertex colours give. */
+float material_coverage(const k_material *surface, float painted_alpha);
+/* A shadow map lets all light through or none, so this is whichever is nearer the truth. */
 bool material_casts_shadow(const k_material *surface, float painted_alpha);
 
 /* An object with "lamps", the "toward" and "irradiance" of each directional lamp, and "shadows", which says by name

@@ -308,3 +308,28 @@ def test_hours_outside_the_anchors_are_warned_of(export, kiln):
     export(scene, "three", anchors=(8, 16))
     again = ("export", "tmp/out", "--for", "three", "--to", "three", "--hours")
     assert "baked from 8 to 16 h" in kiln(*again, "0,12").stderr and not kiln(*again, "8,12").stderr
+
+
+def test_painted_glass_is_blended_texel_by_texel(export):
+    scene = Scene()
+    halves = scene.texture(np.array([[[255, 255, 255], [0, 0, 0]]]), nearest=True)
+    framed = scene.glass(1, "framed")
+    scene.json["materials"][framed]["extensions"]["KHR_materials_transmission"]["transmissionTexture"] = {
+        "index": halves
+    }
+    stained = scene.glass(1, "stained", texture=scene.texture(np.full((2, 2, 3), 64)))
+    washed = scene.glass(1, "washed", texture=scene.texture(np.full((2, 2, 3), 250)))
+    for material in (framed, stained, washed):
+        scene.add("Pane", FLOOR.moved((0, material, 0)), material)
+    model = export(scene)
+    found = {}
+    for material in model.json["materials"]:
+        image = model.json["images"][
+            model.json["textures"][material["pbrMetallicRoughness"]["baseColorTexture"]["index"]]["source"]
+        ]
+        found[material["name"]] = np.asarray(Image.open(io.BytesIO(model.view(image["bufferView"]))))[0] / 255
+        assert material["alphaMode"] == "BLEND" and material["extras"]["kiln_shadow"] == (material["name"] != "washed")
+    np.testing.assert_allclose(found["framed"], [[0, 0, 0, 0.045], [1, 1, 1, 1]], atol=0.004)
+    np.testing.assert_allclose(found["stained"][0], [0, 0, 0, 1 - 0.0513], atol=0.004)
+    casts = {each["name"]: each["extras"]["kiln_shadow"] for each in export.again("three").json["materials"]}
+    assert casts["stained"] and not casts["washed"]
