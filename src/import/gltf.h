@@ -110,7 +110,7 @@ uint32_t gltf_index(gltf *g, const json_t *owner, const char *key, const char *l
 uint32_t gltf_index_at(gltf *g, const json_t *owner, const char *key, size_t place, const char *list);
 
 /* gltf_document.c: parses the file, and checks its version and extensions. */
-bool gltf_read_document(gltf *g);
+bool gltf_read_document(gltf *g, const byte_span *given); /* NULL to read the model's path */
 
 /* gltf_buffer.c */
 bool gltf_keep_file(gltf *g, const char *name, byte_span bytes, kiln_error *err);

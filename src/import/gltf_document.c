@@ -85,13 +85,13 @@ static void check_extensions(gltf *g, const char *key, bool required) {
     }
 }
 
-bool gltf_read_document(gltf *g) {
+bool gltf_read_document(gltf *g, const byte_span *given) {
     static const char *const LISTS[] = {"accessors", "animations", "buffers", "bufferViews", "cameras",
                                         "images",    "materials",  "meshes",  "nodes",       "samplers",
                                         "scenes",    "skins",      "textures"};
-    byte_span file, text;
-    if (!gltf_check(g, file_read(&g->result->memory, g->result->path, UINT32_MAX, &file, g->err) &&
-                           gltf_keep_file(g, NULL, file, g->err)))
+    byte_span file = given ? *given : (byte_span){0}, text;
+    if (!given && !gltf_check(g, file_read(&g->result->memory, g->result->path, UINT32_MAX, &file, g->err) &&
+                                     gltf_keep_file(g, NULL, file, g->err)))
         return false;
     g->bytes_read = file.size;
     text = file;

@@ -59,7 +59,8 @@ static bool make_tables(gltf *g) {
     return !g->failed;
 }
 
-model *model_load(const char *path, const char *root, const kiln_callbacks *callbacks, kiln_error *err) {
+static model *read_model(const char *path, const byte_span *file, const char *root, const kiln_callbacks *callbacks,
+                         kiln_error *err) {
     arena memory = {0};
     model *result = ARENA_NEW(&memory, model, 1, err);
     gltf *g = result ? ARENA_NEW(&memory, gltf, 1, err) : NULL;
@@ -72,7 +73,7 @@ model *model_load(const char *path, const char *root, const kiln_callbacks *call
     result->path = arena_text(&result->memory, path, err);
     g->folder = path_parent(&result->memory, path, err);
     g->root = root ? arena_text(&result->memory, root, err) : g->folder;
-    bool ok = result->path && g->root && g->folder && gltf_read_document(g) && make_tables(g) &&
+    bool ok = result->path && g->root && g->folder && gltf_read_document(g, file) && make_tables(g) &&
               gltf_decode_meshopt(g) && gltf_read_materials(g) && gltf_read_nodes(g) && gltf_decode_draco(g) &&
               read_groups(g);
     g->callbacks = NULL;
@@ -80,6 +81,14 @@ model *model_load(const char *path, const char *root, const kiln_callbacks *call
         return result;
     model_free(result);
     return NULL;
+}
+
+model *model_load(const char *path, const char *root, const kiln_callbacks *callbacks, kiln_error *err) {
+    return read_model(path, NULL, root, callbacks, err);
+}
+
+model *model_parse(const char *path, byte_span file, kiln_error *err) {
+    return read_model(path, &file, NULL, NULL, err);
 }
 
 void model_free(model *loaded) {

@@ -88,6 +88,8 @@ typedef struct model {
 /* Loads a .gltf or .glb whose buffers and images must lie inside `root`, or inside its own folder when that is NULL.
  * Returns NULL on failure. */
 model *model_load(const char *path, const char *root, const kiln_callbacks *callbacks, kiln_error *err);
+/* The same from a file in memory, which must outlast the model. `path` names it in messages. */
+model *model_parse(const char *path, byte_span file, kiln_error *err);
 /* Gives it one more owner. Each owner frees it. */
 static inline model *model_share(model *loaded) { return loaded->sharers++, loaded; }
 void model_free(model *loaded);
