@@ -8,7 +8,6 @@ from dataclasses import replace
 import engine_scenes
 import godot_scenes
 import numpy as np
-import pytest
 from artifacts import read_manifest
 from engine_scenes import ALBEDO, SPOT_FOV, Spot
 from gltf_builder import Scene, quad
@@ -28,7 +27,8 @@ def case_stages(project, kiln, folder):
     """Yields stages with their spots."""
     own = ("odd_names", "volumes_alone", "lightmap_alone", "window", "mirrored", "seams", "many_layers")
     tiles = project.add(godot_scenes.guest_tiles().write(folder / "tiles.glb"), "tiles.glb")
-    for case in [*engine_scenes.CASES, *(getattr(godot_scenes, name)() for name in own)]:
+    levels = godot_scenes.level(folder / "level"), godot_scenes.uneven_sky(folder / "uneven_sky")
+    for case in [*engine_scenes.CASES, *(getattr(godot_scenes, name)() for name in own), *levels]:
         source = case.export(kiln, folder / case.name, "godot")
         if case.name == "many_layers":
             manifest = read_manifest(source / "baked")
@@ -38,11 +38,21 @@ def case_stages(project, kiln, folder):
         guest = tiles if case.name == "volumes_alone" else project.add(source / "guest.glb", f"{case.name}.glb")
         is_still = len(case.anchors) == 1 or case.name == "lightmap_alone"
         stage = Stage(case.name, export, shots_of(case.spots), "scene" if is_still else "script", [guest])
+        if case.name in ("level", "uneven_sky"):
+            stage = replace(stage, scene="level.tscn", use="script" if case.name == "level" else "scene")
         yield stage, case.spots
+        if case.name == "direct_sun":
+            yield without_live_lights(stage, case.spots)
         if case.name in ("lamps", "directional_lamp", "volumes_alone", "moving_sun", "many_layers"):
             yield replace(stage, name=f"{case.name} moved", use="bare script", **MOVED), case.spots
         if case.name == "held_hours":
             yield running_clock(stage, case.spots)
+
+
+def without_live_lights(stage, spots):
+    """The lightmap keeps the sun and the lamp, and the rest has neither, even after the hour is set."""
+    spots = [spots[0], *(replace(spot, radiance=np.zeros(3)) for spot in spots[1:])]
+    return replace(stage, name="no live lights", use="script", live_lights=False), spots
 
 
 def running_clock(stage, spots):
@@ -81,23 +91,29 @@ class RoomSpot(Spot):
         np.testing.assert_allclose(drawn, self.radiance, atol=ROOM_NOISE)
 
 
-@pytest.mark.parametrize("renderer", RENDERERS)
-def test_an_exported_game_draws_the_baked_light(godot_project, kiln_path, room, tmp_path, renderer):
-    project = godot_project()
-    checks = [*case_stages(project, kiln_path, tmp_path), *room_stages(project, room, tmp_path)]
-    if renderer == "gl_compatibility":
-        checks = [without_shadows(*check) if check[0].name in SUMMED_IN_SRGB else check for check in checks]
+def test_an_exported_game_draws_the_baked_light(godot_project, kiln_path, room, tmp_path):
+    project, checks, faults = godot_project(), [], []
+    for check in [*case_stages(project, kiln_path, tmp_path), *room_stages(project, room, tmp_path)]:
+        checks += for_each_renderer(*check)
     project.load([stage for stage, _ in checks], pack=True)
-    pictures, faults = project.draw(renderer), []
-    for stage, spots in checks:
-        for spot, picture in zip(spots, pictures[stage.name], strict=True):
-            try:
-                spot.check(drawn := picture.mean((0, 1)))
-            except AssertionError:
-                faults.append(f"{stage.name}, {spot.name}: {drawn.round(4)} for {spot.radiance.round(4)}")
+    for renderer in RENDERERS:
+        pictures = project.draw(renderer)
+        for stage, spots in (check for check in checks if renderer in check[0].renderers):
+            for spot, picture in zip(spots, pictures[stage.name], strict=True):
+                try:
+                    spot.check(drawn := picture.mean((0, 1)))
+                except AssertionError:
+                    faults.append(
+                        f"{renderer}, {stage.name}, {spot.name}: {drawn.round(4)} for {spot.radiance.round(4)}"
+                    )
     assert not faults, "\n".join(faults)
 
 
-def without_shadows(stage, spots):
-    spots = [spot for spot in spots if "shadow" not in spot.name]
-    return replace(stage, shots=shots_of(spots), shadows=False), spots
+def for_each_renderer(stage, spots):
+    if stage.name not in SUMMED_IN_SRGB:
+        return [(stage, spots)]
+    sunlit = [spot for spot in spots if "shadow" not in spot.name]
+    return [
+        (replace(stage, renderers=("forward_plus", "mobile")), spots),
+        (replace(stage, renderers=("gl_compatibility",), shots=shots_of(sunlit), shadows=False), sunlit),
+    ]

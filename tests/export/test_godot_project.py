@@ -1,12 +1,13 @@
 """An export lives in a project, where Godot and the user add files beside it."""
 
 import re
+import shutil
 
 import numpy as np
 from artifacts import snapshot
 from engine_scenes import SPOT_FOV, bakes, lit_alike, stage
 from godot import Shot, Stage
-from probe_scenes import even_sky, write_scene
+from probe_scenes import even_sky, volume, write_scene
 
 
 def test_a_new_export_over_an_imported_one_keeps_the_users_work(godot_project, kiln, tmp_path):
@@ -39,3 +40,18 @@ def test_a_new_export_over_an_imported_one_keeps_the_users_work(godot_project, k
     for spot, picture in zip(spots, project.draw("gl_compatibility")["again"], strict=True):
         spot.check(picture.mean((0, 1)))
     kiln("verify", folder)
+
+
+def test_volumes_alone_start_at_the_level_while_its_scene_can_be_loaded(kiln, tmp_path):
+    write_scene(tmp_path / "scene", stage(), even_sky(1) + volume((0, 1, 0), spacing=1))
+    kiln("bake", "--scene", "scene", "--out", "tmp/out", "--device", "cpu")
+    export = "export", "tmp/out", "--for", "godot", "--to", "baked"
+    assert "start at level.tscn" in kiln(*export).stdout
+    assert ".glb" not in (tmp_path / "baked/kiln.tscn").read_text()
+
+    shutil.rmtree(tmp_path / "scene")
+    done = kiln(*export)
+    assert "start at kiln.tscn" in done.stdout and "no level.tscn" in done.stderr
+    assert "stands in for the sky" not in done.stderr
+    assert not (tmp_path / "baked/level.tscn").exists()
+    kiln("verify", "baked")

@@ -59,13 +59,16 @@ class Stage:
     name: str
     export: str
     shots: Sequence[Shot]
-    use: str = "scene"  # kiln.tscn alone; "script" is kiln.gd on it, and "bare script" kiln.gd on an empty node
+    use: str = "scene"  # the scene alone; "script" is kiln.gd on it, and "bare script" kiln.gd on an empty node
     guests: Sequence[str] = ()  # models of the game's own
     position: Sequence[float] = (0, 0, 0)  # of the parent of all, the camera included
     turn: Sequence[float] = (0, 0, 0)
     sky: str = ""  # a Sky resource; under a script, anything stands for reflection_sky()
     diffuse_only: bool = False
     shadows: bool = True
+    scene: str = "kiln.tscn"
+    live_lights: bool = True  # under a script
+    renderers: Sequence[str] = RENDERERS
 
 
 def is_installed() -> bool:
@@ -130,6 +133,7 @@ class Project:
                     read_picture(Path(out, f"{stage.name}-{i}"), shot, renderer) for i, shot in enumerate(stage.shots)
                 ]
                 for stage in self.stages
+                if renderer in stage.renderers
             }
 
 

@@ -15,7 +15,8 @@ func _initialize() -> void:
 
 func _draw_all() -> void:
 	for stage: Dictionary in load("res://stages.json").data:
-		await _draw_stage(stage)
+		if RenderingServer.get_current_rendering_method() in stage.renderers:
+			await _draw_stage(stage)
 	quit()
 
 
@@ -49,9 +50,11 @@ func _draw_stage(stage: Dictionary) -> void:
 
 
 func _load_export(stage: Dictionary) -> Node3D:
-	var baked: Node3D = Node3D.new() if stage.use == "bare script" else load(stage.export + "/kiln.tscn").instantiate()
+	var scene: PackedScene = load(stage.export.path_join(stage.scene))
+	var baked: Node3D = Node3D.new() if stage.use == "bare script" else scene.instantiate()
 	if stage.use != "scene":
 		baked.set_script(load(stage.export + "/kiln.gd"))
+		baked.live_lights = stage.live_lights
 	return baked
 
 

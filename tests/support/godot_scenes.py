@@ -1,6 +1,7 @@
 """Scenes of known light for what is Godot's own: its node names, its probe mesh, and the blending of its layers."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from engine_scenes import (
@@ -19,9 +20,10 @@ from engine_scenes import (
     lit,
     lit_alike,
     stage,
+    sun,
 )
-from gltf_builder import Scene, box, ground
-from probe_scenes import even_sky, volume
+from gltf_builder import Json, Scene, box, ground, quad, write_hdr
+from probe_scenes import NO_SUN, even_sky, volume
 
 ODD_NAMES = [
     'a"]\n[node name="b',
@@ -49,6 +51,12 @@ GUESTS = {
 }
 
 
+def bind_to_first_joint(scene: Scene, square: Json) -> None:
+    square["attributes"].update(
+        JOINTS_0=scene.accessor(np.zeros((4, 4)), "uint16"), WEIGHTS_0=scene.accessor(np.eye(4)[[0] * 4])
+    )
+
+
 def odd_names() -> Case:
     """The lightmap has the lamp's light, which a node that lost it would not get from the black sky."""
     scene, places = Scene(), [np.array([0.5 * i, 0, 0]) for i in range(len(ODD_NAMES) + 3)]
@@ -63,9 +71,7 @@ def odd_names() -> Case:
     scene.add("Held", ground(0.4), grey, translation=places[-2], parent=hand)
     skinned = scene.node(scene.add("Body", ground(0.4).moved(places[-1]), grey))
     skinned["skin"] = scene.append("skins", {"joints": [hip, hand]})
-    scene.json["meshes"][skinned["mesh"]]["primitives"][0]["attributes"].update(
-        JOINTS_0=scene.accessor(np.zeros((4, 4)), "uint16"), WEIGHTS_0=scene.accessor(np.eye(4)[[0] * 4])
-    )
+    bind_to_first_joint(scene, scene.json["meshes"][skinned["mesh"]]["primitives"][0])
     names = [*ODD_NAMES, "a bone", "on a bone", "skinned"]
     spots = [
         lit(f"{i}: {name!r}", at, 1600 * lamp[1] / np.linalg.norm(lamp - at) ** 3)
@@ -85,6 +91,41 @@ def volumes_alone() -> Case:
     return Case("volumes_alone", scene, tables, [lit(name, at, np.pi * light) for name, (at, light) in GUESTS.items()])
 
 
+def level(folder: Path) -> Case:
+    """The model of a bake without a lightmap, with a baked lamp, a pose, and a further file that goes in `folder`."""
+    case, annex = sun(), Scene()
+    case.scene.light("Lamp", "point", 1000, translation=(6.5, 2, 6.5))
+    case.scene.add("Parasol", board((0, 0, 7), SUN_TOWARD), case.scene.lambert(0))
+    annex.add("Annex", board((0, 0, -7), SUN_TOWARD), annex.lambert(0))
+    folder.mkdir()
+    annex.write(folder / "annex.glb")
+    tables = FIXED_SUN + BLACK_SKY + volume((-1, 0.25, -1), (1, 1.25, 1), 1)
+    tables += '[[file]]\npath = "annex.glb"\n[[pose]]\nnode = "Parasol"\ntranslation = [-3, 0, 0]\n'
+    spots = [
+        *case.spots,
+        lit("behind a further file", (0, 0, -7), 0),
+        lit("behind a pose", (-3, 0, 7), 0),
+        lit("where the posed node was", (0, 0, 7), SUN * SUN_TOWARD[1]),
+    ]
+    return Case("level", case.scene, tables, spots)
+
+
+def uneven_sky(folder: Path) -> Case:
+    """A sky of 1 + s . d + q . d^2 gives a normal n an E / pi of 1 + 2/3 s . n + q . n^2 / 4, if q sums to 0."""
+    slope, bulge = np.array([0.3, 0.2, -0.25]), np.array([0.9, -0.6, -0.3])
+    polar, around = np.meshgrid((np.arange(32) + 0.5) / 32, (np.arange(64) + 0.5) / 32 - 1, indexing="ij")
+    radius = np.sin(np.pi * polar)
+    toward = np.stack([radius * np.sin(np.pi * around), np.cos(np.pi * polar), -radius * np.cos(np.pi * around)], -1)
+    folder.mkdir()
+    write_hdr(folder / "sky.hdr", (1 + toward @ slope + toward**2 @ bulge)[..., None] * np.ones(3))
+    scene, spots = Scene(), []
+    for i, normal in enumerate(np.array([(0.8, 0.6, 0), (0, 1, 0), (0, 0, 1), (-0.6, 0.64, 0.48)])):
+        place, right = np.array([20 + 3 * i, 0, 0]), np.cross(normal, (1, 2, 3))
+        scene.add("Tile", quad(place, 0.2 * right, 0.2 * np.cross(normal, right)), scene.lambert(ALBEDO))
+        spots.append(lit(f"facing {normal}", place, np.pi * (1 + 2 / 3 * slope @ normal + bulge @ normal**2 / 4)))
+    return Case("uneven_sky", scene, f'{NO_SUN}[sky]\nkind = "hdr"\npath = "sky.hdr"\n{volume(0, spacing=1)}', spots)
+
+
 def lightmap_alone() -> Case:
     """Without probes, the rest takes the open sky. Without a script, the hour is the middle anchor."""
     shades = f"[sky.shade]\n6 = {RED.tolist()}\n9 = {GREEN.tolist()}\n20 = {BLUE.tolist()}\n"
@@ -93,19 +134,32 @@ def lightmap_alone() -> Case:
 
 
 def window() -> Case:
-    """One mesh with a surface that stops the sun and one that does not, and a shutter that a morph target closes."""
+    """Meshes of which only some surfaces or texels stop the sun. Morph targets and a skin put them in place."""
     scene, behind_glass, behind_frame = stage(), (-3, 0, 2), (-3, 0, -2)
     parts = (board(behind_glass, SUN_TOWARD), scene.glass(0.8)), (board(behind_frame, SUN_TOWARD), scene.lambert(0))
     scene.add("Window", mesh=scene.mesh(*parts))
     shutter = scene.mesh((board((-3, 0, 30), SUN_TOWARD), scene.lambert(0)), weights=[0.5])
     scene.json["meshes"][shutter]["primitives"][0]["targets"] = [{"POSITION": scene.accessor([(0, 0, -50)] * 4)}]
     scene.add("Shutter", mesh=shutter)
+    painted = scene.texture([[(0, 0, 0, 41)] * 4 + [(0, 0, 0, 255)] * 4] * 8, nearest=True)
+    sash = board((3, 0, -13), SUN_TOWARD, 3), scene.lambert(0, texture=painted, alphaMode="BLEND")
+    sill = board((3, 0, -7), SUN_TOWARD).flipped(), scene.lambert(0)
+    blind = scene.mesh(sash, sill, (board((3, 0, -10), SUN_TOWARD), scene.glass()), weights=[0.5])
+    for part in scene.json["meshes"][blind]["primitives"]:
+        part["targets"] = [{"POSITION": scene.accessor([(2, 0, 0)] * 4)}]
+        bind_to_first_joint(scene, part)
+    hinge = scene.add("Hinge", translation=(0, 0, 10))
+    scene.add("Sash", mesh=blind, skin=scene.append("skins", {"joints": [hinge]}))
     spots = [
+        lit("behind faint texels", (3.4, 0, -3), SUN * SUN_TOWARD[1]),
+        lit("behind opaque texels", (5, 0, -3), 0),
+        lit("behind a back face of their mesh", (4, 0, 3), 0),
+        lit("behind glass of their mesh", (4, 0, 0), SUN * SUN_TOWARD[1]),
         lit("behind the shutter", (-3, 0, 5), 0),
         lit("behind the glass", behind_glass, SUN * SUN_TOWARD[1]),
         lit("behind the frame", behind_frame, 0),
     ]
-    return Case("window", scene, FIXED_SUN + BLACK_SKY + bakes(exclude=["Window"]), spots)
+    return Case("window", scene, FIXED_SUN + BLACK_SKY + bakes(exclude=["Window", "Sash"]), spots)
 
 
 def mirrored() -> Case:

@@ -174,6 +174,7 @@ static bool write_export(exporter *e) {
     find_live_light(e);
     w->bake = &e->bake;
     w->to = e->desc->to;
+    w->start = e->target->start;
     w->draft = store_begin(&(store_target){.kind = &export_kind, .folder = e->desc->to}, w->err);
     bool ok = w->draft != NULL;
     for (baked_kind kind = 0; ok && kind < BAKED_KIND_COUNT; kind++)
@@ -190,7 +191,7 @@ static bool write_export(exporter *e) {
     if (!store_commit(w->draft, json_extended(json_incref(e->root), "files", json_incref(w->files)), w->err))
         return false;
     report(w->callbacks, KILN_MESSAGE_RESULT, "%s: %zu files, %s; start at %s", e->desc->to, json_array_size(w->files),
-           size_text_of((double)w->bytes).text, e->target->start);
+           size_text_of((double)w->bytes).text, w->start);
     return true;
 }
 

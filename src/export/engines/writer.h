@@ -11,11 +11,12 @@ enum { NO_PAGE = UINT32_MAX };
 typedef struct export_writer {
     const struct export_target *target;
     const json_t *live_light; /* as live_light_json(), or NULL */
-    const bake_folder *bake;
+    bake_folder *bake;
     const char *to; /* the export's folder, which holds the earlier export until the end */
     store_draft *draft;
     json_t *files; /* every file so far, with its checksum */
     uint64_t bytes;
+    const char *start; /* the target's, unless it has written a better one */
     const kiln_callbacks *callbacks;
     kiln_error *err;
 
@@ -23,9 +24,10 @@ typedef struct export_writer {
     const baked *from;
     const char *stem; /* begins the names of its files */
     float_list hours;
-    json_t *entry;             /* of the artifact, or inside export_each_hour() of the hour */
-    arena *memory;             /* lasts as long as `entry` is current */
-    const struct model *model; /* during model_rules.adapt */
+    json_t *entry;              /* of the artifact, or inside export_each_hour() of the hour */
+    arena *memory;              /* lasts as long as `entry` is current */
+    const struct model *model;  /* during model_rules.adapt */
+    const kiln_lightmap *bound; /* the same: the lightmap of its nodes, which may have no bindings */
     uint32_t hour_index, page;
     float hour;
 } export_writer;

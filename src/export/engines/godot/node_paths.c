@@ -172,7 +172,7 @@ static const char *mesh_path(const node_tree *t, scene_node *node) {
 }
 
 static bool set_paths(const node_tree *t) {
-    const kiln_lightmap *map = t->w->from->lightmap;
+    const kiln_lightmap *map = t->w->bound;
     json_t *paths = json_array();
     for (uint32_t i = 0; paths && i < map->binding_count; i++) {
         scene_node *node = &t->nodes[map->bindings[i].node];

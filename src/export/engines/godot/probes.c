@@ -1,8 +1,8 @@
 #include "export/engines/godot/probes.h"
 
-#include "artifact/probe_format.h"
 #include "base/report.h"
 #include "export/engines/godot/resource.h"
+#include "export/engines/godot/sky.h"
 
 /* Metres around the model, so that what stands on its top is inside the bounds. */
 static const float MODEL_MARGIN = 2;
@@ -23,55 +23,15 @@ bool godot_volume_export(export_writer *w) {
     return volume_require_harmonics(w) && volume_describe(w) && export_each_hour(w, nothing_more, NULL);
 }
 
-/* A texel counts for the band of the sphere that its row covers, so an even sky comes out exactly. */
-static void project_sky(const sky_map *map, vec3 harmonics[HARMONICS]) {
-    for (uint32_t row = 0; row < map->height; row++) {
-        vec3 sums[HARMONICS] = {0};
-        for (uint32_t column = 0; column < map->width; column++) {
-            vec3 d = sky_texel_direction(map, column, row), light = map->texels[(size_t)row * map->width + column];
-            const float terms[HARMONICS] = {
-                1, d.y, d.z, d.x, d.x * d.y, d.y * d.z, 3 * d.z * d.z - 1, d.x * d.z, d.x * d.x - d.y * d.y};
-            for (int k = 0; k < HARMONICS; k++)
-                sums[k] = v3_madd(sums[k], light, terms[k]);
-        }
-        float step = PI_F / (float)map->height, band = 4 * PI_F * sinf(step * ((float)row + 0.5f)) * sinf(step / 2);
-        for (int k = 0; k < HARMONICS; k++)
-            harmonics[k] = v3_madd(harmonics[k], sums[k], HARMONIC_NORMS[k] * band / (float)map->width);
-    }
-}
-
-static bool compose_at_hour(export_writer *w, godot_probes *probes, lighting *light, kiln_error *err) {
-    return compose_lighting(probes->source, &probes->sky, (float_list){NULL, 1, &w->hour}, false, w->memory, light,
-                            err);
-}
-
-/* A bake may be exported without its scene folder, and so without its sky. */
-static bool load_sky(export_writer *w, godot_probes *probes) {
-    kiln_error fault = w->bake->audit.no_recipe;
-    char text[sizeof fault];
-    lighting light;
-    probes->source = w->bake->audit.run.recipe;
-    if (probes->source && compose_at_hour(w, probes, &light, &fault)) {
-        project_sky(&probes->sky.map, probes->sky_map_harmonics);
-        return true;
-    }
-    probes->source = NULL;
-    if (fault.status == KILN_OUT_OF_MEMORY)
-        return fail(w->err, fault.status, "%s", fault.message);
-    report(w->callbacks, KILN_MESSAGE_NOTE, "away from the probes, their mean light stands in for the sky: %s",
-           kiln_error_text(&fault, text, sizeof text));
-    return true;
-}
-
 static bool is_finer(const baked *a, const baked *b) {
     const kiln_probe_grid *first = &a->probes->grid, *second = &b->probes->grid;
     return first->spacing != second->spacing ? first->spacing < second->spacing : first->count < second->count;
 }
 
-bool godot_probes_start(export_writer *w, godot_bounds model_bounds, godot_probes *probes) {
+bool godot_probes_start(export_writer *w, godot_bounds model_bounds, const json_t *sky, godot_probes *probes) {
     const baked_list *list = &w->bake->of[BAKED_PROBES];
     *probes = (godot_probes){list->count, ARENA_NEW(w->memory, baked, list->count, w->err),
-                             bounds_grown(model_bounds, MODEL_MARGIN)};
+                             bounds_grown(model_bounds, MODEL_MARGIN), .sky = json_is_object(sky) ? sky : NULL};
     kiln_probe_grid *grids = ARENA_NEW(w->memory, kiln_probe_grid, list->count, w->err);
     if (!probes->volumes || !grids)
         return false;
@@ -84,8 +44,9 @@ bool godot_probes_start(export_writer *w, godot_bounds model_bounds, godot_probe
         grids[i] = probes->volumes[i].probes->grid;
         probes->bounds = bounds_joined(probes->bounds, probe_mesh_shell(&grids[i]));
     }
-    return probe_mesh_build(w->memory, grids, list->count, probes->bounds, &probes->mesh, w->err) &&
-           load_sky(w, probes);
+    if (!probes->sky)
+        report(w->callbacks, KILN_MESSAGE_NOTE, "away from the probes, their mean light stands in for the sky");
+    return probe_mesh_build(w->memory, grids, list->count, probes->bounds, &probes->mesh, w->err);
 }
 
 static void store_harmonics(godot_color *colors, const vec3 *harmonics) {
@@ -112,22 +73,10 @@ static point_harmonics *store_volume(export_writer at, const baked *volume, poin
     return next;
 }
 
-static bool find_sky(export_writer *w, godot_probes *probes, point_harmonics *points, size_t count,
-                     vec3 sky[HARMONICS]) {
-    lighting light;
-    if (!probes->source) {
-        for (size_t i = 0; i < count; i++)
-            for (int k = 0; k < HARMONICS; k++)
-                sky[k] = v3_mix(sky[k], v3_scale(points[i][k].rgb, PI_F), 1 / (float)(i + 1));
-        return true;
-    }
-    if (!compose_at_hour(w, probes, &light, w->err))
-        return false;
-    const vec3 even[HARMONICS] = {v3_all(4 * PI_F * HARMONIC_NORMS[0])};
-    for (int k = 0; k < HARMONICS; k++)
-        sky[k] = v3_mul(light.channels->sky_tint,
-                        light.channels->sky_map == K_NONE ? even[k] : probes->sky_map_harmonics[k]);
-    return true;
+static void find_mean(point_harmonics *points, size_t count, vec3 mean[HARMONICS]) {
+    for (size_t i = 0; i < count; i++)
+        for (int k = 0; k < HARMONICS; k++)
+            mean[k] = v3_mix(mean[k], v3_scale(points[i][k].rgb, PI_F), 1 / (float)(i + 1));
 }
 
 point_harmonics *godot_probes_light(export_writer *w, godot_probes *probes) {
@@ -135,8 +84,10 @@ point_harmonics *godot_probes_light(export_writer *w, godot_probes *probes) {
     for (uint32_t i = 0; next && i < probes->volume_count; i++)
         next = store_volume(*w, &probes->volumes[i], next);
     vec3 sky[HARMONICS] = {0};
-    if (!next || !find_sky(w, probes, points, (size_t)(next - points), sky))
+    if (!next || (probes->sky && !godot_sky_harmonics(w, probes->sky, sky)))
         return NULL;
+    if (!probes->sky)
+        find_mean(points, (size_t)(next - points), sky);
     for (int i = 0; i < SKY_POINTS; i++)
         store_harmonics(next[i], sky);
     return points;

@@ -4,7 +4,6 @@
 
 #include "export/engines/godot/probe_mesh.h"
 #include "export/engines/volume.h"
-#include "scene/compose.h"
 
 typedef struct godot_color {
     vec3 rgb;
@@ -19,16 +18,14 @@ typedef struct godot_probes {
     baked *volumes;      /* finest first */
     godot_bounds bounds; /* of the model and the volumes */
     probe_mesh mesh;
-    const recipe *source; /* NULL when its sky cannot be had */
-    recipe_sky sky;
-    vec3 sky_map_harmonics[HARMONICS];
+    const json_t *sky; /* the manifest's, or NULL */
 } godot_probes;
 
 /* Checks the writer's volume and describes it. Its files come with those of all the others. */
 bool godot_volume_export(export_writer *w);
 
-/* `model_bounds` may be bounds_none() if there is a volume. */
-bool godot_probes_start(export_writer *w, godot_bounds model_bounds, godot_probes *probes);
+/* `model_bounds` may be bounds_none() if there is a volume. `sky` is the manifest's. */
+bool godot_probes_start(export_writer *w, godot_bounds model_bounds, const json_t *sky, godot_probes *probes);
 /* For each point of the mesh, at the writer's hour and in its memory. NULL on failure. */
 point_harmonics *godot_probes_light(export_writer *w, godot_probes *probes);
 /* Adds that as a resource for each of the writer's hours. */

@@ -3,6 +3,7 @@
 #include "base/srgb.h"
 #include "export/engines/godot/import_settings.h"
 #include "export/engines/godot/light_data.h"
+#include "export/engines/godot/manifest.h"
 
 enum { BAKE_STATIC = 1, BAKE_DYNAMIC = 2 };
 /* Metres from the camera: where the first cascade of a shadow ends, and the limits for the last. */
@@ -95,6 +96,17 @@ bool godot_scene_export(export_writer *w, const godot_scene *scene) {
     for (size_t i = 0; text && i < 2 + lamp_count; i++)
         end = stpcpy(end, parts[i]);
     return export_add_text(w, SCENE_FILE, text);
+}
+
+bool godot_level_export(export_writer *w, const char *model_file) {
+    return export_add_text(w, LEVEL_FILE,
+                           arena_format(w->memory, w->err,
+                                        "[gd_scene format=3]\n\n"
+                                        "[ext_resource type=\"PackedScene\" path=\"" SCENE_FILE "\" id=\"light\"]\n"
+                                        "[ext_resource type=\"PackedScene\" path=\"%s\" id=\"model\"]\n\n"
+                                        "[node name=\"Kiln\" instance=ExtResource(\"light\")]\n\n"
+                                        "[node name=\"" MODEL_NODE "\" parent=\".\" instance=ExtResource(\"model\")]\n",
+                                        model_file));
 }
 
 bool godot_sky_export(export_writer *w, const char *name, const char *panorama) {

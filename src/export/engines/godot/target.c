@@ -1,10 +1,13 @@
 /* Godot gets a ready scene at one hour, and scripts that blend the others. */
+#include "base/report.h"
 #include "export/engines/godot/import_settings.h"
 #include "export/engines/godot/light_data.h"
 #include "export/engines/godot/lightmap.h"
+#include "export/engines/godot/manifest.h"
 #include "export/engines/godot/model.h"
 #include "export/engines/godot/scene.h"
 #include "export/engines/live_light.h"
+#include "export/engines/model.h"
 #include "export/engines/reflection.h"
 
 extern const char godot_loader[], godot_hours[], godot_lightmap_blend[], godot_probe_blend[], godot_import[];
@@ -26,8 +29,6 @@ static const char *text_in(const json_t *owner, const char *key) {
 }
 
 static json_t *first_of(const json_t *root, const char *list) { return json_array_get(json_object_get(root, list), 0); }
-
-static float hour_of(const json_t *entry) { return (float)json_number_value(json_object_get(entry, "hour")); }
 
 /* NULL if there are none. */
 static const json_t *nearest(const json_t *entries, float hour) {
@@ -56,23 +57,46 @@ static bool choose_probe_hours(export_writer *w, const json_t *root) {
         const json_t *hours = json_object_get(json_array_get(volumes, i), "hours");
         most = json_array_size(hours) > json_array_size(most) ? hours : most;
     }
-    most = most ? most : json_object_get(first_of(root, "lightmaps"), "hours");
-    w->hours =
-        (float_list){NULL, (uint32_t)json_array_size(most), ARENA_NEW(w->memory, float, json_array_size(most), w->err)};
-    for (uint32_t i = 0; w->hours.items && i < w->hours.count; i++)
-        w->hours.items[i] = hour_of(json_array_get(most, i));
-    return w->hours.items != NULL;
+    return hours_in(w, most ? most : json_object_get(first_of(root, "lightmaps"), "hours"), &w->hours);
 }
 
-static godot_bounds model_bounds(const json_t *lightmap) {
-    vec3 center = vec3_in(lightmap, "center"), size = vec3_in(lightmap, "size");
-    return lightmap ? (godot_bounds){v3_madd(center, size, -0.5f), v3_madd(center, size, 0.5f)} : bounds_none();
+/* The manifest's entry that has the model, or NULL. */
+static const json_t *model_entry(const json_t *root) {
+    const json_t *lightmap = first_of(root, "lightmaps");
+    return lightmap ? lightmap : json_object_get(root, "level");
+}
+
+static godot_bounds model_bounds(const json_t *entry) {
+    vec3 center = vec3_in(entry, "center"), size = vec3_in(entry, "size");
+    return entry ? (godot_bounds){v3_madd(center, size, -0.5f), v3_madd(center, size, 0.5f)} : bounds_none();
+}
+
+/* The model stays out of SCENE_FILE, since a project may already have its own beside that. */
+static bool add_level(export_writer *w, json_t *root) {
+    kiln_error fault;
+    char text[sizeof fault];
+    const world *scene = bake_folder_world(w->bake, &fault);
+    if (!scene && (fault.status == KILN_OUT_OF_MEMORY || fault.status == KILN_CANCELLED))
+        return fail(w->err, fault.status, "%s", fault.message);
+    if (!scene) {
+        report(w->callbacks, KILN_MESSAGE_NOTE, "the export has no model, and so no " LEVEL_FILE ": %s",
+               kiln_error_text(&fault, text, sizeof text));
+        return true;
+    }
+    if (!export_set(w, "level", json_object()))
+        return false;
+    w->entry = json_object_get(root, "level");
+    w->stem = "level";
+    w->start = LEVEL_FILE;
+    bool ok = model_export_world(w, scene) && godot_level_export(w, text_in(w->entry, "scene"));
+    w->entry = root;
+    return ok;
 }
 
 static bool add_light(export_writer *w, json_t *root, const json_t *lightmap, godot_scene *scene) {
     godot_probes probes;
-    if (!godot_probes_start(w, model_bounds(lightmap), &probes) || !choose_probe_hours(w, root) ||
-        !light_data_export(w, &probes, lightmap, scene->layers) ||
+    if (!godot_probes_start(w, model_bounds(model_entry(root)), json_object_get(root, "sky"), &probes) ||
+        !choose_probe_hours(w, root) || !light_data_export(w, &probes, lightmap, scene->layers) ||
         !export_set(w, "probes", json_pack("{sb}", "wraps", hours_wrap(w->hours))))
         return false;
     scene->extent = v3_length(bounds_size(probes.bounds));
@@ -103,6 +127,9 @@ static bool add_scene(export_writer *w, json_t *root) {
     w->entry = root;
     w->page = NO_PAGE;
     w->hour = shown_hour(w->bake->of, root);
+    if (!lightmap && first_of(root, "volumes") && !add_level(w, root))
+        return false;
+    const char *model_file = text_in(model_entry(root), "scene");
     godot_scene scene = {.model = text_in(lightmap, "scene"),
                          .layers = text_in(nearest(json_object_get(lightmap, "hours"), w->hour), "layers"),
                          .has_light_data = lightmap || first_of(root, "volumes"),
@@ -112,7 +139,7 @@ static bool add_scene(export_writer *w, json_t *root) {
     return export_set(w, "scene_hour", json_f32(w->hour)) &&
            (!scene.has_light_data || add_light(w, root, lightmap, &scene)) &&
            add_skies(w, json_object_get(root, "reflections")) && godot_scene_export(w, &scene) && add_scripts(w) &&
-           (!lightmap || (export_add_text(w, IMPORT_SCRIPT, godot_import) && import_as_scene(w, scene.model)));
+           (!model_file || (export_add_text(w, IMPORT_SCRIPT, godot_import) && import_as_scene(w, model_file)));
 }
 
 const export_target godot_target = {"godot",

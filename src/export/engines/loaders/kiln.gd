@@ -1,5 +1,5 @@
-## Sets the hour of a Kiln export. Attach it to an instance of kiln.tscn, or to any other Node3D, to which it then adds
-## that scene. Set the GI mode of what moves to Dynamic, so that the probes light it.
+## Sets the hour of a Kiln export. Attach it to an instance of kiln.tscn or level.tscn, or to any other Node3D, to which
+## it then adds kiln.tscn. Set the GI mode of what moves to Dynamic, so that the probes light it.
 extends Node3D
 
 const Hours := preload("kiln_hours.gd")
@@ -29,10 +29,18 @@ void sky() {
 			hour = value
 			_show_hour()
 
+## Whether the sun and the directional lamps shine. Where a scene has several exports, leave it on in one of them.
+@export var live_lights := true:
+	set(value):
+		live_lights = value
+		_show_lamps()
+		_show_hour()
+
 var _manifest: Dictionary = MANIFEST.data
 var _folder := MANIFEST.resource_path.get_base_dir()
 var _sun_path := Hours.new(_manifest.sun_path, false)
 var _sun: DirectionalLight3D
+var _lamps: Array[Node] = []
 var _lightmap: Lightmap
 var _probes: Probes
 var _skies: Dictionary[int, Sky] = {}
@@ -67,6 +75,9 @@ func reflection_sky(index := 0) -> Sky:
 func _start() -> void:
 	var scene := _find_scene()
 	_sun = scene.get_node_or_null("Sun")
+	_lamps = scene.find_children("Lamp*", "DirectionalLight3D", false, false)
+	if not live_lights:
+		_show_lamps()
 	if _manifest.has("probes"):
 		var level: LightmapGI = scene.get_node("LightmapGI")
 		var sky: LightmapGI = scene.get_node("SkyGI")
@@ -116,12 +127,17 @@ func _show_hour() -> void:
 		_show_sky(index)
 
 
+func _show_lamps() -> void:
+	for lamp: DirectionalLight3D in _lamps:
+		lamp.visible = live_lights
+
+
 func _show_sun() -> void:
 	var blend := _sun_path.blend_at(hour)
 	var irradiance := _mix_vectors(blend, "irradiance")
 	var toward := _mix_vectors(blend, "toward")
 	var peak := irradiance[irradiance.max_axis_index()]
-	_sun.visible = peak > 0 and not toward.is_zero_approx()
+	_sun.visible = live_lights and peak > 0 and not toward.is_zero_approx()
 	if _sun.visible:
 		_sun.light_color = Color(irradiance.x / peak, irradiance.y / peak, irradiance.z / peak).linear_to_srgb()
 		_sun.light_energy = peak / PI
