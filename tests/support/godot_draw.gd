@@ -36,7 +36,7 @@ func _draw_stage(stage: Dictionary) -> void:
 	_add_camera(parent)
 	root.add_child(_viewport)
 	if stage.sky:
-		_camera.environment.background_mode = Environment.BG_SKY
+		_camera.environment.reflected_light_source = Environment.REFLECTION_SOURCE_SKY
 		_camera.environment.sky = baked.reflection_sky() if baked.get_script() else load(stage.sky)
 	if stage.diffuse_only:
 		_for_each_material(parent, _keep_diffuse)
