@@ -3,7 +3,7 @@
 #include "export/engines/texels.h"
 
 /* The gentler of the steps to the two neighbours, so that a gradient stays smooth and another chart has no say. */
-static vec3 limited_slope(vec3 before, vec3 here, vec3 after) {
+static inline vec3 limited_slope(vec3 before, vec3 here, vec3 after) {
     vec3 in = v3_sub(here, before), out = v3_sub(after, here), none = v3_all(0);
     return v3_add(v3_max(v3_min(in, out), none), v3_min(v3_max(in, out), none));
 }
