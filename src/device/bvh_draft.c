@@ -1,5 +1,6 @@
 #include "device/bvh_draft.h"
 
+#include "base/sort.h"
 #include "kernel/leaves.h"
 #include "scene/origin.h"
 
@@ -64,10 +65,6 @@ static bvh_box instance_box(const k_instance *instance, bvh_box local) {
                                                   (i & 4 ? local.max : local.min).z)));
     vec3 rounding = v3_all(0x1p-20f * v3_largest(v3_max(v3_abs(placed.min), v3_abs(placed.max))));
     return (bvh_box){v3_sub(placed.min, rounding), v3_add(placed.max, rounding)};
-}
-
-static int compare_floats(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
 static float busy_size(const struct RTCBuildPrimitive *items, size_t count) {

@@ -47,9 +47,7 @@ static bool paint(plain_writer *w, const k_material *surface, plain_glass *glass
         const texture *source = use->texture == K_NONE ? NULL : &b->source->textures[use->texture];
         if (source && !image_decode(scratch, source->encoded, source->name, &maps[m], b->err))
             return false;
-        bool is_aligned = use->uv_set == lead->uv_set;
-        for (int i = 0; i < 6; i++)
-            is_aligned &= use->matrix[i] == lead->matrix[i];
+        bool is_aligned = same_mapping(mapping_of(use), mapping_of(lead));
         texels[m] = source && !is_aligned ? mean_of(&maps[m], codes[m != BASE]) : (k_rgba){v3_all(1), 1};
         maps[m] = is_aligned ? maps[m] : (image){0};
         made = (image){MAX(made.width, maps[m].width), MAX(made.height, maps[m].height)};

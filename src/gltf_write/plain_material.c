@@ -27,22 +27,15 @@ static json_t *extension_of(const json_t *owner, const char *name) {
     return json_object_get(json_object_get(owner, "extensions"), name);
 }
 
-static bool same_mapping(const uv_mapping *a, const uv_mapping *b) {
-    bool same = a->set == b->set;
-    for (int i = 0; i < 6; i++)
-        same &= a->matrix[i] == b->matrix[i];
-    return same;
-}
-
 /* Which set serves the mapping, or K_NONE when all are taken. */
 static uint32_t claim_set(material_writer *m, uv_mapping mapping) {
     plain_material *made = &m->made;
     if (m->w->options->keeps_texture_transforms)
         memcpy(mapping.matrix, LIGHTMAP_MAPPING.matrix, sizeof mapping.matrix);
     for (uint32_t set = 0; set < made->set_count; set++)
-        if (same_mapping(&made->sets[set], &mapping))
+        if (same_mapping(made->sets[set], mapping))
             return set;
-    if (made->set_count == 1 && m->is_lit && !same_mapping(&mapping, &LIGHTMAP_MAPPING))
+    if (made->set_count == 1 && m->is_lit && !same_mapping(mapping, LIGHTMAP_MAPPING))
         made->sets[made->set_count++] = LIGHTMAP_MAPPING;
     if (made->set_count == (m->w->options->has_four_uv_sets ? 4 : 2))
         return K_NONE;
@@ -70,8 +63,7 @@ static bool rewrite_texture(material_writer *m, const json_t *owner, const char 
         !model_read_texture(b->source, owner, key, &use, &image.source))
         return false;
     image.source = substitute ? *substitute : image.source;
-    uv_mapping mapping = {use.uv_set};
-    memcpy(mapping.matrix, use.matrix, sizeof mapping.matrix);
+    uv_mapping mapping = mapping_of(&use);
     uint32_t set = claim_set(m, mapping);
     image.is_resampled = set == K_NONE && m->is_lit;
     image.glossiness = strcmp(key, "specularGlossinessTexture") == 0 ? maxf(1 - m->surface->roughness, 1e-6f) : 0;

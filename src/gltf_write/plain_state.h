@@ -85,6 +85,19 @@ float plain_most_alpha(plain_writer *w, const texture *source);
 /* Converts all the images, and lists them in the document. */
 void plain_write_images(plain_writer *w);
 
+static inline uv_mapping mapping_of(const k_texture_use *use) {
+    uv_mapping mapping = {use->uv_set};
+    memcpy(mapping.matrix, use->matrix, sizeof mapping.matrix);
+    return mapping;
+}
+
+static inline bool same_mapping(uv_mapping a, uv_mapping b) {
+    bool same = a.set == b.set;
+    for (int i = 0; i < 6; i++)
+        same &= a.matrix[i] == b.matrix[i];
+    return same;
+}
+
 static inline vec2 uv_mapped(const uv_mapping *mapping, vec2 uv) {
     const float *m = mapping->matrix;
     return v2(m[0] * uv.x + m[1] * uv.y + m[2], m[3] * uv.x + m[4] * uv.y + m[5]);

@@ -2,21 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/vec3.h"
-
-typedef struct bounds {
-    vec3 min, max;
-} bounds;
-
-static inline bounds bounds_around(vec3 point, float margin) {
-    return (bounds){v3_sub(point, v3_all(margin)), v3_add(point, v3_all(margin))};
-}
-static inline bounds bounds_join(bounds a, bounds b) { return (bounds){v3_min(a.min, b.min), v3_max(a.max, b.max)}; }
-
-static inline bool bounds_meet(const bounds *a, const bounds *b) {
-    return (a->min.x <= b->max.x) & (a->min.y <= b->max.y) & (a->min.z <= b->max.z) & (b->min.x <= a->max.x) &
-           (b->min.y <= a->max.y) & (b->min.z <= a->max.z);
-}
+#include "base/bounds.h"
 
 typedef struct box_tree {
     uint32_t node_count;

@@ -2,6 +2,7 @@
  * once for every triangle over it. Lines across each band between the outline's corners measure the excess. */
 #include "unwrap/overlap.h"
 
+#include "base/sort.h"
 #include "kernel/material.h"
 #include "unwrap/plane.h"
 #include "unwrap/weld.h"
@@ -58,11 +59,6 @@ static int by_top(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static int by_value(const void *a, const void *b) {
-    float first = *(const float *)a, second = *(const float *)b;
-    return (first > second) - (first < second);
-}
-
 static int by_x(const void *a, const void *b) {
     double first = ((const crossing *)a)->x, second = ((const crossing *)b)->x;
     return (first > second) - (first < second);
@@ -109,7 +105,7 @@ static bool sweep_outline(const outline *shape, double allowed, arena *memory, b
         return false;
     for (size_t i = 0; i < shape->count; i++)
         levels[2 * i] = shape->edges[i].top.y, levels[2 * i + 1] = shape->edges[i].bottom.y;
-    qsort(levels, level_count, sizeof *levels, by_value);
+    qsort(levels, level_count, sizeof *levels, compare_floats);
     qsort(shape->edges, shape->count, sizeof *shape->edges, by_top);
     double top = levels[0], excess = 0;
     double least_band = fmax((levels[level_count - 1] - top) / MOST_BANDS,

@@ -1,11 +1,10 @@
 #include "export/engines/live_light.h"
 
 #include "base/report.h"
+#include "base/sort.h"
 #include "base/vec3_array.h"
 #include "export/volumes.h"
 #include "runtime/hours.h"
-
-#include <stdlib.h>
 
 /* A night that is longer than this, and than any gap in the day, was simply not baked. */
 static const float LONGEST_NIGHT = 8;
@@ -16,21 +15,6 @@ bool hours_wrap(float_list hours) {
     for (uint32_t i = 1; i < hours.count; i++)
         widest = maxf(hours.items[i] - hours.items[i - 1], widest);
     return hours.count > 1 && hours.items[0] + 24 - hours.items[hours.count - 1] <= widest;
-}
-
-static int by_value(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-static float_list in_order(float_list hours) {
-    uint32_t kept = 0;
-    if (hours.count)
-        qsort(hours.items, hours.count, sizeof *hours.items, by_value);
-    for (uint32_t i = 0; i < hours.count; i++)
-        if (!kept || hours.items[i] != hours.items[kept - 1])
-            hours.items[kept++] = hours.items[i];
-    hours.count = kept;
-    return hours;
 }
 
 static json_t *with_sun(json_t *list, const sun_path *path, float hour) {
@@ -55,7 +39,7 @@ static json_t *sun_path_list(const sun_path *path, float_list hours) {
 }
 
 json_t *describe_live_light(json_t *root, const bake_audit *audit, float_list hours) {
-    hours = audit->has_sun ? in_order(hours) : (float_list){0};
+    hours.count = audit->has_sun ? sort_distinct(hours.items, hours.count) : 0;
     json_t *suns = json_array(), *lamps = json_object_get(audit->live_light, "lamps");
     for (uint32_t i = 0; i < hours.count; i++)
         suns = with_sun(suns, &audit->sun, hours.items[i]);

@@ -1,6 +1,7 @@
 #include "export/view/artifacts.h"
 
 #include "base/report.h"
+#include "base/sort.h"
 #include "export/view/part_bakes.h"
 #include "export/volumes.h"
 #include "image/image.h"
@@ -42,10 +43,6 @@ json_t *view_probes(page *p, const bake_folder *bake) {
                      widest->emitter_scales ? json_floats(widest->emitter_scales, widest->anchor_count) : json_null());
 }
 
-static int compare_hours(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 /* Between any two of these, every cube changes linearly. */
 static float *hours_of_all(page *p, const kiln_reflection *const *cubes, uint32_t count, uint32_t *hour_count) {
     float *hours = NULL;
@@ -57,12 +54,7 @@ static float *hours_of_all(page *p, const kiln_reflection *const *cubes, uint32_
                 return NULL;
             *added = cubes[i]->anchors[anchor];
         }
-    if (hours)
-        qsort(hours, listed, sizeof *hours, compare_hours);
-    *hour_count = 0;
-    for (uint32_t i = 0; i < listed; i++)
-        if (i == 0 || hours[i] != hours[i - 1])
-            hours[(*hour_count)++] = hours[i];
+    *hour_count = sort_distinct(hours, listed);
     return hours;
 }
 

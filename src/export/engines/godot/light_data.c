@@ -10,7 +10,7 @@ static const float LEAST_SKY_REACH = 1000; /* metres */
 typedef struct light_data {
     const probe_mesh *mesh;
     point_harmonics *light;
-    godot_bounds bounds;
+    bounds bounds;
     bool is_interior;
     const kiln_lightmap *map; /* or NULL */
     const json_t *paths;
@@ -40,7 +40,7 @@ static void put_lightmap(resource_output *out, const light_data *data) {
 static void put_light_data(resource_output *out, const void *context) {
     const light_data *data = context;
     const probe_mesh *m = data->mesh;
-    vec3 low = data->bounds.low, size = bounds_size(data->bounds);
+    vec3 low = data->bounds.min, size = bounds_size(data->bounds);
     if (data->map)
         put_lightmap(out, data);
     put_property(out, "probe_data");

@@ -1,31 +1,30 @@
 #include "export/engines/godot/model.h"
 
-#include "export/engines/godot/bounds.h"
+#include "base/bounds.h"
 #include "export/engines/godot/node_paths.h"
 #include "scene/part_source.h"
 
-static godot_bounds group_bounds(const model_group *group) {
-    godot_bounds box = bounds_none();
+static bounds group_bounds(const model_group *group) {
+    bounds box = bounds_none();
     for (const model_primitive *part = group->primitives; part < group->primitives + group->primitive_count; part++)
         for (const vec3 *p = part->geometry.positions; p < part->geometry.positions + part->geometry.vertex_count; p++)
-            box = bounds_joined(box, (godot_bounds){*p, *p});
+            box = bounds_join(box, (bounds){*p, *p});
     return box;
 }
 
-static godot_bounds placed_bounds(godot_bounds box, const transform *place) {
-    godot_bounds placed = bounds_none();
-    for (uint32_t i = 0; i < 8 && box.low.x <= box.high.x; i++) {
-        vec3 corner =
-            v3(i & 1 ? box.high.x : box.low.x, i & 2 ? box.high.y : box.low.y, i & 4 ? box.high.z : box.low.z);
+static bounds placed_bounds(bounds box, const transform *place) {
+    bounds placed = bounds_none();
+    for (uint32_t i = 0; i < 8 && box.min.x <= box.max.x; i++) {
+        vec3 corner = v3(i & 1 ? box.max.x : box.min.x, i & 2 ? box.max.y : box.min.y, i & 4 ? box.max.z : box.min.z);
         corner = dvec3_relative(transform_point(place, corner), (dvec3){0});
-        placed = bounds_joined(placed, (godot_bounds){corner, corner});
+        placed = bounds_join(placed, (bounds){corner, corner});
     }
     return placed;
 }
 
 static bool set_bounds(export_writer *w) {
     const model *m = w->model;
-    godot_bounds *groups = ARENA_NEW(w->memory, godot_bounds, m->group_count, w->err), all = bounds_none();
+    bounds *groups = ARENA_NEW(w->memory, bounds, m->group_count, w->err), all = bounds_none();
     if (!groups)
         return false;
     for (uint32_t i = 0; i < m->group_count; i++)
@@ -34,11 +33,11 @@ static bool set_bounds(export_writer *w) {
         for (uint32_t i = 0; node->group != K_NONE && i < MAX(node->instance_count, 1); i++) {
             transform place =
                 node->instance_count ? transform_multiply(&node->world, &node->instances[i]) : node->world;
-            all = bounds_joined(all, placed_bounds(groups[node->group], &place));
+            all = bounds_join(all, placed_bounds(groups[node->group], &place));
         }
-    if (all.low.x > all.high.x)
-        all = (godot_bounds){0};
-    return export_set_box(w, v3_mix(all.low, all.high, 0.5f), bounds_size(all));
+    if (all.min.x > all.max.x)
+        all = (bounds){0};
+    return export_set_box(w, v3_mix(all.min, all.max, 0.5f), bounds_size(all));
 }
 
 static double number_or(const json_t *owner, const char *key, double otherwise) {

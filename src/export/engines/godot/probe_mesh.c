@@ -84,9 +84,9 @@ static vec3 lattice_point(const kiln_probe_grid *grid, uint32_t x, uint32_t y, u
     return v3_madd(v3_from(grid->min), place, grid->spacing);
 }
 
-godot_bounds probe_mesh_shell(const kiln_probe_grid *grid) {
-    return (godot_bounds){lattice_point(grid, 0, 0, 0),
-                          lattice_point(grid, grid->dims[0] + 1, grid->dims[1] + 1, grid->dims[2] + 1)};
+bounds probe_mesh_shell(const kiln_probe_grid *grid) {
+    return (bounds){lattice_point(grid, 0, 0, 0),
+                    lattice_point(grid, grid->dims[0] + 1, grid->dims[1] + 1, grid->dims[2] + 1)};
 }
 
 static int32_t add_grid(probe_mesh *m, const kiln_probe_grid *grid) {
@@ -99,21 +99,21 @@ static int32_t add_grid(probe_mesh *m, const kiln_probe_grid *grid) {
 }
 
 /* What is in the box goes to `inside`, and the rest to the node that follows the box's own. */
-static void set_box(probe_mesh *m, uint32_t number, godot_bounds box, int32_t inside) {
+static void set_box(probe_mesh *m, uint32_t number, bounds box, int32_t inside) {
     int32_t first = (int32_t)number * BOX_PLANES;
     for (int32_t side = 0; side < BOX_PLANES; side++) {
         vec3 outward = v3_scale(axis_vector((uint32_t)side / 2), side % 2 ? -1 : 1);
-        m->planes[first + side] = (godot_plane){outward, v3_dot(outward, side % 2 ? box.low : box.high),
+        m->planes[first + side] = (godot_plane){outward, v3_dot(outward, side % 2 ? box.min : box.max),
                                                 first + BOX_PLANES, side + 1 < BOX_PLANES ? first + side + 1 : inside};
     }
 }
 
 /* A corner of the box, and three points so far along its edges that the face between them clears the box. */
-static godot_plane add_sky(probe_mesh *m, godot_bounds box) {
+static godot_plane add_sky(probe_mesh *m, bounds box) {
     int32_t *points = m->tetrahedra[m->tetrahedron_count++], link = -(int32_t)m->tetrahedron_count;
     for (uint32_t i = 0; i < SKY_POINTS; i++) {
         points[i] = (int32_t)m->point_count;
-        m->points[m->point_count++] = v3_madd(box.low, axis_vector(i), 3 * v3_largest(bounds_size(box)));
+        m->points[m->point_count++] = v3_madd(box.min, axis_vector(i), 3 * v3_largest(bounds_size(box)));
     }
     return (godot_plane){axis_vector(0), 0, link, link};
 }
@@ -130,8 +130,8 @@ static bool allocate(arena *memory, const kiln_probe_grid *grids, uint32_t grid_
            (m->planes = ARENA_NEW(memory, godot_plane, m->plane_count + tetrahedra, err));
 }
 
-bool probe_mesh_build(arena *memory, const kiln_probe_grid *grids, uint32_t grid_count, godot_bounds bounds,
-                      probe_mesh *m, kiln_error *err) {
+bool probe_mesh_build(arena *memory, const kiln_probe_grid *grids, uint32_t grid_count, bounds extent, probe_mesh *m,
+                      kiln_error *err) {
     if (!allocate(memory, grids, grid_count, m, err))
         return false;
     size_t sky_node = m->plane_count++;
@@ -141,6 +141,6 @@ bool probe_mesh_build(arena *memory, const kiln_probe_grid *grids, uint32_t grid
         set_box(m, i, bounds_grown(probe_mesh_shell(&grids[i]), (0.01f - SHELL_SPACINGS) * grids[i].spacing), cells);
         set_box(m, grid_count + i, probe_mesh_shell(&grids[i]), cells);
     }
-    m->planes[sky_node] = add_sky(m, bounds);
+    m->planes[sky_node] = add_sky(m, extent);
     return true;
 }

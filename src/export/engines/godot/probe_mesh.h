@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "export/engines/godot/bounds.h"
+#include "base/bounds.h"
 
 #include <kiln/read/probes.h>
 
@@ -26,8 +26,8 @@ typedef struct probe_mesh {
     godot_plane *planes;
 } probe_mesh;
 
-godot_bounds probe_mesh_shell(const kiln_probe_grid *grid);
+bounds probe_mesh_shell(const kiln_probe_grid *grid);
 
-/* For grids of at most GODOT_MOST_PROBES in all. The sky's tetrahedron holds `bounds`. */
-bool probe_mesh_build(arena *memory, const kiln_probe_grid *grids, uint32_t grid_count, godot_bounds bounds,
-                      probe_mesh *m, kiln_error *err);
+/* For grids of at most GODOT_MOST_PROBES in all. The sky's tetrahedron holds `extent`. */
+bool probe_mesh_build(arena *memory, const kiln_probe_grid *grids, uint32_t grid_count, bounds extent, probe_mesh *m,
+                      kiln_error *err);

@@ -28,7 +28,7 @@ static bool is_finer(const baked *a, const baked *b) {
     return first->spacing != second->spacing ? first->spacing < second->spacing : first->count < second->count;
 }
 
-bool godot_probes_start(export_writer *w, godot_bounds model_bounds, const json_t *sky, godot_probes *probes) {
+bool godot_probes_start(export_writer *w, bounds model_bounds, const json_t *sky, godot_probes *probes) {
     const baked_list *list = &w->bake->of[BAKED_PROBES];
     *probes = (godot_probes){list->count, ARENA_NEW(w->memory, baked, list->count, w->err),
                              bounds_grown(model_bounds, MODEL_MARGIN), .sky = json_is_object(sky) ? sky : NULL};
@@ -42,7 +42,7 @@ bool godot_probes_start(export_writer *w, godot_bounds model_bounds, const json_
     }
     for (uint32_t i = 0; i < list->count; i++) {
         grids[i] = probes->volumes[i].probes->grid;
-        probes->bounds = bounds_joined(probes->bounds, probe_mesh_shell(&grids[i]));
+        probes->bounds = bounds_join(probes->bounds, probe_mesh_shell(&grids[i]));
     }
     if (!probes->sky)
         report(w->callbacks, KILN_MESSAGE_NOTE, "away from the probes, their mean light stands in for the sky");

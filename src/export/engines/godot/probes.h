@@ -15,8 +15,8 @@ typedef godot_color point_harmonics[HARMONICS];
 
 typedef struct godot_probes {
     uint32_t volume_count;
-    baked *volumes;      /* finest first */
-    godot_bounds bounds; /* of the model and the volumes */
+    baked *volumes; /* finest first */
+    bounds bounds;  /* of the model and the volumes */
     probe_mesh mesh;
     const json_t *sky; /* the manifest's, or NULL */
 } godot_probes;
@@ -25,7 +25,7 @@ typedef struct godot_probes {
 bool godot_volume_export(export_writer *w);
 
 /* `model_bounds` may be bounds_none() if there is a volume. `sky` is the manifest's. */
-bool godot_probes_start(export_writer *w, godot_bounds model_bounds, const json_t *sky, godot_probes *probes);
+bool godot_probes_start(export_writer *w, bounds model_bounds, const json_t *sky, godot_probes *probes);
 /* For each point of the mesh, at the writer's hour and in its memory. NULL on failure. */
 point_harmonics *godot_probes_light(export_writer *w, godot_probes *probes);
 /* Adds that as a resource for each of the writer's hours. */

@@ -66,9 +66,9 @@ static const json_t *model_entry(const json_t *root) {
     return lightmap ? lightmap : json_object_get(root, "level");
 }
 
-static godot_bounds model_bounds(const json_t *entry) {
+static bounds model_bounds(const json_t *entry) {
     vec3 center = vec3_in(entry, "center"), size = vec3_in(entry, "size");
-    return entry ? (godot_bounds){v3_madd(center, size, -0.5f), v3_madd(center, size, 0.5f)} : bounds_none();
+    return entry ? (bounds){v3_madd(center, size, -0.5f), v3_madd(center, size, 0.5f)} : bounds_none();
 }
 
 /* The model stays out of SCENE_FILE, since a project may already have its own beside that. */
