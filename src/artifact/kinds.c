@@ -3,11 +3,13 @@
 #define LIST_KIND(name) &name##_kind,
 static const artifact_kind *const kinds[] = {ARTIFACT_KINDS(LIST_KIND)};
 
+static bool begins_with(const char *text, const char *start) { return start && !strncmp(text, start, strlen(start)); }
+
 const artifact_kind *artifact_kind_of(const json_t *root) {
     const char *format = json_string_value(json_object_get(root, "format"));
     for (size_t i = 0; root && i < COUNT_OF(kinds); i++) {
         const artifact_kind *kind = kinds[i];
-        if (format ? strncmp(format, kind->format, strlen(kind->format)) == 0
+        if (format ? begins_with(format, kind->format) || begins_with(format, kind->other_format)
                    : kind->recognises && kind->recognises(root))
             return kind;
     }

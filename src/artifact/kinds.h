@@ -4,9 +4,10 @@
 #include "artifact/manifest.h"
 
 typedef struct artifact_kind {
-    const char *name;      /* as in kiln_bake_result */
-    const char *format;    /* how the manifest's "format" begins */
-    const char *key_field; /* the top-level field that holds the hash of the inputs */
+    const char *name;         /* as in kiln_bake_result */
+    const char *format;       /* how the manifest's "format" begins */
+    const char *other_format; /* the same, for a kind with a second layout */
+    const char *key_field;    /* the top-level field that holds the hash of the inputs */
     /* The names of its own files and subfolders besides the manifest's two, where # is a run of digits. They
      * serve to recognise a folder whose manifest is lost; only what a manifest lists is ever deleted. */
     const char *files[12];

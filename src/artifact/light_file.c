@@ -110,6 +110,15 @@ const float *field_scales(manifest_field f, uint32_t anchor_count, arena *memory
     return f.owner->failed ? NULL : scales;
 }
 
+void field_light(manifest_field f, uint32_t anchor_count, arena *memory, kiln_light *lights, uint32_t place) {
+    manifest_field name = field_get(f, "name");
+    kiln_light *light = &lights[place];
+    light->name = field_text_copy(name, memory);
+    if (light->name && (!*light->name || kiln_light_find(lights, place, light->name) >= 0))
+        field_refuse(name, "expected a name that is not empty, and that no other light has");
+    light->scales = field_scales(field_get(f, "scales"), anchor_count, memory);
+}
+
 /* So that a small file cannot ask for much memory. */
 static uint64_t field_light_bytes(manifest_field f, const light_layout *layout, uint64_t blocks) {
     bool is_coded = layout->kind != BLOCK_PROBE;
@@ -125,11 +134,8 @@ static uint64_t read_list(manifest_field list, const light_layout *layout, arena
                           uint64_t *bytes, uint32_t count) {
     uint64_t total = 0;
     for (uint32_t i = 0; !list.owner->failed && i < count; i++) {
-        manifest_field item = field_item(list, i), name = field_get(item, "name");
-        lights[i].name = field_text_copy(name, memory);
-        if (lights[i].name && (!*lights[i].name || kiln_light_find(lights, i, lights[i].name) >= 0))
-            field_refuse(name, "expected a name that is not empty, and that no other light has");
-        lights[i].scales = field_scales(field_get(item, "scales"), layout->anchor_count, memory);
+        manifest_field item = field_item(list, i);
+        field_light(item, layout->anchor_count, memory, lights, i);
         lights[i].block_count = field_u32(field_get(item, "blocks"), 0, layout->block_count);
         bytes[i] = field_light_bytes(field_get(item, "bytes"), layout, lights[i].block_count);
         total += lights[i].block_count * sizeof(uint32_t) + bytes[i];

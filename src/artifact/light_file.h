@@ -28,3 +28,5 @@ kiln_light *lights_read(manifest *m, const light_layout *layout, bool keep, aren
 
 /* The hours' scales of a light or an emitter layer. NULL on failure. */
 const float *field_scales(manifest_field f, uint32_t anchor_count, arena *memory);
+/* The name and scales of lights[place], whose name must be none of the earlier ones'. */
+void field_light(manifest_field f, uint32_t anchor_count, arena *memory, kiln_light *lights, uint32_t place);

@@ -232,9 +232,14 @@ static bool load(manifest *m) {
     return ok;
 }
 
-bool manifest_open(manifest *m, const kiln_source *source, kiln_error *err) {
+bool manifest_open_files(manifest *m, const kiln_source *source, kiln_error *err) {
     *m = (manifest){.source = source ? *source : (kiln_source){0}, .err = err, .folder = -1};
     m->failed = !hold_source(m);
+    return !m->failed;
+}
+
+bool manifest_open(manifest *m, const kiln_source *source, kiln_error *err) {
+    manifest_open_files(m, source, err);
     return load(m);
 }
 

@@ -32,6 +32,8 @@ typedef struct manifest {
 
 /* Reads the manifest and checks it against its checksum. Call manifest_close() whether or not this succeeds. */
 bool manifest_open(manifest *m, const kiln_source *source, kiln_error *err);
+/* The same without any fields, to read files whose entries are known from an earlier reading. */
+bool manifest_open_files(manifest *m, const kiln_source *source, kiln_error *err);
 /* The same for an artifact in a subfolder of another's. Closing it passes any fault to the outer one. */
 bool manifest_open_inside(manifest *m, manifest *outer, const char *subfolder);
 /* Returns whether there was no fault. Text from the fields ends here. */

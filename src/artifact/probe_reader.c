@@ -2,6 +2,7 @@
 #include "artifact/light_index.h"
 #include "artifact/open_blocks.h"
 #include "artifact/probe_format.h"
+#include "artifact/probe_tree.h"
 
 enum { BYTES_AT_ONCE = 32 << 10, HALF_LARGEST = 0x7bff, HALF_ONE_HALF = 0x3800 };
 
@@ -10,6 +11,7 @@ typedef struct probe_reader {
     arena *memory;
     bool keep; /* otherwise the files are only checked, in constant memory */
     kiln_probes *volume;
+    stored_cell **cells;
 } probe_reader;
 
 /* Where a file's records go; all NULL when they are only checked. */
@@ -272,14 +274,19 @@ static bool read_volume(probe_reader *r) {
     const artifact_kind *kind = artifact_kind_of(m->root);
     if (kind && kind != &probes_kind)
         return manifest_refuse(m, MANIFEST_NAME, "this is a %s artifact, not a probe volume", kind->name);
-    v->schema = manifest_schema(m, 1, PROBE_SCHEMA_WITH_LIGHTS);
-    field_expect(manifest_get(m, "format"), v->schema == 1 ? PROBE_FORMAT_1 : PROBE_FORMAT_2);
+    bool is_tree = field_u32(manifest_get(m, "schema_version"), 1, PROBE_TREE_SCHEMA) == PROBE_TREE_SCHEMA;
+    v->schema = is_tree ? PROBE_TREE_SCHEMA : manifest_schema(m, 1, PROBE_SCHEMA_WITH_LIGHTS);
+    field_expect(manifest_get(m, "format"), is_tree          ? PROBE_TREE_FORMAT
+                                            : v->schema == 1 ? PROBE_FORMAT_1
+                                                             : PROBE_FORMAT_2);
     field_expect(manifest_get(m, "color_space"), PROBE_COLOR_SPACE);
     field_expect(manifest_get(m, "coordinates"), PROBE_COORDINATES);
     field_text(manifest_get(m, "scene_hash"));
     v->anchors = field_anchors(manifest_get(m, "anchors"), r->memory, &v->anchor_count);
     v->sample_count = field_u32(manifest_get(m, "sample_count"), 1, UINT32_MAX);
     v->seed = field_u32(manifest_get(m, "seed"), 0, UINT32_MAX);
+    if (is_tree)
+        return (*r->cells = probe_tree_read_index(m, r->memory, v)) != NULL;
     read_grid(m, &v->grid);
     if (field_present(manifest_get(m, "rounds")))
         read_rounds(r, manifest_get(m, "rounds"));
@@ -294,44 +301,95 @@ static bool read_volume(probe_reader *r) {
     return !m->failed;
 }
 
-kiln_probes *kiln_probes_open(const kiln_source *source, kiln_error *err) {
+/* A bake folder stands for its only volume. */
+static bool find_volume(const kiln_source *source, arena *memory, kiln_source *found, kiln_error *err) {
+    *found = source ? *source : (kiln_source){0};
+    return !found->folder || found->read || (found->folder = index_find_volume(memory, found->folder, err));
+}
+
+static kiln_probes *open_volume(const kiln_source *source, bool with_cells, kiln_error *err) {
     arena memory = {0};
     owned_probes *loaded = ARENA_NEW(&memory, owned_probes, 1, err);
-    kiln_source found = source ? *source : (kiln_source){0};
-    if (!loaded || (found.folder && !found.read && !(found.folder = index_find_volume(&memory, found.folder, err)))) {
+    kiln_source found;
+    if (!loaded || !find_volume(source, &memory, &found, err)) {
         arena_release(&memory);
         return NULL;
     }
     manifest m;
+    kiln_probes *volume = &loaded->volume;
     if (manifest_open(&m, &found, err))
-        read_volume(&(probe_reader){&m, &memory, true, &loaded->volume});
+        read_volume(&(probe_reader){&m, &memory, true, volume, &loaded->cells});
     loaded->memory = memory;
+    for (uint32_t i = 0; with_cells && loaded->cells && i < volume->tree->cell_count; i++)
+        probe_cell_load(&m, volume, &loaded->cells[i]);
     if (!manifest_close(&m)) {
-        arena_release(&memory);
+        kiln_probes_free(volume);
         return NULL;
     }
-    kiln_probes *volume = &loaded->volume;
     if (volume->distance_maps)
         mark_open_blocks((kiln_probe *)volume->probes, volume->grid.count, volume->distance_maps);
     return volume;
 }
 
-void kiln_probes_free(kiln_probes *volume) {
-    if (volume)
-        arena_release(&((owned_probes *)volume)->memory);
+kiln_probes *kiln_probes_open(const kiln_source *source, kiln_error *err) { return open_volume(source, true, err); }
+
+kiln_probes *kiln_probes_open_index(const kiln_source *source, kiln_error *err) {
+    return open_volume(source, false, err);
 }
 
-static bool verify_probes(manifest *m) {
+/* NULL if the volume has no such cell of its own. */
+static stored_cell *cell_of(kiln_probes *volume, uint32_t cell) {
+    stored_cell *cells = ((owned_probes *)volume)->cells;
+    return cells && cell < volume->tree->cell_count ? &cells[cell] : NULL;
+}
+
+bool kiln_probes_load_cell(kiln_probes *volume, uint32_t cell, const kiln_source *source, kiln_error *err) {
+    stored_cell *stored = cell_of(volume, cell);
+    if (!stored)
+        return fail(err, KILN_BAD_INPUT, "the volume has no cell %u to load; a dense or a folded one has none", cell);
+    if (stored->cell->light)
+        return true;
     arena scratch = {0};
-    bool ok = read_volume(&(probe_reader){m, &scratch, false, &(kiln_probes){0}});
+    kiln_source found;
+    bool ok = find_volume(source, &scratch, &found, err);
+    if (ok) {
+        manifest m;
+        ok = manifest_open_files(&m, &found, err) && probe_cell_load(&m, volume, stored);
+        manifest_close(&m);
+    }
     arena_release(&scratch);
     return ok;
 }
 
-const artifact_kind probes_kind = {
-    .name = "probes",
-    .format = "ambient_cube_",
-    .key_field = "scene_hash",
-    .files = {"probe-#.bin", "harmonics-#.bin", EMITTERS_FILE, DISTANCES_FILE, LIGHTS_FILE, SHADOW_MASKS_FILE},
-    .shares_folder = true,
-    .verify = verify_probes};
+void kiln_probes_drop_cell(kiln_probes *volume, uint32_t cell) {
+    if (cell_of(volume, cell))
+        probe_cell_drop(cell_of(volume, cell));
+}
+
+void kiln_probes_free(kiln_probes *volume) {
+    if (!volume)
+        return;
+    for (uint32_t i = 0; cell_of(volume, i); i++)
+        kiln_probes_drop_cell(volume, i);
+    arena_release(&((owned_probes *)volume)->memory);
+}
+
+static bool verify_probes(manifest *m) {
+    arena scratch = {0};
+    kiln_probes volume = {0};
+    stored_cell *cells = NULL;
+    read_volume(&(probe_reader){m, &scratch, false, &volume, &cells});
+    for (uint32_t i = 0; cells && i < volume.tree->cell_count && probe_cell_load(m, &volume, &cells[i]); i++)
+        probe_cell_drop(&cells[i]);
+    arena_release(&scratch);
+    return !m->failed;
+}
+
+const artifact_kind probes_kind = {.name = "probes",
+                                   .format = "ambient_cube_",
+                                   .other_format = "probe_tree_",
+                                   .key_field = "scene_hash",
+                                   .files = {"probe-#.bin", "harmonics-#.bin", EMITTERS_FILE, DISTANCES_FILE,
+                                             LIGHTS_FILE, SHADOW_MASKS_FILE, TREE_INDEX_FILE, "cell-#.bin"},
+                                   .shares_folder = true,
+                                   .verify = verify_probes};

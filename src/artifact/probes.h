@@ -51,6 +51,7 @@ typedef struct probe_volume_desc {
 typedef struct owned_probes {
     kiln_probes volume;
     arena memory;
+    struct stored_cell *cells; /* of an adaptive volume that was opened, not folded */
 } owned_probes;
 
 typedef kiln_probe_rounds probe_rounds;

@@ -64,7 +64,7 @@ static uint32_t field_caster(manifest_field f) {
     return 0;
 }
 
-static void read_list(manifest_field list, arena *memory, shadow_masks *s) {
+void mixed_lights_read(manifest_field list, arena *memory, shadow_masks *s) {
     s->mixed_count = field_count(list, 1, KILN_MOST_MIXED_LIGHTS);
     kiln_mixed_light *mixed = manifest_reserve(list.owner, memory, s->mixed_count, sizeof *mixed);
     for (uint32_t i = 0; !list.owner->failed && i < s->mixed_count; i++) {
@@ -85,7 +85,7 @@ shadow_masks shadow_masks_read(manifest *m, const mask_layout *layout, bool keep
     if (!field_present(listing))
         return s;
     field_expect(field_get(listing, "format"), MASKS_FORMAT);
-    read_list(field_get(listing, "list"), memory, &s);
+    mixed_lights_read(field_get(listing, "list"), memory, &s);
     size_t count = m->failed ? 0 : mask_count(layout, &s);
     uint64_t bytes = sizeof MAGIC;
     for (size_t i = 0; i < count; i++)

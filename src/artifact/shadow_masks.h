@@ -27,8 +27,17 @@ static inline uint32_t shadow_mask_sets(const kiln_mixed_light *mixed, uint32_t 
     return count > 0;
 }
 
+/* Where a light's masks begin among those of one probe: the planes of the lights before it. */
+static inline uint32_t shadow_mask_plane(const kiln_mixed_light *mixed, uint32_t light, uint32_t anchor_count) {
+    uint32_t planes = 0;
+    for (uint32_t i = 0; i < light; i++)
+        planes += shadow_mask_sets(&mixed[i], 1, anchor_count);
+    return planes;
+}
+
 /* As the manifest lists them. NULL on failure. */
 json_t *mixed_lights_json(const kiln_mixed_light *mixed, uint32_t count);
+void mixed_lights_read(manifest_field list, arena *memory, shadow_masks *s);
 
 /* Adds the file to the draft and its listing to the manifest, unless there are no mixed lights. */
 bool shadow_masks_write(store_draft *draft, const mask_layout *layout, const shadow_masks *shadows, json_t **root,

@@ -7,9 +7,11 @@
 typedef struct volume_table {
     const toml_value *source;
     const char *name;
-    vec3 min, max; /* with the spacing, as probe_grid_fit() rounded them */
-    float spacing;
+    vec3 min, max;    /* with the spacing, as probe_grid_fit() rounded them */
+    float spacing;    /* 0 for an adaptive volume */
     uint32_t dims[3]; /* probes along each axis; their product fits 32 bits */
+    bool has_box;
+    double budget; /* bytes; 0 when it is left out */
 } volume_table;
 
 extern const schema volume_schema;

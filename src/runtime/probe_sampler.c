@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "runtime/levels.h"
 #include "runtime/probe_weights.h"
+#include "runtime/tree_sampler.h"
 
 #define SURFACE_LIFT 0.006f /* world units */
 #define CREVICE_DEPTH 0.2f  /* spacings */
@@ -240,6 +241,12 @@ VECTOR_CLONES static bool gather_any(const kiln_probes *volume, const query *q, 
 }
 
 static inline bool sample_volume(const kiln_probes *volume, const query *q, rgb4 *light) {
+    if (volume->tree)
+        return depth_in_box(&volume->grid, q->position) >= 0 &&
+               tree_gather(volume,
+                           &(probe_query){q->position, q->normal, q->hours, q->levels, q->emitter_scale, q->wants_mask,
+                                          q->mixed},
+                           light);
     return gathered_by(volume, q) == PLAIN_LIGHT ? gather_plain(volume, q, light) : gather_any(volume, q, light);
 }
 
@@ -320,7 +327,7 @@ static const char *fault_as_local(const kiln_probes *local, const kiln_probes *v
     if (!same_lights(local->lights, local->light_count, volume->lights, volume->light_count) ||
         !same_mixed_lights(local, volume) || local->direct_sun != volume->direct_sun)
         return "has other switchable, mixed or baked lights than the main volume; bake them together";
-    if (dims[0] < 3 || dims[1] < 3 || dims[2] < 3)
+    if (!local->tree && (dims[0] < 3 || dims[1] < 3 || dims[2] < 3))
         return "needs at least 3 probes along every axis, since it fades in over one spacing";
     return NULL;
 }

@@ -3,6 +3,7 @@
 #define KILN_READ_PROBES_H
 
 #include <kiln/read/lights.h>
+#include <kiln/read/probe_tree.h>
 
 enum { KILN_MOST_LOCAL_VOLUMES = 4, KILN_DISTANCE_MAP_SIDE = 8 };
 
@@ -50,7 +51,9 @@ typedef struct kiln_probe_rounds {
     const uint32_t *active;
 } kiln_probe_rounds;
 
-/* A volume, checked and decoded. It is read-only, so any number of threads may sample it. */
+/* A volume, checked and decoded. Any number of threads may sample it. An adaptive one has its probes, and its lights'
+ * and masks' values, in `tree`. Its grid has no probes, but only a box, and as `spacing` the scale of the fade past it.
+ */
 typedef struct kiln_probes {
     uint32_t schema, sample_count, seed;
     kiln_probe_grid grid;
@@ -62,7 +65,7 @@ typedef struct kiln_probes {
     const kiln_probe_rounds *rounds;       /* [anchor], or NULL */
     /* NULL without an emitter layer. */
     const kiln_probe_lobes *emitter_lobes; /* [probe] */
-    const float *emitter_scales;           /* [anchor]: how much of the layer `lobes` hold */
+    const float *emitter_scales;           /* [anchor]: how much of the layer `lobes` hold; a tree holds none */
     bool emitters_direct;
     /* NULL without distances.bin. */
     const kiln_distance_map *distance_maps;
@@ -74,12 +77,22 @@ typedef struct kiln_probes {
     /* [mixed light][probe], 255 where it is unshadowed. The sun has [anchor * grid.count + probe]. */
     const uint8_t *const *shadow_masks;
     kiln_light_index light_index;
+    const kiln_probe_tree *tree; /* NULL for a dense volume */
 } kiln_probes;
 
-/* Reads schemas 1 to 3 and checks every byte. A bake folder stands for its only volume, and a left-over one is refused.
+/* Reads schemas 1 to 4 and checks every byte. A bake folder stands for its only volume, and a left-over one is refused.
  * Keeps nothing of `source`. On failure, returns NULL and fills `err`. */
 KILN_API kiln_probes *kiln_probes_open(const kiln_source *source, kiln_error *err);
 KILN_API void kiln_probes_free(kiln_probes *volume);
+
+/* Streaming. This opens an adaptive volume with none of its cells loaded, and a dense one whole. Where a cell is not
+ * loaded, the probes have no answer. No thread may sample a volume while one of its cells is loaded or dropped. */
+KILN_API kiln_probes *kiln_probes_open_index(const kiln_source *source, kiln_error *err);
+/* Loads and checks tree->cells[cell], unless it is loaded. `source` must give the same artifact as it did when the
+ * volume was opened. On failure, changes nothing and fills `err`. */
+KILN_API bool kiln_probes_load_cell(kiln_probes *volume, uint32_t cell, const kiln_source *source, kiln_error *err);
+/* Frees a cell's memory, if it is loaded. */
+KILN_API void kiln_probes_drop_cell(kiln_probes *volume, uint32_t cell);
 
 /* A volume without switchable lights, whose probes hold them at `levels`. An emitter layer stays, times its level. It
  * borrows the rest from `volume`. Free it first, with kiln_probes_free(). On failure, returns NULL and fills `err`. */

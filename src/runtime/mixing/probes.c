@@ -3,6 +3,7 @@
 
 #include "artifact/light_index.h"
 #include "runtime/levels.h"
+#include "runtime/mixing/tree.h"
 
 static void add_colours(float *sums, const float *colours, size_t count, size_t stride, vec3 weight) {
     for (size_t at = 0; at < count * stride; at += stride)
@@ -62,7 +63,10 @@ kiln_probes *kiln_probes_fold(const kiln_probes *volume, const kiln_levels *leve
     kiln_probes folded = *volume;
     folded.light_count = 0, folded.lights = NULL, folded.light_index = (kiln_light_index){0};
     owned_probes *owned = ARENA_NEW(&memory, owned_probes, 1, err);
-    if (!owned || (volume->light_count && !fold_anchors(volume, levels, &folded, &memory, err))) {
+    bool ok = owned && (volume->tree ? tree_mix(volume, volume->anchors, volume->anchor_count, true, levels, &memory,
+                                                &folded, err)
+                                     : !volume->light_count || fold_anchors(volume, levels, &folded, &memory, err));
+    if (!ok) {
         arena_release(&memory);
         return NULL;
     }
