@@ -49,6 +49,8 @@ struct baker {
     size_t plan_bytes, work_bytes; /* of the job's `plan` and `work`, which start zeroed */
 
     uint32_t (*count)(const recipe *r);
+    /* Optional: another baker of the same kind and folder may take some of those jobs. */
+    const baker *(*choose)(const recipe *r, uint32_t number);
     /* NULL for a baker whose one artifact is its folder. */
     const char *(*name)(const recipe *r, uint32_t number);
     /* Loads and checks the inputs, and hashes them. It looks at no output and uses no device. */

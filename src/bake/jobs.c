@@ -21,7 +21,7 @@ static bool name_job(bake_job *job, kiln_error *err) {
     const baker *b = job->baker;
     job->name = b->name ? b->name(run->recipe, job->number) : b->folder;
     const char *name = b->name && b->folder ? path_join(&run->memory, b->folder, job->name, err) : job->name;
-    job->entry = (index_entry){b->kind, name, b == &probes_baker && has_lone_volume(run->recipe) ? "." : name};
+    job->entry = (index_entry){b->kind, name, b->kind == &probes_kind && has_lone_volume(run->recipe) ? "." : name};
     job->target = (store_target){b->kind, name ? index_path(&run->memory, run->out, job->entry.place, err) : NULL};
     return job->target.folder != NULL;
 }
@@ -33,7 +33,7 @@ bool jobs_list(bake_run *run, job_list *jobs, kiln_error *err) {
             bake_job *job = ARENA_APPEND(&run->memory, jobs->items, jobs->count, err);
             if (!job)
                 return false;
-            *job = (bake_job){run, BAKERS[b], number};
+            *job = (bake_job){run, BAKERS[b]->choose ? BAKERS[b]->choose(run->recipe, number) : BAKERS[b], number};
             if (!name_job(job, err))
                 return false;
         }

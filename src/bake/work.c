@@ -8,7 +8,7 @@
 
 /* Units finished sooner than this are not saved: most bakes end first, and redoing them costs no more. */
 static const double UNSAVED_SECONDS = 2;
-static const char UNIT_SUFFIX[] = ".unit";
+static const char UNIT_SUFFIX[] = ".unit", TRIAL_SUFFIX[] = ".trial";
 enum { CUT_DIGITS = 16 };
 
 typedef struct worker {
@@ -18,7 +18,7 @@ typedef struct worker {
     const char *folder;
     digest cut; /* of the device, and of the way that the list is divided */
     void *result;
-    bool prepared, saves;
+    bool prepared, saves, is_shard;
     uint32_t reused, computed;
     double started;
 } worker;
@@ -30,6 +30,8 @@ static digest cut_of(const bake_run *run, const work_list *list) {
     hasher h = hasher_start();
     HASH_VALUE(&h, list->unit_count);
     HASH_VALUE(&h, list->result_bytes);
+    if (list->trial)
+        HASH_VALUE(&h, list->trial);
     hash_text(&h, hardware.device);
     return hasher_finish(&h);
 }
@@ -38,7 +40,7 @@ static digest cut_of(const bake_run *run, const work_list *list) {
 static uint32_t count_kept_units(worker *w) {
     name_list files;
     uint32_t own = 0, foreign = 0;
-    if (!folder_list(&w->memory, w->folder, &files, NULL))
+    if (w->list->trial || !folder_list(&w->memory, w->folder, &files, NULL))
         return 0;
     for (uint32_t i = 0; i < files.count; i++) {
         const char *suffix = strrchr(files.names[i], '.');
@@ -55,7 +57,7 @@ static uint32_t count_kept_units(worker *w) {
 /* A shard is nothing without its files. A plain bake can do without them, and leaves as much again for the artifact,
  * and room for those that follow. */
 static bool plan_saving(worker *w, kiln_error *err) {
-    bool is_shard = w->run->desc->shard_count;
+    bool is_shard = w->is_shard;
     double needed = (double)(w->list->unit_count - count_kept_units(w)) *
                     (double)(w->list->bytes_used ? w->list->likely_bytes : w->list->result_bytes);
     double room = fmax(path_free_bytes(w->folder) - (is_shard ? 0 : fmax(w->run->disk_growth, 0)), 0);
@@ -65,7 +67,7 @@ static bool plan_saving(worker *w, kiln_error *err) {
              size_text_of(needed).text, size_text_of(room).text);
         return error_locate(err, (location){.file = w->run->out});
     }
-    if (!w->saves)
+    if (!w->saves && !w->list->trial)
         report(w->run->callbacks, KILN_MESSAGE_WARNING,
                "%s cannot be resumed if it is interrupted: that needs %s, and the disk has %s to spare", w->list->task,
                size_text_of(2 * needed).text, size_text_of(room).text);
@@ -99,12 +101,12 @@ static bool compute_unit(worker *w, uint32_t unit, const char *path, kiln_error 
 static bool do_unit(worker *w, uint32_t unit, kiln_error *err) {
     arena scratch = {0};
     const char *path =
-        arena_format(&scratch, err, "%s/%.*s-%u%s", w->folder, CUT_DIGITS, w->cut.hex, unit, UNIT_SUFFIX);
+        arena_format(&scratch, err, "%s/%.*s-%u%s", w->folder, CUT_DIGITS, w->cut.hex, unit, w->list->trial ? TRIAL_SUFFIX : UNIT_SUFFIX);
     byte_span kept;
     bool found = path && sealed_read(&scratch, path, &kept) &&
                  (w->list->bytes_used ? kept.size <= w->list->result_bytes : kept.size == w->list->result_bytes);
     bool ok = found || (path && compute_unit(w, unit, path, err));
-    if (ok && !w->run->desc->shard_count)
+    if (ok && !w->is_shard)
         ok = w->list->collect(w->list->context, unit, found ? kept.data : w->result, err);
     ++*(found ? &w->reused : &w->computed);
     arena_release(&scratch);
@@ -114,21 +116,22 @@ static bool do_unit(worker *w, uint32_t unit, kiln_error *err) {
 static bool do_share(worker *w, kiln_error *err) {
     const work_list *list = w->list;
     const kiln_callbacks *to = w->run->callbacks;
-    uint32_t shards = MAX(w->run->desc->shard_count, 1);
+    uint32_t shards = w->is_shard ? w->run->desc->shard_count : 1;
+    double own_share = 1 - list->progress_before - list->progress_after;
     /* Lists start at different shards, so that many short ones still spread evenly. */
     uint64_t offset = (uint8_t)list->key.hex[0] * 131u + (uint8_t)list->key.hex[1];
-    bool ok = report_progress(to, list->task, 0, err);
+    bool ok = report_progress(to, list->task, list->progress_before, err);
     for (uint64_t unit = (w->run->desc->shard + offset) % shards; ok && unit < list->unit_count; unit += shards)
         ok = do_unit(w, (uint32_t)unit, err) &&
-             report_progress(to, list->task, (double)(unit + 1) / list->unit_count, err);
-    if (ok && (w->reused || w->run->desc->shard_count))
+             report_progress(to, list->task, list->progress_before + own_share * (double)(unit + 1) / list->unit_count, err);
+    if (ok && !list->trial && (w->reused || w->is_shard))
         report(to, KILN_MESSAGE_NOTE, "%s: of %u units, %u were computed and %u reused", list->task, list->unit_count,
                w->computed, w->reused);
     return ok;
 }
 
 work_outcome work_run(bake_run *run, const work_list *list, kiln_error *err) {
-    worker w = {run, list, .cut = cut_of(run, list), .started = clock_seconds()};
+    worker w = {run, list, .cut = cut_of(run, list), .is_shard = run->desc->shard_count && !list->trial, .started = clock_seconds() - list->seconds_before};
     w.folder = kept_work_folder(run, list->key, &w.memory, err);
     bool ok = w.folder && plan_saving(&w, err) && (w.result = arena_alloc(&w.memory, list->result_bytes, 1, err));
     if (run->hardware)
@@ -137,7 +140,7 @@ work_outcome work_run(bake_run *run, const work_list *list, kiln_error *err) {
     if (run->hardware)
         device_keep_work_in(run->hardware, NULL);
     arena_release(&w.memory);
-    return !ok ? WORK_FAILED : run->desc->shard_count ? WORK_SHARED : WORK_DONE;
+    return !ok ? WORK_FAILED : w.is_shard ? WORK_SHARED : WORK_DONE;
 }
 
 uint64_t work_unit_paths(const bake_run *run) {

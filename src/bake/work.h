@@ -19,6 +19,10 @@ typedef struct work_list {
     /* Optional, for results that are mostly far smaller: they are then not zeroed, and this tells one's size. */
     size_t (*bytes_used)(void *context, const void *result);
     size_t likely_bytes;
+    /* From 1, for a list whose results decide the lists after it. Every shard needs all of it, and collects it. */
+    uint32_t trial;
+    double progress_before, progress_after; /* the shares of the task that are other lists' */
+    double seconds_before;                  /* that earlier lists took */
 } work_list;
 
 work_outcome work_run(bake_run *run, const work_list *list, kiln_error *err);

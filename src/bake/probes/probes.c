@@ -1,7 +1,8 @@
-/* The probe baker: each volume is placed, lit and written a run of probes at a time. */
+/* The baker of dense volumes: each is placed, lit and written a run of probes at a time. */
 #include "bake/probes/layers.h"
 #include "bake/probes/masks.h"
 #include "bake/probes/order.h"
+#include "bake/probes/plan.h"
 #include "bake/probes/rounds.h"
 #include "bake/work.h"
 #include "base/memory_room.h"
@@ -10,22 +11,11 @@
 #include <stdio.h>
 
 enum {
-    MOST_SAMPLES = 1 << 21,      /* keeps a probe's rays, over all rounds, within 32 bits */
     MOST_PLACED_EARLY = 1 << 13, /* probes placed in advance, to show where bounces are worth sharing */
     EARLY_RUN = 64,
     MOST_UNIT_PROBES = 1 << 15,
     MOST_UNIT_BYTES = 1 << 27
 };
-
-typedef struct volume_plan {
-    lighting light;
-    probe_volume_desc desc;
-    k_job job;
-    light_layers layers; /* without the emitter layer, which is the job's last */
-    const float *judged_scales[K_MAX_LIGHT_LAYERS];
-    mixed_lights mixed;
-    uint32_t mask_planes;
-} volume_plan;
 
 typedef struct volume_bake {
     bake_job *owner;
@@ -264,61 +254,14 @@ static double memory_needed(const bake_run *run, const volume_plan *p) {
     return (double)probes_per_unit(run, p) * (double)per_probe + (double)p->desc.grid.count * sizeof(uint32_t);
 }
 
-/* A light that is off at every anchor is there for a game to turn on, and must be as sure as any. */
-static const float *judged_scales(const float *scales, uint32_t anchor_count, const float *ones) {
-    for (uint32_t i = 0; i < anchor_count; i++)
-        if (scales[i] > 0)
-            return scales;
-    return ones;
-}
-
-static bool plan_lights(bake_run *run, volume_plan *p, kiln_error *err) {
-    if (!list_light_layers(run->scene, &p->light, &run->memory, &p->layers, err) ||
-        !list_mixed_lights(run->scene, &p->light, &run->memory, &p->mixed, err))
-        return false;
-    uint32_t anchors = p->light.channel_count;
-    p->job.layer_count = p->layers.count + (p->desc.emitter_scales != NULL);
-    for (uint32_t i = 0; i < p->job.layer_count; i++)
-        p->judged_scales[i] = judged_scales(i < p->layers.count ? p->layers.lights[i].scales : p->desc.emitter_scales,
-                                            anchors, p->light.emitter_scales);
-    for (uint32_t i = 0; i < p->mixed.count; i++) {
-        memcpy(p->mixed.lights[i].min, p->desc.grid.min, sizeof p->desc.grid.min);
-        memcpy(p->mixed.lights[i].max, p->desc.grid.max, sizeof p->desc.grid.max);
-    }
-    p->mask_planes = probe_mask_planes(&p->mixed, anchors);
-    p->desc.mixed_count = p->mixed.count, p->desc.mixed = p->mixed.lights;
-    return true;
-}
-
 static bool plan_volume(bake_job *job, kiln_error *err) {
-    const recipe *r = job->run->recipe;
-    const volume_table *table = &r->volumes.items[job->number];
+    const volume_table *table = &job->run->recipe->volumes.items[job->number];
     volume_plan *p = job->plan;
-    if (r->samples > MOST_SAMPLES)
-        return fail_at(err, (location){r->path, "samples"}, "probes take at most %d samples, not %u", MOST_SAMPLES,
-                       r->samples);
-    p->desc = (probe_volume_desc){.anchor_count = r->anchors.count,
-                                  .anchors = r->anchors.items,
-                                  .sample_count = r->samples,
-                                  .seed = r->seed,
-                                  .harmonics = true,
-                                  .emitters_direct = r->emitter_layer.direct};
     if (!probe_grid_make(table->min, table->max, table->spacing, &p->desc.grid, err))
         return error_locate(err, table->source->where);
-    if (!run_world(job->run, err) || !job_compose_lighting(job, r->anchors, r->emitter_layer.source, &p->light, err))
+    if (!plan_volume_light(job, err))
         return false;
-    if (r->emitter_layer.source) /* all emitters share the first one's scales */
-        p->desc.emitter_scales = p->light.emitter_scales + p->light.channel_count;
-    p->desc.direct_sun = p->light.sun_mode == LIGHT_BAKED;
-    p->job = (k_job){K_SOURCE_PROBE, K_JOB_HARMONICS | (p->desc.direct_sun ? K_JOB_DIRECT_SUN : 0), r->seed,
-                     .sample_count = PROBE_RAYS_PER_SAMPLE * ((r->samples + LEAST_ROUNDS - 1) / LEAST_ROUNDS)};
-    if (!plan_lights(job->run, p, err))
-        return false;
-    job_uses_world(job, job->run->scene);
-    job_uses_lighting(job, &p->light, r->anchors);
-    const uint32_t settings[] = {r->samples, r->seed, r->share_bounces};
-    JOB_SETTING(job, settings);
-    JOB_SETTING(job, p->desc.grid);
+    p->job.sample_count = PROBE_RAYS_PER_SAMPLE * ((p->desc.sample_count + LEAST_ROUNDS - 1) / LEAST_ROUNDS);
     job->target.bytes = probe_volume_bytes(&p->desc);
     job->memory_bytes = memory_needed(job->run, p);
     return true;
@@ -422,7 +365,10 @@ static void end_volume(bake_job *job) {
 }
 
 static uint32_t count_volumes(const recipe *r) { return r->volumes.count; }
-static const char *name_volume(const recipe *r, uint32_t number) { return r->volumes.items[number].name; }
+
+static const baker *choose_baker(const recipe *r, uint32_t number) {
+    return r->volumes.items[number].spacing > 0 ? &probes_baker : &adaptive_probes_baker;
+}
 
 const baker probes_baker = {.kind = &probes_kind,
                             .revision = PROBES_REVISION,
@@ -430,6 +376,7 @@ const baker probes_baker = {.kind = &probes_kind,
                             .plan_bytes = sizeof(volume_plan),
                             .work_bytes = sizeof(volume_bake),
                             .count = count_volumes,
+                            .choose = choose_baker,
                             .name = name_volume,
                             .plan = plan_volume,
                             .run = run_volume,
