@@ -1,9 +1,12 @@
 #include "bake/probes/adaptive/cuts.h"
+#include "tune.h"
 
 /* Areas are in sides squared. */
 static const float LARGE_TRIANGLE = 0.06f; /* it gets a cut wherever it reaches, if only with a corner */
 static const float LEAST_WALL = 0.08f;
-static const float CURVE_DEPTH = 0.025f, CURVE_COSINE = 0.9f; /* how far a curved wall may stray from one plane */
+#define CURVE_DEPTH T("CD",0.1)
+#define CURVE_COSINE T("CC",0.6)
+ /* how far a curved wall may stray from one plane */
 static const float FLAT_SHARE = 0.3f; /* a wall with that much of it on one plane is flat, and the rest is trim */
 static const float INSET = 0.02f;     /* so that a corner which touches another wall stays on its own side */
 enum { MARKS_OF_SMALL = 96, CANDIDATES = 10 };
@@ -12,6 +15,11 @@ void walls_start(wall_finder *w, const octree *tree, const voxel *v) {
     w->step = maxf(v->area, 1) / MARKS_OF_SMALL;
     w->due = w->step / 2;
     w->exact = maxf(0.25f * tree->shape.lift / voxel_side(tree, v), 1e-4f);
+    float unit_area = squared(tree->shape.unit / voxel_side(tree, v));
+    w->large = maxf(LARGE_TRIANGLE, T("LT",0.1) * unit_area);
+    w->least_flat = maxf(LEAST_WALL, T("LF",0.03) * unit_area);
+    w->least_curved = maxf(T("LC",0.5), w->least_flat);
+    w->is_exact = true;
     w->count = w->cut_count = w->region_count = 0;
 }
 
@@ -29,7 +37,7 @@ static void add_mark(wall_finder *w, mark added) {
 
 void walls_add(wall_finder *w, const facet *f) {
     const convex *c = &f->outline;
-    if (f->whole_area >= LARGE_TRIANGLE) {
+    if (f->whole_area >= w->large) {
         vec3 middle = convex_middle(c);
         for (uint32_t i = 0; i < c->count; i++)
             add_mark(w, (mark){v3_mix(c->corners[i], middle, INSET), f->normal, f->area / (float)c->count + 1e-9f, true});
@@ -52,13 +60,13 @@ static bool lies_on(const mark *m, const wall *w) {
            fabsf(v3_dot(m->normal, w->normal)) > CURVE_COSINE;
 }
 
-static float support_of(const wall *w, const mark *marks, uint32_t count) {
+static float support_of(const wall *w, float bonus, const mark *marks, uint32_t count) {
     float sum = 0;
     bool has_large = false;
     for (const mark *m = marks; m < marks + count; m++)
         if (lies_on(m, w))
             sum += m->weight, has_large |= m->is_large;
-    return has_large ? sum + LEAST_WALL : sum;
+    return has_large ? sum + bonus : sum;
 }
 
 /* The plane through the middle of a curved wall. */
@@ -78,7 +86,7 @@ static wall level_out(wall around, const mark *marks, uint32_t count) {
 
 /* Candidates are picked by weight, so that a large wall is sure to be among them. */
 static bool choose_wall(const wall_finder *finder, const mark *marks, uint32_t count, wall *chosen) {
-    float total = 0, best = FLAT_SHARE * 2 * LEAST_WALL;
+    float total = 0, best = 0;
     for (uint32_t i = 0; i < count; i++)
         total += marks[i].weight;
     bool found = false, tried_large = false;
@@ -90,9 +98,11 @@ static bool choose_wall(const wall_finder *finder, const mark *marks, uint32_t c
             continue;
         tried_large |= m->is_large;
         wall flat = {m->point, m->normal, finder->exact}, curved = {m->point, m->normal, CURVE_DEPTH};
-        float on_plane = support_of(&flat, marks, count), support = maxf(on_plane, FLAT_SHARE * support_of(&curved, marks, count));
-        if (support >= best && (support > on_plane || support >= LEAST_WALL))
-            best = support * 1.0001f, *chosen = support > on_plane ? curved : flat, found = true;
+        float on_plane = support_of(&flat, finder->least_flat, marks, count), near_plane = support_of(&curved, 0, marks, count);
+        bool is_curved = FLAT_SHARE * near_plane > on_plane && near_plane >= finder->least_curved;
+        float support = is_curved ? FLAT_SHARE * near_plane : on_plane >= finder->least_flat ? on_plane : 0;
+        if (support > best)
+            best = support, *chosen = is_curved ? curved : flat, found = true;
     }
     if (found && chosen->depth > finder->exact)
         *chosen = level_out(*chosen, marks, count);
@@ -111,8 +121,11 @@ static kiln_probe_cut cut_along(wall w) {
 /* Makes at most `regions` regions. Reorders the marks. */
 static uint32_t divide(wall_finder *finder, mark *marks, uint32_t count, uint32_t regions) {
     wall chosen;
-    if (regions < 2 || !count || !choose_wall(finder, marks, count, &chosen))
+    if (regions < 2 || !count || !choose_wall(finder, marks, count, &chosen)) {
+        finder->is_exact &= !count;
         return link_to(KILN_LINK_ZONE, finder->region_count++);
+    }
+    finder->is_exact &= chosen.slack == 0;
     uint32_t place = finder->cut_count++, kept = 0, behind = 0;
     kiln_probe_cut *cut = &finder->cuts[place];
     *cut = cut_along(chosen);

@@ -15,9 +15,11 @@ typedef struct mark {
 typedef struct wall_finder {
     float step, due; /* the area between the marks of small triangles, and until the next */
     float exact;     /* how far rounding may put a point from its plane, in sides */
+    float large, least_flat, least_curved; /* the areas of a large triangle, and of the smallest walls */
     uint32_t count;
     mark marks[MOST_MARKS];
     /* The result. Each zone link is a convex region of its own. */
+    bool is_exact; /* flat cuts account for every mark */
     uint32_t link, cut_count, region_count;
     kiln_probe_cut cuts[MOST_ZONES];
 } wall_finder;

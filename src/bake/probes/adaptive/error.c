@@ -11,13 +11,18 @@ enum { LANES = 8, BINS = 8 * 6, LEAST_AIR_SAMPLES = 2 };
 
 typedef struct leaf_errors {
     float smooth[LANES], all[LANES], in_air[LANES];
+    uint32_t backs, lit_backs; /* samples that see only backs */
 } leaf_errors;
+
+static float importance_of(const voxel *v, const light_sample *s) {
+    return s->sees_backs && v->has_void ? 0 : s->is_behind ? T("BA",0.03) : s->sees_sky ? OUTDOORS : 1;
+}
 
 float seen_area(const octree *tree, const voxel *v) {
     const sample_list *list = &v->samples[ON_SURFACE];
     float seen = 0;
     for (uint32_t i = 0; i < list->count; i++)
-        seen += list->items[i].sees_sky ? OUTDOORS : 1;
+        seen += importance_of(v, &list->items[i]);
     return list->count ? seen / v->density * squared(voxel_side(tree, v) / tree->shape.unit) : 0;
 }
 
@@ -46,10 +51,16 @@ static void sum_up(const tally *t, lanes4 *smooth, lanes4 *all) {
     }
 }
 
+static void count_backs(const fitting *f, const voxel *v, const light_sample *s, lanes4 light, uint32_t *backs, uint32_t *lit) {
+    lane_bits dark = in_void(f, v, s, light);
+    *backs += s->sees_backs, *lit += s->sees_backs && !(dark[0] & dark[1] & dark[2] & dark[3]);
+}
+
 VECTOR_CLONES static void measure_leaf(const fitting *f, uint32_t place, size_t first_lane, leaf_errors *errors) {
     const voxel *v = &f->tree->voxels[f->probes->leaves.items[place]];
     const sample_list *surface = &v->samples[ON_SURFACE], *air = &v->samples[IN_AIR];
     lanes4 smooth = {0}, all = {0}, in_air = {0};
+    uint32_t backs = 0, lit_backs = 0;
     for (uint32_t zone = 0, s = 0, a = 0; zone < v->zone_count; zone++) {
         zone_values values;
         float weights[8];
@@ -58,7 +69,9 @@ VECTOR_CLONES static void measure_leaf(const fitting *f, uint32_t place, size_t 
             const air_value *own = &f->in_air[f->starts[place][IN_AIR] + a];
             corner_weights(air->items[a].point, weights);
             lanes4 found = blend_zone(&values, weights).terms[0], light = own->light.terms[0];
-            in_air += miss_of(f, light + own->noise, found) * miss_of(f, light - own->noise, found);
+            lanes4 product = miss_of(f, light + own->noise, found) * miss_of(f, light - own->noise, found);
+            in_air += lanes_select(in_void(f, v, &air->items[a], light), lanes_all(0), product * importance_of(v, &air->items[a]));
+            count_backs(f, v, &air->items[a], light, &backs, &lit_backs);
         }
         if (s == surface->count || surface->items[s].zone != zone)
             continue;
@@ -67,12 +80,16 @@ VECTOR_CLONES static void measure_leaf(const fitting *f, uint32_t place, size_t 
             vec3 point = surface->items[s].point, normal = octahedral_unpack(surface->items[s].normal);
             corner_weights(point, weights);
             irradiance_terms blended = blend_zone(&values, weights);
-            lanes4 miss = miss_of(f, f->on_surfaces[f->starts[place][ON_SURFACE] + s], irradiance_facing(&blended, normal));
+            lanes4 light = f->on_surfaces[f->starts[place][ON_SURFACE] + s];
+            lanes4 miss = lanes_select(in_void(f, v, &surface->items[s], light), lanes_all(0), miss_of(f, light, irradiance_facing(&blended, normal)));
+            count_backs(f, v, &surface->items[s], light, &backs, &lit_backs);
             uint32_t bin = bin_of(point, normal);
+            miss *= sqrtf(importance_of(v, &surface->items[s]));
             t.sums[bin] += miss, t.squares[bin] += miss * miss, t.counts[bin]++;
         }
         sum_up(&t, &smooth, &all);
     }
+    errors->backs = backs, errors->lit_backs = MAX(lit_backs, errors->lit_backs);
     for (size_t lane = 0; lane < 4; lane++) {
         errors->smooth[first_lane + lane] = smooth[lane] / (float)MAX(surface->count, 1);
         errors->all[first_lane + lane] = all[lane] / (float)MAX(surface->count, 1);
@@ -92,11 +109,14 @@ static void judge_leaf(const octree *tree, voxel *v, const leaf_errors *errors, 
     const sample_list *air = &v->samples[IN_AIR];
     float air_area = 0;
     for (uint32_t i = 0; i < air->count; i++)
-        air_area += (air->items[i].sees_sky ? OUTDOORS : 1) * AIR_SHARE * squared(voxel_side(tree, v) / tree->shape.unit) / (float)air->count;
+        air_area += importance_of(v, &air->items[i]) * AIR_SHARE * squared(voxel_side(tree, v) / tree->shape.unit) / (float)air->count;
+    v->has_void = errors->backs ? errors->lit_backs < T("LB",0.15) * errors->backs : v->has_void;
     v->noise = over_lanes(errors->all, lanes);
-    float area = seen_area(tree, v);
-    float on_surfaces = (over_lanes(errors->smooth, lanes) + ROUGH_SHARE * v->noise - TOLERANCE) * area,
-          in_air = (over_lanes(errors->in_air, lanes) - T("AT",0.004)) * air_area;
+    float area = seen_area(tree, v), whole = (float)v->samples[ON_SURFACE].count / v->density * squared(voxel_side(tree, v) / tree->shape.unit);
+    float on_surfaces = (over_lanes(errors->smooth, lanes) + ROUGH_SHARE * v->noise) * whole - TOLERANCE * area;
+    v->noise *= whole / (area + 1e-20f);
+    float
+          in_air = over_lanes(errors->in_air, lanes) * AIR_SHARE * squared(voxel_side(tree, v) / tree->shape.unit) - T("AT",0.004) * air_area;
     v->gain = maxf(on_surfaces, 0) + maxf(in_air, 0);
     v->air_varies = in_air > maxf(on_surfaces, 0);
 }
@@ -120,6 +140,34 @@ static void mix_lanes(const volume_plan *p, const float *layer_weights, uint32_t
     }
 }
 
+/* A voxel that is split alone gains little, since nearly all of its new probes hang on its neighbours. So each takes
+ * much of its gain from those of its own size around it, which also evens out the noise. */
+static bool share_gains(fitting *f, kiln_error *err) {
+    const lattice *l = f->probes;
+    struct { float sum, count; uint32_t level; } *around = arena_alloc(&f->memory, l->probe_count, sizeof *around, err);
+    for (uint32_t i = 0; around && i < l->leaves.count; i++) {
+        const voxel *v = &f->tree->voxels[l->leaves.items[i]];
+        for (uint32_t k = 8 * v->first_zone; (v->samples[ON_SURFACE].count || v->air_varies) && k < 8 * v->end_zone; k++) {
+            __typeof__(around) own = &around[l->corners[k / 8][k % 8]];
+            if (v->level > own->level)
+                own->sum = own->count = 0, own->level = v->level;
+            if (v->level == own->level)
+                own->sum += v->gain, own->count++;
+        }
+    }
+    for (uint32_t i = 0; around && i < l->leaves.count; i++) {
+        voxel *v = &f->tree->voxels[l->leaves.items[i]];
+        float sum = 0, best = 0, count = 0;
+        for (uint32_t k = 8 * v->first_zone; (v->samples[ON_SURFACE].count || v->air_varies) && k < 8 * v->end_zone; k++) {
+            __typeof__(around) own = &around[l->corners[k / 8][k % 8]];
+            float mean = own->sum / own->count * (own->level > v->level ? T("FN",4) : 1);
+            sum += mean, count++, best = maxf(mean, best);
+        }
+        v->gain = count > 0 ? mixf(v->gain, mixf(sum / count, best, T("GB",0.5)), T("GS",0.6)) : v->gain;
+    }
+    return around != NULL;
+}
+
 bool measure_errors(fitting *f, const float *layer_weights, kiln_error *err) {
     const volume_plan *p = f->light->plan;
     const voxel_list *leaves = &f->probes->leaves;
@@ -139,5 +187,5 @@ bool measure_errors(fitting *f, const float *layer_weights, kiln_error *err) {
 #pragma omp parallel for
     for (uint32_t i = 0; i < leaves->count; i++)
         judge_leaf(f->tree, &f->tree->voxels[leaves->items[i]], &errors[i], lanes);
-    return true;
+    return share_gains(f, err);
 }

@@ -7,39 +7,72 @@
 #include "tune.h"
 
 #define SMOOTHING T("SM",1.5) /* how many samples' worth each zone pulls its corners together with */
-#define OVERSHOOT T("OV",1.7) /* below 2, steps still converge */
-static const float DIM_SHARE = 0.1f, DIMMEST_SHARE = 0.002f; /* of the median light, and of the mean */
+#define OVERSHOOT T("OV",1.3) /* below 2, steps still converge */
+static const float BLACK_SHARE = 0.002f;
+#define DIM_SHARE T("DIM",0.1)
+ /* of the median light, and of the mean */
 static const float TRACE_OF_PULL = 1e-3f; /* so that the first step gives every probe some light */
-enum { GROUPS = 8 * KILN_TREE_MOST_DEPTH, DIM_SAMPLES = 2048 };
+enum { GROUPS = 8 * KILN_TREE_MOST_DEPTH, BLOCK_SIDE = 8, DIM_SAMPLES = 2048 };
 
-typedef struct pull {
+typedef struct even_pull {
     irradiance_terms toward;
     lanes4 weight;
+} even_pull;
+
+/* Surfaces pull on the light about the axes that they face, and each axis moves by its own weight. So the dark side of
+ * a curtain, whose errors count for most, does not hold back the bright one. */
+typedef struct side_pull {
+    lanes4 toward, weight;
+} side_pull;
+
+typedef struct pull {
+    even_pull even;
+    side_pull sides[6];
 } pull;
 
-typedef enum step_kind { FIRST_STEP, MASK_STEP, AIR_STEP, FULL_STEP } step_kind;
+typedef enum step_kind { FIRST_STEP, MASK_STEP, FULL_STEP } step_kind;
 
 static const voxel *leaf_at(const fitting *f, uint32_t place) { return &f->tree->voxels[f->probes->leaves.items[place]]; }
-static uint32_t group_of(const voxel *v) { return 8 * v->level + (v->at[0] & 1) + 2 * (v->at[1] & 1) + 4 * (v->at[2] & 1); }
+
+static uint32_t group_of(const voxel *v) {
+    return 8 * v->level + (v->at[0] / BLOCK_SIDE & 1) + 2 * (v->at[1] / BLOCK_SIDE & 1) + 4 * (v->at[2] / BLOCK_SIDE & 1);
+}
+
+static bool share_block(const voxel *a, const voxel *b) {
+    return ((a->at[0] ^ b->at[0]) | (a->at[1] ^ b->at[1]) | (a->at[2] ^ b->at[2])) < BLOCK_SIDE;
+}
+
+static void group_leaves(fitting *f) {
+    uint32_t count = f->probes->leaves.count, ends[GROUPS + 1] = {0}, blocks = 0;
+    for (uint32_t i = 0; i < count; i++)
+        ends[group_of(leaf_at(f, i)) + 1]++;
+    for (uint32_t group = 0; group < GROUPS; group++)
+        ends[group + 1] += ends[group];
+    for (uint32_t i = 0; i < count; i++)
+        f->by_block[ends[group_of(leaf_at(f, i))]++] = i;
+    for (uint32_t group = 0, i = 0; group < GROUPS; f->group_starts[++group] = blocks)
+        for (uint32_t first = i; i < ends[group]; i++)
+            if (i == first || !share_block(leaf_at(f, f->by_block[i]), leaf_at(f, f->by_block[i - 1])))
+                f->block_starts[blocks++] = i;
+    f->block_starts[blocks] = count;
+}
 
 bool fit_start(fitting *f, const octree *tree, const lattice *probes, const sample_light *light, kiln_error *err) {
     *f = (fitting){.tree = tree, .probes = probes, .light = light};
-    uint32_t count = probes->leaves.count, next[GROUPS];
-    if (!(f->grouped = ARENA_NEW(&f->memory, uint32_t, count, err)) ||
+    uint32_t count = probes->leaves.count;
+    if (!(f->by_block = ARENA_NEW(&f->memory, uint32_t, count, err)) ||
+        !(f->block_starts = ARENA_NEW(&f->memory, uint32_t, count + 1, err)) ||
         !(f->starts = arena_alloc(&f->memory, count + 1, sizeof *f->starts, err)))
         return false;
-    for (uint32_t i = 0; i < count; i++) {
-        f->group_starts[group_of(leaf_at(f, i)) + 1]++;
+    group_leaves(f);
+    for (uint32_t i = 0; i < count; i++)
         for (int kind = 0; kind < SAMPLE_KINDS; kind++)
             f->starts[i + 1][kind] = f->starts[i][kind] + leaf_at(f, i)->samples[kind].count;
-    }
-    for (uint32_t group = 0; group < GROUPS; group++)
-        f->group_starts[group + 1] += next[group] = f->group_starts[group];
-    for (uint32_t i = 0; i < count; i++)
-        f->grouped[next[group_of(leaf_at(f, i))]++] = i;
     return (f->on_surfaces = ARENA_NEW(&f->memory, lanes4, f->starts[count][ON_SURFACE], err)) &&
            (f->in_air = ARENA_NEW(&f->memory, air_value, f->starts[count][IN_AIR], err)) &&
            (f->values = ARENA_NEW(&f->memory, irradiance_terms, probes->probe_count, err)) &&
+           (f->moves = ARENA_NEW(&f->memory, irradiance_terms, probes->probe_count, err)) &&
+           group_samples(tree, probes->leaves, &f->memory, &f->patches, err) &&
            (f->pulls = ARENA_NEW(&f->memory, pull, probes->probe_count, err));
 }
 
@@ -66,114 +99,173 @@ static float find_dim(const fitting *f, int lane) {
         sum += lit[count], count += lit[count] > 0;
     }
     qsort(lit, count, sizeof *lit, compare_floats);
-    return count ? maxf(maxf(DIM_SHARE * lit[count / 2], DIMMEST_SHARE * sum / (float)count), 1e-12f) : 1;
+    uint32_t black = 0;
+    while (black < count && lit[black] < BLACK_SHARE * sum / (float)count)
+        black++;
+    return count ? maxf(DIM_SHARE * lit[(black + count) / 2], 1e-12f) : 1;
 }
 
 static inline lanes4 relative_weight(const fitting *f, lanes4 light) {
     lanes4 share = f->dim / (light + f->dim);
-    return share * share;
+    return share * (share + T("PW",0.2));
+}
+
+static inline lanes4 counted_weight(const fitting *f, const voxel *v, const light_sample *s, lanes4 light) {
+    return lanes_select(in_void(f, v, s, light), lanes_all(1e-5f), lanes_all(sample_weight(f->light, s->id) * (s->is_behind ? T("BW",0.02) : 1)));
+}
+
+static void sum_patches(const fitting *f) {
+#pragma omp parallel for schedule(dynamic, 256)
+    for (uint32_t i = 0; i < f->probes->leaves.count; i++) {
+        const voxel *v = leaf_at(f, i);
+        patch *patches = &f->patches.patches[f->patches.starts[i]];
+        for (patch *p = patches; p < &f->patches.patches[f->patches.starts[i + 1]]; p++)
+            p->light = p->weight = lanes_all(0);
+        for (uint32_t k = 0, at = f->starts[i][ON_SURFACE]; k < v->samples[ON_SURFACE].count; k++, at++) {
+            lanes4 light = f->on_surfaces[at], weight = counted_weight(f, v, &v->samples[ON_SURFACE].items[k], light);
+            patch *p = &patches[f->patches.of_sample[at]];
+            p->light += weight * light, p->weight += weight;
+        }
+    }
 }
 
 static inline void add_pull(pull *restrict sum, const pull *restrict added, float weight) {
-    for (int i = 0; i < 4 * (TERMS + 1); i++)
+    for (size_t i = 0; i < sizeof *sum / sizeof(float); i++)
         ((float *)sum)[i] += weight * ((const float *)added)[i];
 }
 
-static inline void pull_corners(pull corners[8], const pull *own, const float weights[8]) {
-    for (int k = 0; k < 8; k++)
-        add_pull(&corners[k], own, weights[k]);
+static inline void add_even_pull(even_pull *restrict sum, const even_pull *restrict added, float weight) {
+    for (size_t i = 0; i < sizeof *sum / sizeof(float); i++)
+        ((float *)sum)[i] += weight * ((const float *)added)[i];
 }
 
-static inline pull pull_between(const irradiance_terms *from, const irradiance_terms *to, lanes4 weight) {
-    pull p = {.weight = weight};
+static inline void pull_corners(pull *corners[8], const even_pull *own, const float weights[8]) {
+    for (int k = 0; k < 8; k++)
+        add_even_pull(&corners[k]->even, own, weights[k]);
+}
+
+static inline even_pull pull_between(const irradiance_terms *from, const irradiance_terms *to, lanes4 weight) {
+    even_pull p = {.weight = weight};
     for (int k = 0; k < TERMS; k++)
         p.toward.terms[k] = (to->terms[k] - from->terms[k]) * weight;
     return p;
 }
 
-/* A surface changes the light about its own normal by `change`, a quarter as much to the sides, and not behind it. */
-static inline pull pull_about(vec3 n, lanes4 change, lanes4 weight) {
-    const float lobe[TERMS] = {1 / 3.0f, n.y / 2, n.z / 2, n.x / 2, n.x * n.y / 4, n.y * n.z / 4, (3 * n.z * n.z - 1) / 12,
-                               n.x * n.z / 4, (n.x * n.x - n.y * n.y) / 8};
-    pull p = {.weight = weight};
-    for (int k = 0; k < TERMS; k++)
-        p.toward.terms[k] = lobe[k] * (change * weight);
-    return p;
-}
-
-static inline void pull_together(const fitting *f, const zone_values *values, pull corners[8]) {
+static inline void pull_together(const fitting *f, float strength, const zone_values *values, pull *corners[8]) {
     irradiance_terms mean = blend_zone(values, (const float[8]){0.125f, 0.125f, 0.125f, 0.125f, 0.125f, 0.125f, 0.125f, 0.125f});
-    lanes4 weight = SMOOTHING / 8 * relative_weight(f, mean.terms[0]);
-    for (int k = 0; k < 8; k++)
-        corners[k] = pull_between(&values->corners[k], &mean, weight);
+    lanes4 weight = strength * SMOOTHING / 8 * relative_weight(f, mean.terms[0]);
+    for (int k = 0; k < 8; k++) {
+        even_pull own = pull_between(values->corners[k], &mean, weight);
+        add_even_pull(&corners[k]->even, &own, 1);
+    }
 }
 
-static inline void pull_in_air(const fitting *f, step_kind step, const zone_values *values, const light_sample *s,
-                               const irradiance_terms *light, pull corners[8]) {
+static inline void pull_in_air(const fitting *f, const voxel *v, step_kind step, const zone_values *values, const light_sample *s,
+                               const irradiance_terms *light, pull *corners[8]) {
     float weights[8];
     corner_weights(s->point, weights);
     irradiance_terms blended = {0};
-    lanes4 weight = lanes_all(sample_weight(f->light, s->id));
-    if (step >= AIR_STEP) {
+    lanes4 weight = counted_weight(f, v, s, light->terms[0]) * T("AW",1);
+    if (step == FULL_STEP) {
         blended = blend_zone(values, weights);
         weight *= relative_weight(f, blended.terms[0]);
     }
-    for (int k = 0; step < AIR_STEP && k < 8; k++)
+    for (int k = 0; step != FULL_STEP && k < 8; k++)
         weights[k] += TRACE_OF_PULL;
-    pull own = pull_between(&blended, light, weight);
+    even_pull own = pull_between(&blended, light, weight);
     pull_corners(corners, &own, weights);
 }
 
-static inline void pull_on_surface(const fitting *f, const zone_values *values, const light_sample *s, lanes4 light,
-                                   pull corners[8]) {
+static inline void pull_on_surface(const fitting *f, const zone_values *values, const patch *p, pull *corners[8]) {
     float weights[8];
-    corner_weights(s->point, weights);
-    vec3 normal = octahedral_unpack(s->normal);
+    corner_weights(p->point, weights);
+    vec3 normal = p->normal;
     irradiance_terms blended = blend_zone(values, weights);
-    lanes4 found = irradiance_facing(&blended, normal);
-    pull own = pull_about(normal, light - found, T("BE",1) * sample_weight(f->light, s->id) * relative_weight(f, found));
-    pull_corners(corners, &own, weights);
+    lanes4 found = irradiance_facing(&blended, normal), weight = relative_weight(f, found);
+    side_pull own = {(p->light - found * p->weight) * weight, p->weight * weight};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        float along = v3_axis(normal, axis);
+        for (int k = 0; along * along > 1e-3f && k < 8; k++) {
+            side_pull *sum = &corners[k]->sides[2 * axis + (along < 0)];
+            for (int i = 0; i < 8; i++)
+                ((float *)sum)[i] += weights[k] * along * along * ((const float *)&own)[i];
+        }
+    }
+}
+
+/* Where all is behind the set, the samples weigh little, and so must the smoothing. */
+static inline bool is_all_behind(const light_sample *air, const light_sample *air_end, const patch *p, const patch *end) {
+    for (; air < air_end; air++)
+        if (!air->is_behind)
+            return false;
+    for (; p < end; p++)
+        if (!p->is_behind)
+            return false;
+    return true;
 }
 
 VECTOR_CLONES static void pull_leaf(const fitting *f, uint32_t place, step_kind step) {
     const voxel *v = leaf_at(f, place);
-    const sample_list *surface = &v->samples[ON_SURFACE], *air = &v->samples[IN_AIR];
-    for (uint32_t zone = 0, s = 0, a = 0; zone < v->zone_count; zone++) {
+    const light_sample *air = v->samples[IN_AIR].items, *last_air = air + v->samples[IN_AIR].count;
+    const air_value *air_light = &f->in_air[f->starts[place][IN_AIR]];
+    const patch *p = &f->patches.patches[f->patches.starts[place]], *last = &f->patches.patches[f->patches.starts[place + 1]];
+    for (uint32_t zone = 0; zone < v->zone_count; zone++) {
+        const light_sample *air_end = air;
+        const patch *end = p;
+        while (air_end < last_air && air_end->zone == zone)
+            air_end++;
+        while (end < last && end->zone == zone)
+            end++;
         zone_values values;
-        pull corners[8];
-        if (step >= AIR_STEP) {
+        pull *corners[8];
+        for (int k = 0; k < 8; k++)
+            corners[k] = &f->pulls[f->probes->corners[v->first_zone + zone][k]];
+        if (step == FULL_STEP) {
             load_zone(f, v->first_zone + zone, &values);
-            pull_together(f, &values, corners);
-        } else {
-            memset(corners, 0, sizeof corners);
+            pull_together(f, is_all_behind(air, air_end, p, end) ? T("BW",0.02) : 1, &values, corners);
         }
-        for (; a < air->count && air->items[a].zone == zone; a++)
-            pull_in_air(f, step, &values, &air->items[a], &f->in_air[f->starts[place][IN_AIR] + a].light, corners);
-        pull even = {0};
-        for (; (step == FIRST_STEP || step == FULL_STEP) && s < surface->count && surface->items[s].zone == zone; s++) {
-            lanes4 light = f->on_surfaces[f->starts[place][ON_SURFACE] + s];
+        for (; air < air_end; air++)
+            pull_in_air(f, v, step, &values, air, &air_light++->light, corners);
+        for (; p < end; p++)
             if (step == FULL_STEP)
-                pull_on_surface(f, &values, &surface->items[s], light, corners);
-            else
-                even.toward.terms[0] += light, even.weight += 1;
-        }
-        for (int k = 0; k < 8; k++) {
-            if (step == FIRST_STEP)
-                add_pull(&corners[k], &even, TRACE_OF_PULL * TRACE_OF_PULL);
-            add_pull(&f->pulls[f->probes->corners[v->first_zone + zone][k]], &corners[k], 1);
-        }
+                pull_on_surface(f, &values, p, corners);
+            else if (step == FIRST_STEP)
+                for (int k = 0; k < 8; k++)
+                    corners[k]->even.toward.terms[0] += TRACE_OF_PULL * TRACE_OF_PULL * p->light, corners[k]->even.weight += TRACE_OF_PULL * TRACE_OF_PULL * p->weight;
     }
 }
 
+/* The light about +X, -X, +Y, -Y, +Z and -Z is six of the nine terms in another form. */
+static inline irradiance_terms step_of(const pull *p) {
+    const lanes4 *t = p->even.toward.terms;
+    const lanes4 linear[3] = {t[3], t[1], t[2]}, level[3] = {t[0] - t[6] / 2 + t[8], t[0] - t[6] / 2 - t[8], t[0] + t[6]};
+    lanes4 slope[3], mean[3], weights[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const side_pull *up = &p->sides[2 * axis], *down = up + 1;
+        lanes4 ahead = (level[axis] + linear[axis] + up->toward) / (p->even.weight + up->weight + 1e-30f),
+               behind = (level[axis] - linear[axis] + down->toward) / (p->even.weight + down->weight + 1e-30f);
+        slope[axis] = (ahead - behind) / 2, mean[axis] = (ahead + behind) / 2;
+        weights[axis] = (p->even.weight + T("OD",0.25)*(up->weight + down->weight)) / 2 + 1e-30f;
+    }
+    lanes4 all = (mean[0] + mean[1] + mean[2]) / 3;
+    return (irradiance_terms){{all, slope[1], slope[2], slope[0], t[4] / (weights[0] + weights[1]), t[5] / (weights[1] + weights[2]),
+                               mean[2] - all, t[7] / (weights[0] + weights[2]), (mean[0] - mean[1]) / 2}};
+}
+
 /* Keeps the probe within what can be stored, so that it still agrees with those that hang on it once it is. */
-static inline void move_probe(irradiance_terms *value, pull *p, step_kind step) {
-    lanes4 scale = (step < AIR_STEP ? 1 : OVERSHOOT) / (p->weight + 1e-30f);
-    if (step < AIR_STEP)
-        *value = (irradiance_terms){0};
-    lanes4 mean = value->terms[0] = lanes_max(value->terms[0] + scale * p->toward.terms[0], value->terms[0] / 8);
-    for (int k = 1; k < TERMS; k++)
-        value->terms[k] = lanes_min(lanes_max(value->terms[k] + scale * p->toward.terms[k], -3 * mean), 3 * mean);
+static inline void move_probe(irradiance_terms *value, irradiance_terms *move, pull *p, step_kind step) {
+    irradiance_terms change = step_of(p);
     *p = (pull){0};
+    if (step != FULL_STEP) {
+        *value = change, *move = (irradiance_terms){0};
+        return;
+    }
+    lanes4 least = value->terms[0] / 8, most = lanes_all(INFINITY);
+    for (int k = 0; k < TERMS; k++) {
+        lanes4 next = lanes_min(lanes_max(value->terms[k] + OVERSHOOT * change.terms[k] + T("MO",0.3) * move->terms[k], least), most);
+        move->terms[k] = next - value->terms[k], value->terms[k] = next;
+        most = 3 * value->terms[0], least = -most;
+    }
 }
 
 VECTOR_CLONES static void pass_pulls_on(const fitting *f) {
@@ -197,14 +289,15 @@ static void take_step(const fitting *f, step_kind step) {
     for (uint32_t group = 0; group < GROUPS; group++) {
         if (f->group_starts[group] == f->group_starts[group + 1])
             continue;
-#pragma omp for schedule(dynamic, 16)
-        for (uint32_t i = f->group_starts[group]; i < f->group_starts[group + 1]; i++)
-            pull_leaf(f, f->grouped[i], step);
+#pragma omp for schedule(dynamic)
+        for (uint32_t block = f->group_starts[group]; block < f->group_starts[group + 1]; block++)
+            for (uint32_t i = f->block_starts[block]; i < f->block_starts[block + 1]; i++)
+                pull_leaf(f, f->by_block[i], step);
     }
     pass_pulls_on(f);
 #pragma omp parallel for
     for (uint32_t i = 0; i < f->probes->probe_count; i++)
-        move_probe(&f->values[i], &f->pulls[i], step);
+        move_probe(&f->values[i], &f->moves[i], &f->pulls[i], step);
     follow_leaders(f);
 }
 
@@ -212,11 +305,12 @@ bool fit_probes(fitting *f, const lane_mix *mix, uint32_t steps, kiln_error *err
     load_samples(f, mix);
     for (int lane = 0; lane < 4; lane++)
         f->dim[lane] = find_dim(f, lane);
+    sum_patches(f);
     take_step(f, mix->of_masks ? MASK_STEP : FIRST_STEP);
     for (uint32_t i = 0; i < steps; i++) {
         if (!report_poll(f->light->owner->run->callbacks, err))
             return false;
-        take_step(f, i < steps * T("AS",0.25) ? AIR_STEP : FULL_STEP);
+        take_step(f, FULL_STEP);
     }
     return true;
 }

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "bake/probes/adaptive/lattice.h"
+#include "tune.h"
+#include "bake/probes/adaptive/patches.h"
 #include "bake/probes/adaptive/sample_light.h"
 
 typedef struct air_value {
@@ -15,12 +17,15 @@ typedef struct fitting {
     const octree *tree;
     const lattice *probes;
     const sample_light *light;
-    /* Places in the lattice's leaves, in groups of which no two share a corner. */
-    uint32_t *grouped, group_starts[8 * KILN_TREE_MOST_DEPTH + 1];
+    /* Places in the lattice's leaves, block after block of one level. No two blocks of a group share a corner, so threads
+     * can take them in any order, and sums still come out the same. */
+    uint32_t *by_block, *block_starts, group_starts[8 * KILN_TREE_MOST_DEPTH + 1];
     uint32_t (*starts)[SAMPLE_KINDS]; /* of each leaf's values */
+    patch_set patches;
     lanes4 *on_surfaces;
     air_value *in_air;
     struct pull *pulls;
+    irradiance_terms *moves; /* of the last step */
     /* The results. Errors are relative to the light plus `dim`, which is where the eye stops telling dark from darker. */
     irradiance_terms *values; /* [probe] */
     lanes4 dim;
@@ -31,21 +36,25 @@ bool fit_start(fitting *f, const octree *tree, const lattice *probes, const samp
 /* `steps` is how hard it tries; with 0, each probe is the mean of the air around it. */
 bool fit_probes(fitting *f, const lane_mix *mix, uint32_t steps, kiln_error *err);
 
+/* Where a sample lies in a void. It is then all but left out, so that it does not darken what shares its probes. */
+static inline lane_bits in_void(const fitting *f, const voxel *v, const light_sample *s, lanes4 light) {
+    return light < f->dim * (s->sees_backs ? T("VOID",0.1) : v->has_void && !v->is_exact ? T("VF",0.03) : -1);
+}
+
 /* The probes at a zone's corners. */
 typedef struct zone_values {
-    irradiance_terms corners[8];
+    const irradiance_terms *corners[8];
 } zone_values;
 
 static inline void load_zone(const fitting *f, uint32_t zone, zone_values *values) {
     for (int k = 0; k < 8; k++)
-        values->corners[k] = f->values[f->probes->corners[zone][k]];
+        values->corners[k] = &f->values[f->probes->corners[zone][k]];
 }
 
 static inline irradiance_terms blend_zone(const zone_values *values, const float weights[8]) {
     irradiance_terms sum = {0};
-    float *restrict to = (float *)sum.terms;
     for (int k = 0; k < 8; k++)
-        for (int i = 0; i < 4 * TERMS; i++)
-            to[i] += weights[k] * ((const float *)values->corners[k].terms)[i];
+        for (int i = 0; i < TERMS; i++)
+            sum.terms[i] += weights[k] * values->corners[k]->terms[i];
     return sum;
 }

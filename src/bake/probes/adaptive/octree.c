@@ -220,7 +220,7 @@ bool octree_split(octree *tree, voxel_list leaves, kiln_error *err) {
         for (uint32_t k = 0; k < 8; k++)
             tree->voxels[parent->children + k] = (voxel){
                 {2 * parent->at[0] + (k & 1), 2 * parent->at[1] + (k >> 1 & 1), 2 * parent->at[2] + (k >> 2)},
-                parent->level + 1, .density = parent->density / 4, .air_varies = parent->air_varies};
+                parent->level + 1, .density = parent->density / 4, .air_varies = parent->air_varies, .has_void = parent->has_void};
         ok = ok && share_contents(tree, parent) && share_samples(tree, parent, ON_SURFACE) &&
              share_samples(tree, parent, IN_AIR);
         empty_voxel(parent);

@@ -18,6 +18,8 @@ typedef struct light_sample {
     uint32_t id;     /* among those of its kind; K_NONE until it is traced */
     uint8_t zone;
     bool sees_sky;
+    bool is_behind; /* it sees no front, but a back or lies on one: it is outside a set, where players seldom are */
+    bool sees_backs; /* or lies on one. If it is black too, it is in a void, as between a vault and a roof */
 } light_sample;
 
 enum sample_kind { ON_SURFACE, IN_AIR, SAMPLE_KINDS };
@@ -38,6 +40,8 @@ typedef struct voxel {
     float density; /* of the surface samples that have been tried, on each side */
     /* Set by its survey. Zone links count from 0 in each voxel, and KILN_LINK_NONE is the inside of a solid. */
     bool is_surveyed, air_varies, is_settled;
+    bool is_exact; /* flat cuts account for all of its surfaces */
+    bool has_void; /* its samples that see backs, or its parent's, have no light */
     uint32_t link, cut_count, zone_count;
     kiln_probe_cut *cuts;
     /* Set by the last measure of its error. */

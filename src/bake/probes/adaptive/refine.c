@@ -7,8 +7,8 @@
 
 /* Lengths are in units. */
 static const float ROOM_VOXEL = 2, LEAST_FOLDED_AREA = 2; /* larger voxels are split unseen where they hold that much */
-#define LEAST_GAIN T("GAIN",0.0006)  /* squared relative error times area, at 16 samples */
-#define DENSITY T("DEN",16)
+#define LEAST_GAIN T("GAIN",0.001)  /* squared relative error times area, at 16 samples */
+#define DENSITY T("DEN",32)
 #define FIRST_SAMPLES T("FIRST",30000)
 static const float TRIAL_SHARE = 0.6f; /* of the bake's time */
 enum { LEAST_LEVEL = 2, MOST_ROUNDS = 12, USUAL_SAMPLES = 16 };
@@ -75,7 +75,7 @@ static bool split_around_detail(refinement *r, kiln_error *err) {
 static sampling trial_sampling(const void *context, const octree *tree, const voxel *v) {
     float side = side_in_units(tree, v), times = *(const float *)context;
     float in_air = maxf(clampf(T("AN",6) * side, 1, 8), v->air_varies ? T("AV",4) : 0);
-    return (sampling){DENSITY * times, (uint32_t)(in_air * minf(times, 8))};
+    return (sampling){DENSITY * maxf(times, powf(clampf(4 * side, 0.25f, 8), T("DE",0.5))), (uint32_t)(in_air * minf(times, 8))};
 }
 
 /* Paths go where noise is, and to large voxels, whose noise is seen over more. */
@@ -84,7 +84,7 @@ static sampling final_sampling(const void *context, const octree *tree, const vo
     uint32_t count = v->samples[ON_SURFACE].count;
     float wanted = T("FIN",300) * sqrtf(v->noise * seen_area(tree, v));
     (void)side;
-    return (sampling){count ? DENSITY * times * minf(wanted / ((float)count * DENSITY / v->density), T("FMAX",6)) : 0, v->samples[IN_AIR].count};
+    return (sampling){count ? v->density * times * minf(wanted / (float)count, T("FMAX",3)) : 0, v->samples[IN_AIR].count};
 }
 
 static bool survey(refinement *r, voxel_list leaves, sampling_rule *rule, float times, uint32_t round, kiln_error *err) {
@@ -108,6 +108,8 @@ static bool try_leaves(refinement *r, uint32_t first, float times, uint32_t roun
         double area = 0;
         for (uint32_t i = 0; i < fresh.count; i++)
             area += seen_area(&r->tree, &r->tree.voxels[fresh.items[i]]);
+        r->seen_area = fmin(fmax(area, 30), 3000);
+        if (T("V",0)) fprintf(stderr,"area %g\n",area);
         r->light.likely_paths = (uint64_t)(effort_of(r) * fmin(T("LP",3e5) * sqrt(area), 200 * r->light.plan->most_voxels));
     }
     work_list place = {.trial = round + 1, .progress_before = TRIAL_SHARE * round / MOST_ROUNDS,
@@ -140,7 +142,7 @@ static bool judge_leaves(refinement *r, uint32_t round, kiln_error *err) {
     lattice l;
     fitting f = {0};
     uint32_t wanted = 0, before = r->tree.count;
-    float least = LEAST_GAIN / sqrtf(effort_of(r));
+    float least = LEAST_GAIN / sqrtf(effort_of(r)) * (float)pow(r->seen_area / 100, T("GA",0.6));
     double t0=clock_seconds();
     bool ok = lattice_build(&r->tree, &l, err);
     double t1=clock_seconds();

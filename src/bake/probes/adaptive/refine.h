@@ -7,6 +7,7 @@ typedef struct refinement {
     octree tree;
     sample_light light;
     uint32_t fewest_voxels; /* those that geometry alone called for */
+    double seen_area;
     bool is_out_of_budget;
 } refinement;
 

@@ -4,6 +4,7 @@
 #include "base/report.h"
 #include "base/vec3_array.h"
 #include "texel/rgb9e5.h"
+#include "tune.h"
 
 enum { MOST_UNIT_BYTES = 1 << 26, MOST_SUM_BYTES = 1 << 27, MOST_SPREAD = 1 << 16 };
 
@@ -42,7 +43,7 @@ static size_t chunk_bytes(const tracing *t) { return channels_of(t->light->plan)
 /* In the air it is one of two halves. */
 static k_job job_for(const volume_plan *p, uint32_t kind, uint32_t weight) {
     k_job job = p->job;
-    job.sample_count = weight * (kind == IN_AIR ? AIR_PATHS / 2 : SURFACE_PATHS);
+    job.sample_count = weight * (uint32_t)(kind == IN_AIR ? T("AP",24) : T("SP",8));
     if (kind == ON_SURFACE)
         job.kind = K_SOURCE_SURFACE, job.flags &= ~K_JOB_HARMONICS, job.team_turn = 1u << ilogb(2.0 * job.sample_count - 1);
     return job;

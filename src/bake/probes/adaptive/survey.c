@@ -4,12 +4,14 @@
 #include "kernel/sampler.h"
 #include "scene/part_traits.h"
 
+#include "tune.h"
 #include <float.h>
 #include <stdlib.h>
 
 /* In units. A surface counts in full where it has OPEN in front of it. What lies between two backs THIN apart is the
  * inside of a solid; a wider space may be a room whose walls face outward. */
-static const float OPEN = 0.5f, THIN = 1;
+#define OPEN T("OPEN",0.5)
+static const float THIN = 1;
 static const float MOST_AREA = 5; /* sides squared; more than that, as in a bush, gets no more samples */
 /* At right angles, and a little askew to what people model. The second points up. */
 static const vec3 AIR_AXES[3] = {{0.9924f, 0.0868f, -0.0872f}, {-0.0793f, 0.9931f, 0.0868f}, {0.0941f, -0.0793f, 0.9924f}};
@@ -32,7 +34,7 @@ typedef struct inquiry {
     uint32_t seed, region_count;
     uint32_t count, capacity, ray_count;
     question *questions;
-    bool failed;
+    bool failed, drops_voids;
     /* While its facets are visited. */
     wall_finder *walls;
     float density, due;
@@ -93,6 +95,8 @@ static void ask_of_regions(inquiry *in, wall_finder *walls) {
     voxel *v = in->v;
     portal_set portals;
     walls_finish(walls);
+    v->is_exact = walls->is_exact;
+    in->drops_voids = v->has_void && (!walls->is_exact || T("DV",0));
     find_portals(in->tree, v, walls, &portals);
     if (walls->cut_count && !(v->cuts = malloc(walls->cut_count * sizeof *v->cuts))) {
         in->failed = true;
@@ -160,6 +164,20 @@ static bool is_open_air(const extent *shape, const k_cast_hit hits[AIR_RAYS]) {
     return !is_underground && !(is_between_backs && backs >= 4);
 }
 
+static bool sees_backs(const question *q, const k_cast_hit *hits) {
+    uint32_t backs = 0;
+    for (uint32_t i = 0; i < rays_of(q); i++)
+        backs += hits[i].backface;
+    return q->kind == IS_EXPOSED ? q->is_back || backs : backs >= 2;
+}
+
+static bool is_behind(const question *q, const k_cast_hit *hits) {
+    uint32_t backs = q->is_back, fronts = 0;
+    for (uint32_t i = 0; i < rays_of(q); i++)
+        backs += hits[i].backface, fronts += hits[i].part != K_NONE && !hits[i].backface;
+    return backs && !fronts && (q->kind != IS_EXPOSED || q->is_back);
+}
+
 static uint32_t root_of(const uint8_t *parents, uint32_t region) {
     while (parents[region] != region)
         region = parents[region];
@@ -177,7 +195,7 @@ static void form_zones(const inquiry *in, const bool *is_open) {
     uint32_t live = 0, links[MOST_ZONES] = {0};
     for (uint32_t kind = 0; kind < SAMPLE_KINDS; kind++)
         for (uint32_t i = 0, link; i < v->samples[kind].count; i++)
-            if ((link = voxel_link_of(v, &v->samples[kind].items[i], kind)))
+            if (!(in->drops_voids && v->samples[kind].items[i].sees_backs) && (link = voxel_link_of(v, &v->samples[kind].items[i], kind)))
                 live |= 1u << link_place(link);
     uint8_t parents[MOST_ZONES];
     for (uint8_t region = 0; region < MOST_ZONES; region++)
@@ -239,7 +257,9 @@ static bool take_answers(const inquiry *in, const k_cast_hit *hits, bool *is_ope
         is_open[i] = q->kind == IS_PORTAL ? hits->part == K_NONE : q->kind == IS_EXPOSED ? is_exposed(shape, q, hits) : is_open_air(shape, hits);
         if (!is_open[i] || q->kind == IS_PORTAL)
             continue;
-        light_sample sample = {q->point, octahedral_pack(q->normal), K_NONE, .sees_sky = hits[q->kind == IS_EXPOSED ? 0 : UP].part == K_NONE};
+        light_sample sample = {q->point, octahedral_pack(q->normal), K_NONE, .sees_sky = hits[q->kind == IS_EXPOSED ? 0 : UP].part == K_NONE, .is_behind = is_behind(q, hits), .sees_backs = sees_backs(q, hits)};
+        if (sample.sees_backs && v->has_void && q->kind != IS_OPEN_MIDDLE)
+            continue;
         sample_list *list = &v->samples[q->kind == IS_EXPOSED ? ON_SURFACE : IN_AIR];
         if (q->kind == IS_OPEN_MIDDLE)
             sizes[middle_count] = q->room, middles[middle_count++] = sample;
