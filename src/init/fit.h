@@ -1,35 +1,28 @@
 /* What a first recipe takes from the shape of a scene. */
 #pragma once
 
+#include "base/bounds.h"
 #include "scene/world.h"
 
-/* Relative to world.origin. */
-typedef struct detail_box {
-    vec3 low, high;
-} detail_box;
+/* Around the scene's detail, without a huge ground, a sky dome, blockers or strays far away. Relative to world.origin.
+ */
+bool init_find_detail(const world *w, bounds *detail, kiln_error *err);
 
-/* Around the scene's detail, without a huge ground, a sky dome, blockers or strays far away. */
-bool init_find_detail(const world *w, detail_box *detail, kiln_error *err);
+/* A box a little larger than the detail, and a length that suits its scale. Every number is exact in a float. */
+typedef struct fitted_frame {
+    double min[3], max[3], step;
+} fitted_frame;
 
-/* Every number is exact in a float. */
-typedef struct fitted_grid {
-    double min[3], max[3], spacing;
-    uint32_t dims[3];
-} fitted_grid;
+fitted_frame init_fit_frame(const world *w, bounds detail);
 
-fitted_grid init_fit_grid(const world *w, detail_box detail);
+static inline bounds frame_bounds(const world *w, const fitted_frame *frame) {
+    return (bounds){world_relative(w, (dvec3){frame->min[0], frame->min[1], frame->min[2]}),
+                    world_relative(w, (dvec3){frame->max[0], frame->max[1], frame->max[2]})};
+}
 
 typedef struct fitted_lightmap {
     uint32_t size;       /* 0 leaves it to the baker, which knows how many charts there are */
     const char *why_off; /* NULL for a scene that gets one */
 } fitted_lightmap;
 
-fitted_lightmap init_fit_lightmap(const world *w, const fitted_grid *grid);
-
-typedef struct vantage {
-    double position[3];
-    bool is_dark; /* it sees no sky, and the scene has no lamp, emitter or glass */
-} vantage;
-
-/* A point of the grid's box that is well clear of surfaces, and indoors if the scene has an indoors. */
-bool init_find_vantage(const world *w, const fitted_grid *grid, vantage *found, kiln_error *err);
+fitted_lightmap init_fit_lightmap(const world *w, const fitted_frame *frame);

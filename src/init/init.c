@@ -105,14 +105,15 @@ static bool write_new(const new_file *file, arena *memory, kiln_error *err) {
     return ok;
 }
 
-static bool study(const world *w, first_recipe *plan, kiln_error *err) {
-    detail_box detail;
+static bool study(const world *w, first_recipe *plan, arena *memory, kiln_error *err) {
+    bounds detail;
     if (!init_find_detail(w, &detail, err))
         return false;
-    plan->grid = init_fit_grid(w, detail);
-    plan->lightmap = init_fit_lightmap(w, &plan->grid);
+    plan->frame = init_fit_frame(w, detail);
+    plan->lightmap = init_fit_lightmap(w, &plan->frame);
     plan->scene = w;
-    return init_find_vantage(w, &plan->grid, &plan->reflection, err) && init_judge_units(w, detail, &plan->units, err);
+    return init_fit_reflections(w, detail, &plan->frame, memory, &plan->reflections, err) &&
+           init_judge_units(w, detail, &plan->units, err);
 }
 
 static bool write_scene(init_job *job, const world *w, kiln_error *err) {
@@ -129,9 +130,12 @@ static bool write_scene(init_job *job, const world *w, kiln_error *err) {
             return false;
         report(callbacks, KILN_MESSAGE_RESULT, "wrote %s", job->files[i].path);
     }
-    if (plan->reflection.is_dark)
+    if (plan->reflections.is_dark)
         report(callbacks, KILN_MESSAGE_WARNING,
                "no light seems to reach the inside of the model; bake.toml shows how to add a lamp");
+    if (plan->reflections.rooms_left_out)
+        report(callbacks, KILN_MESSAGE_WARNING, "the %u largest rooms have a reflection, and %u smaller ones have none",
+               plan->reflections.room_count, plan->reflections.rooms_left_out);
     return true;
 }
 
@@ -143,7 +147,7 @@ bool kiln_init(const kiln_init_desc *desc, kiln_error *err) {
     const char *recipe_path = locate_model(&job, err) ? path_join(&job.memory, job.folder, "bake.toml", err) : NULL;
     world *w =
         recipe_path && refuse_existing(recipe_path, err) ? compose_world(&job.source, &desc->callbacks, err) : NULL;
-    bool ok = w && study(w, &job.plan, err) && write_scene(&job, w, err);
+    bool ok = w && study(w, &job.plan, &job.memory, err) && write_scene(&job, w, err);
     world_free(w);
     arena_release(&job.memory);
     threads_leave(threads_before);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { EXACT = 17, PLATE_WIDTH = 640, MOST_NAMES_SHOWN = 6 };
+enum { DIGITS = 15, PLATE_WIDTH = 640, MOST_NAMES_SHOWN = 6 };
 
 bool init_can_write(const char *name) {
     json_t *as_utf8 = json_string(name);
@@ -69,8 +69,8 @@ static void put_lamp_nodes(FILE *to, const model *file, bool directional, uint32
     fputs("]\n", to);
 }
 
-static void put_triple(FILE *to, const char *key, const double values[3], int digits) {
-    fprintf(to, "%s = [%.*g, %.*g, %.*g]\n", key, digits, values[0], digits, values[1], digits, values[2]);
+static void put_triple(FILE *to, const char *key, const double values[3]) {
+    fprintf(to, "%s = [%.*g, %.*g, %.*g]\n", key, DIGITS, values[0], DIGITS, values[1], DIGITS, values[2]);
 }
 
 static void put_settings(FILE *to, const first_recipe *plan) {
@@ -92,6 +92,7 @@ static void put_settings(FILE *to, const first_recipe *plan) {
 
 static void put_lights(FILE *to, const first_recipe *plan) {
     const model *file = plan->scene->models[0];
+    double scale = plan->reflections.room_count ? 0.5 : plan->frame.step;
     if (has_lamps(plan->scene, true)) {
         fputs(
             "\n# The model's own sun, which shines beside Kiln's and is off at night. It has a scale for each anchor.\n"
@@ -110,19 +111,19 @@ static void put_lights(FILE *to, const first_recipe *plan) {
         fputs("\n# The model has no lamp for the night. This would add one:\n"
               "# [[light]]\n# name = \"lamp\"\n# shape = \"point\" # or spot, rect or disc\n",
               to);
-        put_triple(to, "# position", plan->reflection.position, EXACT);
-        fprintf(to, "# intensity = %.3g\n", 8 * plan->grid.spacing * plan->grid.spacing);
+        put_triple(to, "# position", plan->reflections.cubes->position);
+        fprintf(to, "# intensity = %.3g\n", 8 * scale * scale);
     }
     fputs("# mode = \"baked\" # or indirect, mixed or live, to leave more of it to the engine\n"
           "# scales = [0, 0, 0, 1] # one for each anchor\n"
           "# switchable = true # a game can dim and recolour it\n",
           to);
-    if (plan->reflection.is_dark) {
+    if (plan->reflections.is_dark) {
         fputs("\n# The model seems to shut the daylight out and to have no light of its own. This would add a lamp:\n"
               "# [[emitter]]\n",
               to);
-        put_triple(to, "# position", plan->reflection.position, EXACT);
-        fprintf(to, "# radius = %g\n# color = [1, 0.9, 0.8]\n# intensity = 5\n", plan->grid.spacing / 8);
+        put_triple(to, "# position", plan->reflections.cubes->position);
+        fprintf(to, "# radius = %g\n# color = [1, 0.9, 0.8]\n# intensity = 5\n", scale / 8);
     }
 }
 
@@ -141,21 +142,34 @@ static void put_object(FILE *to, const world *w) {
           to);
 }
 
-static void put_bakers(FILE *to, const first_recipe *plan) {
-    const fitted_grid *grid = &plan->grid;
-    fprintf(to,
-            "\n# Diffuse light, as %u x %u x %u probes. Each side must be a whole number of spacings.\n"
-            "[[volumes]]\nname = \"main\"\n",
-            grid->dims[0], grid->dims[1], grid->dims[2]);
-    put_triple(to, "min", grid->min, EXACT);
-    put_triple(to, "max", grid->max, EXACT);
-    fprintf(to, "spacing = %.*g\n", EXACT, grid->spacing);
-    fputs("\n# What shiny things reflect, as seen from a point in free space.\n[[reflection]]\nname = \"centre\"\n",
+static void put_volume(FILE *to, const first_recipe *plan) {
+    fputs("\n# Diffuse light. Each side must be a whole number of spacings.\n[[volumes]]\nname = \"main\"\n", to);
+    put_triple(to, "min", plan->frame.min);
+    put_triple(to, "max", plan->frame.max);
+    fprintf(to, "spacing = %.*g\n", DIGITS, plan->frame.step);
+}
+
+static void put_reflections(FILE *to, const fitted_reflections *fitted) {
+    fputs(fitted->room_count
+              ? "\n# What shiny things reflect, room by room from the largest. A box ends inside its room's walls.\n"
+                "# A renderer holds them all in one array, so keep their resolutions equal."
+              : "\n# What shiny things reflect, as seen from a point in free space.",
           to);
-    put_triple(to, "position", plan->reflection.position, EXACT);
-    put_triple(to, "min", grid->min, EXACT);
-    put_triple(to, "max", grid->max, EXACT);
-    fprintf(to, "fade = %g\nresolution = 128\n", grid->spacing / 2);
+    for (uint32_t i = 0; i < fitted->count; i++) {
+        const fitted_cube *cube = &fitted->cubes[i];
+        fputs("\n[[reflection]]\n", to);
+        if (i < fitted->room_count)
+            fprintf(to, "name = \"room-%u\"\n", i + 1);
+        else
+            put_name(to, "name", fitted->room_count ? "outdoors" : "centre");
+        put_triple(to, "position", cube->position);
+        put_triple(to, "min", cube->min);
+        put_triple(to, "max", cube->max);
+        fprintf(to, "fade = %.*g\n", DIGITS, cube->fade);
+        if (cube->priority > 0)
+            fprintf(to, "priority = %.0f\n", cube->priority);
+        fprintf(to, "resolution = %u\n", fitted->resolution);
+    }
 }
 
 static void put_lightmap(FILE *to, fitted_lightmap fitted) {
@@ -187,7 +201,8 @@ static void put_recipe(FILE *to, const first_recipe *plan) {
     put_settings(to, plan);
     put_lights(to, plan);
     put_object(to, plan->scene);
-    put_bakers(to, plan);
+    put_volume(to, plan);
+    put_reflections(to, &plan->reflections);
     put_lightmap(to, plan->lightmap);
     put_plates(to, plan->scene);
 }

@@ -1,15 +1,16 @@
 /* The recipe that `kiln init` writes, as text. */
 #pragma once
 
+#include "init/reflections.h"
 #include "init/units.h"
 #include "scene/cameras.h"
 
 typedef struct first_recipe {
     const char *model_name; /* relative to the scene folder */
     const world *scene;     /* of that model alone */
-    fitted_grid grid;
+    fitted_frame frame;
     fitted_lightmap lightmap;
-    vantage reflection;
+    fitted_reflections reflections;
     lamp_units units;
 } first_recipe;
 

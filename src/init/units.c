@@ -35,17 +35,17 @@ typedef struct lamp_strengths {
 } lamp_strengths;
 
 /* A lamp lights the floor below it, or the model from outside. */
-static float throw_of(const k_lamp *lamp, detail_box detail) {
-    float size = v3_largest(v3_sub(detail.high, detail.low));
-    float outside = v3_length(v3_sub(lamp->position, v3_min(v3_max(lamp->position, detail.low), detail.high)));
-    return maxf(maxf(clampf(lamp->position.y - detail.low.y, size / 20, size), outside), 1e-6f);
+static float throw_of(const k_lamp *lamp, bounds detail) {
+    float size = v3_largest(v3_sub(detail.max, detail.min));
+    float outside = v3_length(v3_sub(lamp->position, v3_min(v3_max(lamp->position, detail.min), detail.max)));
+    return maxf(maxf(clampf(lamp->position.y - detail.min.y, size / 20, size), outside), 1e-6f);
 }
 
 static int by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static bool measure(const world *w, detail_box detail, lamp_strengths *found, kiln_error *err) {
+static bool measure(const world *w, bounds detail, lamp_strengths *found, kiln_error *err) {
     arena scratch = {0};
     double *each = ARENA_NEW(&scratch, double, w->lamp_count, err);
     size_t count = 0;
@@ -138,7 +138,7 @@ static unit unit_by_strength(lamp_strengths s) {
                   "The file does not tell their unit, so this is a guess from their strength and its size"};
 }
 
-bool init_judge_units(const world *w, detail_box detail, lamp_units *units, kiln_error *err) {
+bool init_judge_units(const world *w, bounds detail, lamp_units *units, kiln_error *err) {
     lamp_strengths s = {0};
     *units = (lamp_units){0};
     if (w->lamp_count && !measure(w, detail, &s, err))

@@ -10,4 +10,4 @@ typedef struct lamp_units {
 } lamp_units;
 
 /* The world holds one model, at a light_scale of 1. */
-bool init_judge_units(const world *w, detail_box detail, lamp_units *units, kiln_error *err);
+bool init_judge_units(const world *w, bounds detail, lamp_units *units, kiln_error *err);

@@ -32,13 +32,13 @@ static json_t *model_camera_json(const world *w) {
 /* Where the scene's detail is, which is where the camera starts and the sun's shadows are sharp. */
 static json_t *focus_json(page *p, const bake_folder *bake) {
     const world *w = bake->scene;
-    detail_box box = {0};
+    bounds box = {0};
     if (w->triangle_count && !init_find_detail(w, &box, p->err))
         return NULL;
     vec3 origin = dvec3_relative(w->origin, (dvec3){0});
     const baked_list *cubes = &bake->of[BAKED_REFLECTION];
-    return json_pack("{so so so so}", "min", json_vec3(v3_add(box.low, origin)), "max",
-                     json_vec3(v3_add(box.high, origin)), "camera", model_camera_json(w), "vantage",
+    return json_pack("{so so so so}", "min", json_vec3(v3_add(box.min, origin)), "max",
+                     json_vec3(v3_add(box.max, origin)), "camera", model_camera_json(w), "vantage",
                      cubes->count ? json_floats(cubes->items->reflection->record.position, 3) : json_null());
 }
 

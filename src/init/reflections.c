@@ -1,0 +1,94 @@
+#include "init/reflections.h"
+
+#include "init/rooms/rooms.h"
+
+/* All the cubes together get about the texels of four of the finest, but a room gets no fewer than it needs to be known
+ * in a glossy floor until there are very many. */
+enum { FINEST = 128, COARSE = 32, COARSEST = 16, TEXEL_BUDGET = 4 * FINEST * FINEST, MOST_COARSE = 256 };
+enum { MOST_ROOMS = 2047, DEEPEST_NESTING = 2 };
+/* Daylight is hundreds of times brighter than a room, and a box that a room lies in must all but vanish there. */
+static const double ROOM_PRIORITY = 10000, NESTED_PRIORITY = 100;
+static const float OUTDOOR_FADE = 1, HEADROOM = 4; /* metres */
+
+static uint32_t resolution_for(uint32_t count) {
+    uint32_t resolution = FINEST;
+    while (resolution > COARSE && count * resolution * resolution > TEXEL_BUDGET)
+        resolution /= 2;
+    return count > MOST_COARSE ? COARSEST : resolution;
+}
+
+/* To a power of ten near `unit`. The box is rounded outward, and kept from collapsing where floats are coarse. */
+static fitted_cube rounded_cube(const world *w, vec3 place, bounds box, double fade, double unit) {
+    const double origin[3] = {w->origin.x, w->origin.y, w->origin.z}, per_unit = pow(10, -floor(log10(unit) + 1e-9));
+    fitted_cube cube = {.fade = fmax(floor(fade * per_unit + 0.05), 1) / per_unit};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        double low = origin[axis] + v3_axis(box.min, axis), high = origin[axis] + v3_axis(box.max, axis);
+        double slack = 0x1p-23 * fmax(fabs(low), fabs(high));
+        cube.position[axis] = round((origin[axis] + v3_axis(place, axis)) * per_unit) / per_unit + 0.0; /* not -0 */
+        cube.min[axis] = fmin(floor((low - slack) * per_unit + 0.05) / per_unit, cube.position[axis]) + 0.0;
+        cube.max[axis] = fmax(ceil((high + slack) * per_unit - 0.05) / per_unit, cube.position[axis]) + 0.0;
+    }
+    return cube;
+}
+
+/* The fade ends within the margins, so that walls and floors have the whole cube. */
+static fitted_cube room_cube(const world *w, const room *r) {
+    float fade = INFINITY;
+    for (uint32_t face = 0; face < 6; face++)
+        fade = minf(r->box.margin[face], fade);
+    fitted_cube cube = rounded_cube(w, r->view.place, room_world_bounds(&r->box), fade, 0.01);
+    cube.priority = ROOM_PRIORITY * pow(NESTED_PRIORITY, MIN(r->nesting, DEEPEST_NESTING));
+    return cube;
+}
+
+static bool add_outdoors(ray_caster *c, bounds detail, const room_list *rooms, arena *scratch,
+                         fitted_reflections *fitted, kiln_error *err) {
+    bounds *boxes = ARENA_NEW(scratch, bounds, rooms->count, err);
+    for (uint32_t i = 0; boxes && i < rooms->count; i++)
+        boxes[i] = room_world_bounds(&rooms->items[i].box);
+    box_tree indoors;
+    vantage view;
+    if (!boxes || !box_tree_build(boxes, rooms->count, scratch, &indoors, err))
+        return false;
+    if (vantage_outdoors(c, detail, &indoors, &view)) {
+        bounds box = bounds_grown(bounds_with(detail, view.place), HEADROOM + OUTDOOR_FADE);
+        fitted->cubes[fitted->count++] = rounded_cube(c->scene, view.place, box, OUTDOOR_FADE, 0.1);
+    }
+    return true;
+}
+
+static bool fit_cubes(ray_caster *c, bounds detail, const fitted_frame *frame, arena *memory, arena *scratch,
+                      fitted_reflections *fitted, kiln_error *err) {
+    room_list rooms;
+    if (!find_rooms(c, scratch, &rooms, err))
+        return false;
+    uint32_t count = MIN(rooms.count, MOST_ROOMS);
+    *fitted = (fitted_reflections){ARENA_NEW(memory, fitted_cube, count + 1, err), count, count, rooms.count - count,
+                                   .is_dark = !has_own_light(c->scene)};
+    if (!fitted->cubes)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        fitted->cubes[i] = room_cube(c->scene, &rooms.items[i]);
+        fitted->is_dark &= rooms.items[i].view.seen.light == 0;
+    }
+    if (count)
+        return add_outdoors(c, detail, &rooms, scratch, fitted, err);
+    vantage view = vantage_in_frame(c, frame);
+    fitted->cubes[fitted->count++] =
+        rounded_cube(c->scene, view.place, frame_bounds(c->scene, frame), frame->step / 2, frame->step / 16);
+    fitted->is_dark &= view.seen.light == 0;
+    return true;
+}
+
+bool init_fit_reflections(const world *w, bounds detail, const fitted_frame *frame, arena *memory,
+                          fitted_reflections *fitted, kiln_error *err) {
+    arena scratch = {0};
+    ray_caster caster;
+    bool ok = caster_open(&caster, w, detail, err) &&
+              fit_cubes(&caster, detail, frame, memory, &scratch, fitted, err) && !caster.failed;
+    if (ok)
+        fitted->resolution = resolution_for(fitted->count);
+    caster_close(&caster);
+    arena_release(&scratch);
+    return ok;
+}

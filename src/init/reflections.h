@@ -1,0 +1,19 @@
+/* The reflections of a first recipe: one for each room and one outdoors, or one for a model without rooms. */
+#pragma once
+
+#include "init/fit.h"
+
+/* In the scene's own coordinates, rounded to be short. */
+typedef struct fitted_cube {
+    double position[3], min[3], max[3], fade, priority;
+} fitted_cube;
+
+typedef struct fitted_reflections {
+    fitted_cube *cubes; /* the rooms, largest first, and then any that is not a room's; never none */
+    uint32_t count, room_count, rooms_left_out;
+    uint32_t resolution; /* of all, so that they fit one cube array */
+    bool is_dark;        /* none of the rooms, or the lone cube, sees sky, and the scene has no light of its own */
+} fitted_reflections;
+
+bool init_fit_reflections(const world *w, bounds detail, const fitted_frame *frame, arena *memory,
+                          fitted_reflections *fitted, kiln_error *err);
