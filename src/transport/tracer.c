@@ -39,11 +39,20 @@ void tracer_forget_cache(tracer *t) {
 bool tracer_set_lighting(tracer *t, const lighting *light, kiln_error *err) {
     tracer_forget_cache(t);
     arena_release(&t->lighting_memory);
-    t->light_key = hash_lighting(light);
+    t->light_key = (lighting_hashes){0};
     if (!pack_lighting(t->source, light, &t->lighting_memory, &t->packed, err))
         return false;
+    t->light_key = hash_lighting(light);
     t->has_traced_lights = t->has_traced_lights || virtual_lights_place(t, err);
     return t->has_traced_lights;
+}
+
+bool tracer_renew_lighting(tracer *t, const lighting *light, kiln_error *err) {
+    lighting_hashes key = hash_lighting(light);
+    if (!t->has_traced_lights || memcmp(&key, &t->light_key, sizeof key) != 0)
+        return tracer_set_lighting(t, light, err);
+    tracer_forget_cache(t);
+    return true;
 }
 
 bool tracer_gather(tracer *t, const k_job *job, const k_source *sources, size_t count, float *sums, kiln_error *err) {

@@ -14,6 +14,8 @@ void tracer_close(tracer *t);
 
 /* Sets the light for the gathers that follow, and forgets the radiance cache and the guides. Copies what it needs. */
 bool tracer_set_lighting(tracer *t, const lighting *light, kiln_error *err);
+/* The same, but it costs nothing if the light's hashes are those of the last, as over many small jobs under one sky. */
+bool tracer_renew_lighting(tracer *t, const lighting *light, kiln_error *err);
 
 /* Optional, and worth many times the speed: works out the light after the first bounce once, for all the paths of
  * a bake, and learns where to guide their first bounce. `sources` is all of the bake's sources, or an even spread of

@@ -40,14 +40,14 @@ static bool allocate_traced(capture *c, kiln_error *err) {
 
 static bool prepare(void *context, kiln_error *err) {
     capture *c = context;
-    if (!allocate_traced(c, err) || !tracer_set_lighting(c->tracer, &c->plan->light, err))
+    if (!allocate_traced(c, err) || !tracer_renew_lighting(c->tracer, &c->plan->light, err))
         return false;
     if (!c->owner->run->recipe->share_bounces)
         return true;
-    k_source *sources = ARENA_NEW(&c->owner->memory, k_source, SPREAD_TEXELS, err);
+    uint32_t tried = MIN(c->plan->texel_count, SPREAD_TEXELS), count = 0;
+    k_source *sources = ARENA_NEW(&c->owner->memory, k_source, tried, err);
     if (!sources)
         return false;
-    uint32_t tried = MIN(c->plan->texel_count, SPREAD_TEXELS), count = 0;
     for (uint32_t i = 0; i < tried; i++) { /* an uneven step, or the texels would line up in columns */
         uint32_t texel = (uint32_t)((i + fmod(i * 0.6180339887498949, 1)) * ((double)c->plan->texel_count / tried));
         if (may_see(c, texel))
