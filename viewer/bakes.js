@@ -9,15 +9,6 @@ const uploadTable = (gl, {size, texels}) => blobTexture(gl, "RGBA32UI", size, te
 /** @type {(gl: GL, probes: any) => Uniforms} */
 const uploadProbes = (gl, {table, directSun}) => ({probes: uploadTable(gl, table), probes_have_sun: directSun});
 
-/** @type {(gl: GL, reflections: any) => Uniforms} */
-function uploadReflections(gl, {resolution, count, anchors, texels, records}) {
-    const size = [resolution, resolution, 6 * count * anchors.length];
-    return {
-        cubes: blobTexture(gl, "RGBA16F", size, texels, {levels: Math.log2(resolution) + 1}),
-        cube_records: blobTexture(gl, "RGBA32UI", [3, count], records),
-    };
-}
-
 /** @type {(gl: GL, lightmap: any) => Uniforms} */
 function uploadLightmap(gl, {size, pageCount, anchors, irradiance, directional, directSun, masks, maskCount}) {
     const layers = pageCount * anchors.length, hasDirectional = directional !== null;

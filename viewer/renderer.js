@@ -67,9 +67,9 @@ class Renderer {
             ...(lightTable && {switched: uploadTable(gl, lightTable)}),
             ...(scene && uploadSky(gl, scene.daylight.sky)),
             ...(probes && uploadProbes(gl, probes)),
-            ...(reflections && uploadReflections(gl, reflections)),
             ...(lightmap && uploadLightmap(gl, lightmap)),
         };
+        this.cubes = reflections && new Cubes(gl, contents, this.baked.switched);
         this.sphereMesh = uploadSphere(gl, 32);
         this.probeMesh = uploadSphere(gl, 6);
         this.noVertices = gl.createVertexArray();
@@ -214,6 +214,7 @@ class Renderer {
         const {contents, settings, plate} = this;
         const light = {
             ...this.baked,
+            ...this.cubes?.uniforms,
             ...bakesAt(contents, settings.hour),
             ...(contents.scene && daylightAt(contents.scene.daylight, settings.hour)),
             ...(plate && {
@@ -309,6 +310,7 @@ class Renderer {
         const {gl, settings} = this, fractions = this.meshFractions(camera.eye), parts = this.visibleParts();
         const exposure =
             written === Output.LINEAR ? 2 ** settings.exposure : (2 ** settings.exposure * 0.2) / this.metered;
+        this.cubes?.follow(camera.eye);
         const frame = {...this.lightUniforms(fractions), ...cameraUniforms(camera), written, exposure, part_number: 0};
         if (this.inspection && written <= Output.LINEAR)
             Object.assign(frame, this.inspector.prepare(this.inspection, parts));

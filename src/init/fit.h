@@ -8,7 +8,8 @@
  */
 bool init_find_detail(const world *w, bounds *detail, kiln_error *err);
 
-/* A box a little larger than the detail, and a length that suits its scale. Every number is exact in a float. */
+/* A box a little larger than the detail, and a length that suits its scale, from which a lightmap and a lone reflection
+ * take their sizes. Every number is exact in a float. */
 typedef struct fitted_frame {
     double min[3], max[3], step;
 } fitted_frame;

@@ -6,8 +6,11 @@
 #include "scene/compose.h"
 
 #include <fcntl.h>
+#include <float.h>
 #include <kiln/init.h>
 #include <unistd.h>
+
+enum { LEAST_FLOAT_STEPS = 128 }; /* along a volume */
 
 typedef struct new_file {
     const char *path;
@@ -111,6 +114,8 @@ static bool study(const world *w, first_recipe *plan, arena *memory, kiln_error 
         return false;
     plan->frame = init_fit_frame(w, detail);
     plan->lightmap = init_fit_lightmap(w, &plan->frame);
+    double farthest = fmax(fmax(fabs(w->origin.x), fabs(w->origin.y)), fabs(w->origin.z));
+    plan->is_too_far = farthest * FLT_EPSILON * LEAST_FLOAT_STEPS > v3_largest(bounds_size(detail));
     plan->scene = w;
     return init_fit_reflections(w, detail, &plan->frame, memory, &plan->reflections, err) &&
            init_judge_units(w, detail, &plan->units, err);

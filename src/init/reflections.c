@@ -1,6 +1,9 @@
 #include "init/reflections.h"
 
 #include "init/rooms/rooms.h"
+#include "scene/origin.h"
+
+#include <stdlib.h>
 
 /* All the cubes together get about the texels of four of the finest, but a room gets no fewer than it needs to be known
  * in a glossy floor until there are very many. */
@@ -31,14 +34,51 @@ static fitted_cube rounded_cube(const world *w, vec3 place, bounds box, double f
     return cube;
 }
 
-/* The fade ends within the margins, so that walls and floors have the whole cube. */
+/* The fade lies beyond the middle of each wall, so that walls, floors and doorways have a whole cube. */
 static fitted_cube room_cube(const world *w, const room *r) {
     float fade = INFINITY;
     for (uint32_t face = 0; face < 6; face++)
-        fade = minf(r->box.margin[face], fade);
+        fade = minf(r->box.margin[face] * (1 - 0.5f / INTO_WALL), fade);
     fitted_cube cube = rounded_cube(w, r->view.place, room_world_bounds(&r->box), fade, 0.01);
     cube.priority = ROOM_PRIORITY * pow(NESTED_PRIORITY, MIN(r->nesting, DEEPEST_NESTING));
     return cube;
+}
+
+typedef struct queued_room {
+    double cell[3]; /* where its cube is traced from, relative to where the largest room's is */
+    uint32_t number;
+} queued_room;
+
+static int by_cell(const void *a, const void *b) {
+    const queued_room *first = a, *second = b;
+    for (int key = 0; key < 6; key++) {
+        double one = first->cell[key % 3], other = second->cell[key % 3];
+        if (key < 3 ? fabs(one) != fabs(other) : one != other)
+            return (key < 3 ? fabs(one) < fabs(other) : one < other) ? -1 : 1;
+    }
+    return (first->number > second->number) - (first->number < second->number);
+}
+
+static dvec3 traced_from(const world *w, vec3 place) {
+    dvec3 at = {w->origin.x + place.x, w->origin.y + place.y, w->origin.z + place.z};
+    return origin_for_box(w, at, at);
+}
+
+/* Rooms that are traced from one origin stay together, as a bake builds its hierarchy again when the origin moves. */
+static bool add_rooms(const world *w, const room *rooms, arena *scratch, fitted_reflections *fitted, kiln_error *err) {
+    queued_room *queue = ARENA_NEW(scratch, queued_room, fitted->room_count, err);
+    if (!queue)
+        return false;
+    dvec3 first = traced_from(w, rooms->view.place);
+    for (uint32_t i = 0; i < fitted->room_count; i++) {
+        dvec3 own = traced_from(w, rooms[i].view.place);
+        queue[i] = (queued_room){{own.x - first.x, own.y - first.y, own.z - first.z}, i};
+        fitted->is_dark &= !rooms[i].is_lit;
+    }
+    qsort(queue, fitted->room_count, sizeof *queue, by_cell);
+    for (uint32_t i = 0; i < fitted->room_count; i++)
+        fitted->cubes[i] = room_cube(w, &rooms[queue[i].number]);
+    return true;
 }
 
 static bool add_outdoors(ray_caster *c, bounds detail, const room_list *rooms, arena *scratch,
@@ -67,12 +107,9 @@ static bool fit_cubes(ray_caster *c, bounds detail, const fitted_frame *frame, a
                                    .is_dark = !has_own_light(c->scene)};
     if (!fitted->cubes)
         return false;
-    for (uint32_t i = 0; i < count; i++) {
-        fitted->cubes[i] = room_cube(c->scene, &rooms.items[i]);
-        fitted->is_dark &= rooms.items[i].view.seen.light == 0;
-    }
     if (count)
-        return add_outdoors(c, detail, &rooms, scratch, fitted, err);
+        return add_rooms(c->scene, rooms.items, scratch, fitted, err) &&
+               add_outdoors(c, detail, &rooms, scratch, fitted, err);
     vantage view = vantage_in_frame(c, frame);
     fitted->cubes[fitted->count++] =
         rounded_cube(c->scene, view.place, frame_bounds(c->scene, frame), frame->step / 2, frame->step / 16);

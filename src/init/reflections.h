@@ -9,7 +9,7 @@ typedef struct fitted_cube {
 } fitted_cube;
 
 typedef struct fitted_reflections {
-    fitted_cube *cubes; /* the rooms, largest first, and then any that is not a room's; never none */
+    fitted_cube *cubes; /* the rooms, from the largest, and then any that is not a room's; never none */
     uint32_t count, room_count, rooms_left_out;
     uint32_t resolution; /* of all, so that they fit one cube array */
     bool is_dark;        /* none of the rooms, or the lone cube, sees sky, and the scene has no light of its own */

@@ -142,18 +142,19 @@ static void put_object(FILE *to, const world *w) {
           to);
 }
 
-static void put_volume(FILE *to, const first_recipe *plan) {
-    fputs("\n# Diffuse light. Each side must be a whole number of spacings.\n[[volumes]]\nname = \"main\"\n", to);
-    put_triple(to, "min", plan->frame.min);
-    put_triple(to, "max", plan->frame.max);
-    fprintf(to, "spacing = %.*g\n", DIGITS, plan->frame.step);
+static void put_volume(FILE *to, bool is_too_far) {
+    fputs("\n# Diffuse light for the whole model. The probes place themselves, closest where the light changes most.\n",
+          to);
+    fputs(is_too_far ? "# It is off because the model is too far from the origin for its size.\n# [[volumes]]\n# name "
+                       "= \"main\"\n"
+                     : "[[volumes]]\nname = \"main\"\n# budget = 8_000_000 # the most bytes that they may take\n",
+          to);
 }
 
 static void put_reflections(FILE *to, const fitted_reflections *fitted) {
-    fputs(fitted->room_count
-              ? "\n# What shiny things reflect, room by room from the largest. A box ends inside its room's walls.\n"
-                "# A renderer holds them all in one array, so keep their resolutions equal."
-              : "\n# What shiny things reflect, as seen from a point in free space.",
+    fputs(fitted->room_count ? "\n# What shiny things reflect, room by room. A box ends inside its room's walls.\n"
+                               "# A renderer holds them all in one array, so keep their resolutions equal."
+                             : "\n# What shiny things reflect, as seen from a point in free space.",
           to);
     for (uint32_t i = 0; i < fitted->count; i++) {
         const fitted_cube *cube = &fitted->cubes[i];
@@ -201,7 +202,7 @@ static void put_recipe(FILE *to, const first_recipe *plan) {
     put_settings(to, plan);
     put_lights(to, plan);
     put_object(to, plan->scene);
-    put_volume(to, plan);
+    put_volume(to, plan->is_too_far);
     put_reflections(to, &plan->reflections);
     put_lightmap(to, plan->lightmap);
     put_plates(to, plan->scene);

@@ -9,6 +9,7 @@ typedef struct first_recipe {
     const char *model_name; /* relative to the scene folder */
     const world *scene;     /* of that model alone */
     fitted_frame frame;
+    bool is_too_far; /* from the origin, for floats to tell its probes apart */
     fitted_lightmap lightmap;
     fitted_reflections reflections;
     lamp_units units;

@@ -78,7 +78,7 @@ bool vantage_outdoors(ray_caster *c, bounds detail, const box_tree *indoors, van
         vec3 shares = spread_point(i), place = v3_add(around.min, v3_mul(bounds_size(around), shares));
         shares.y = 0.5f;
         place.y = c->limits.max.y;
-        k_cast_hit ground = cast_ray(c, (k_cast){place, INFINITY, v3(0, -1, 0)});
+        k_cast_hit ground = cast_ray(c, (k_cast){place, place.y - around.min.y, v3(0, -1, 0)});
         bounds column = bounds_around(place, ENOUGH_ROOM);
         column.min.y = -INFINITY;
         uint32_t cursor = 0, below;

@@ -46,28 +46,39 @@ def init(kiln, tmp_path):
     ],
     ids=["alone", "ground", "finely cut ground", "one mesh", "ground and dome", "dense ornament and stray"],
 )
-def test_the_volume_fits_the_detail(init, shapes):
-    (volume,) = init(scene_of(*shapes))["volumes"]
-    assert (np.array(volume["min"]) < (-2, 0, -1.5)).all() and (np.array(volume["max"]) > (2, 3, 1.5)).all()
-    assert np.abs([volume["min"], volume["max"]]).max() < 4
-    assert volume["spacing"] == 0.5
+def test_a_lone_reflection_fits_the_detail(init, shapes):
+    (cube,) = init(scene_of(*shapes))["reflection"]
+    assert (np.array(cube["min"]) < (-2, 0, -1.5)).all() and (np.array(cube["max"]) > (2, 3, 1.5)).all()
+    assert np.abs([cube["min"], cube["max"]]).max() < 4
+    assert (cube["name"], cube["fade"], cube["resolution"]) == ("centre", 0.25, 128)
+
+
+def test_the_volume_is_adaptive_and_shows_its_budget(init, kiln, tmp_path):
+    assert init(scene_of(HOUSE))["volumes"] == [{"name": "main"}]
+    text = (tmp_path / "bake.toml").read_text().replace("# budget", "budget")
+    assert tomllib.loads(text)["volumes"] == [{"name": "main", "budget": 8_000_000}]
+    (tmp_path / "bake.toml").write_text(text)
+    kiln("check", "--scene", ".")
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(0.001, 0), (1000, 0), (1, 100_000), (1, 30_000_000)])
-def test_any_size_and_place_gives_a_valid_grid_of_moderate_size(init, scale, offset):
+@pytest.mark.parametrize("shape", [HOUSE, HOUSE.flipped()], ids=["solid", "room"])
+def test_any_size_and_place_gives_a_valid_box_that_fits(init, shape, scale, offset):
     scene = Scene()
-    scene.add("House", HOUSE, scale=[scale] * 3, translation=(offset, 0, 0))
-    (volume,) = init(scene)["volumes"]
-    assert volume["min"][0] < offset - 2 * scale and volume["max"][0] > offset + 2 * scale
-    assert 8 <= np.prod(np.subtract(volume["max"], volume["min"]) / volume["spacing"] + 1) <= 10_000
+    scene.add("House", shape, scale=[scale] * 3, translation=(offset, 0, 0))
+    recipe = init(scene)
+    assert ("volumes" in recipe) == (offset < 1e6)
+    (cube,) = recipe["reflection"]
+    assert cube["min"][0] < offset - 2 * scale and cube["max"][0] > offset + 2 * scale
+    assert cube["max"][0] - cube["min"][0] <= 5 * scale + 8 * np.spacing(np.float32(offset))
 
 
 @pytest.mark.parametrize("inward", [True, False])
 def test_the_reflection_is_indoors_and_clear_of_a_pillar(init, inward):
     scene = scene_of(box((-4, 0, -4), (4, 3, 4), inward), box((-1.5, 0, -1.5), (1.5, 3, 1.5)))
     scene.light("Lamp", "point", 1, translation=(3, 2, 3))
-    x, y, z = init(scene)["reflection"][0]["position"]
-    assert 2 < max(abs(x), abs(z)) < 3.5 and 0.5 < y < 2.5
+    for x, y, z in (cube["position"] for cube in init(scene)["reflection"]):
+        assert 2 < max(abs(x), abs(z)) < 3.5 and 0.5 < y < 2.5
 
 
 def test_a_sealed_model_gets_a_warning_and_a_lamp_to_switch_on(init, kiln, tmp_path):
@@ -149,15 +160,15 @@ def test_lamps_matter_at_night_and_the_examples_work(init, kiln, tmp_path):
     assert light(22) == pytest.approx(40 * WATT / 2.125**2, rel=0.1)
 
 
-def test_the_volume_leaves_out_a_near_dome_and_what_is_not_drawn(init):
+def test_the_detail_leaves_out_a_near_dome_and_what_is_not_drawn(init):
     scene = scene_of(HOUSE)
     scene.add("Dome", sphere(12, inward=True), scene.material(1, extensions={"KHR_materials_unlit": {}}))
     scene.add("UCX_Shape0_00", box((-7, 0, -7), (7, 5, 7)))
     scene.add("Fence-colonly", box((-6, 0, -6), (6, 1, 6)))
     for role in ("ignored", "blocker"):
         scene.add(role, box((-5, 4, -5), (5, 5, 5)), extras={"kiln": {"role": role}})
-    (volume,) = init(scene)["volumes"]
-    assert (volume["min"], volume["max"]) == ([-2.25, -0.25, -1.75], [2.25, 3.25, 1.75])
+    (cube,) = init(scene)["reflection"]
+    assert (cube["min"], cube["max"]) == ([-2.25, -0.25, -1.75], [2.25, 3.25, 1.75])
 
 
 def test_the_camera_becomes_a_plate(init):

@@ -96,11 +96,13 @@ def test_probes_cubes_and_lightmaps_keep_their_light(kiln, tmp_path, device, cas
         assert_allclose(light, floor_light(x, z), rtol=0.01)
 
 
-def test_init_fits_its_volume_to_a_room(kiln, tmp_path, case, request):
+def test_init_fits_its_reflection_to_a_room(kiln, tmp_path, case, request):
     kiln("init", tmp_path / "scene.glb")
-    (grid,) = tomllib.loads((tmp_path / "bake.toml").read_text())["volumes"]
+    cubes = tomllib.loads((tmp_path / "bake.toml").read_text())["reflection"]
+    assert [cube["name"] for cube in cubes] == ["room-1", "outdoors"][: 1 + ("vast" in request.node.name)]
     middle = (-FAR, 0, 0) if "hall" in request.node.name else case
-    assert_allclose([grid["min"], grid["max"]], [middle, middle], atol=20)
+    for cube in cubes:
+        assert_allclose([cube["min"], cube["max"]], [middle, middle], atol=20)
 
 
 def test_artifacts_far_apart_are_each_traced_from_nearby(kiln, tmp_path):

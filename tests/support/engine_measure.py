@@ -130,7 +130,7 @@ def example_room_by_probes() -> Level:
 
 
 def game_level_by_probes(test_data: Path) -> Level:
-    """As `kiln init` has it, the volume reaches past the walls, which are thinner than its spacing."""
+    """The volume reaches past the walls, which are thinner than its spacing."""
     level = without_lightmap(game_level(test_data))
     recipe = level.recipe.partition("[[volumes]]")[0].replace("[9, 15]", "[0, 9, 15]")
     night = View("the terrain by night", (-20, 15, 25), (5, -3, -2), 0, 35)

@@ -101,7 +101,7 @@ function answerQueries(jobs) {
             const [sun, lamp] = contents.lightmap.mixed;
             return [...uniformsFor.lightmap(), {channels: [sun.channel, lamp.channel], low: lamp.min, high: lamp.max}];
         },
-        reflections: () => [uploadReflections(gl, contents.reflections)],
+        reflections: () => [new Cubes(gl, contents).uniforms],
         prop: () => [uploadProp(gl, contents.props[0])],
         crossfade: () => [],
         detail: () => [uploadDetail(gl, contents.detail)[0], {detail: parts.find((part) => part.detail).detail}],

@@ -8,13 +8,11 @@
 enum { GRID = 8, GRID_RAYS = GRID * GRID, PASSES = 3, TURN_RAYS = 32, MARCH_STEPS = 48, FLOOR = 2, CEILING = 3 };
 
 /* Metres. */
-static const float PLANE_DEPTH = 0.06f, DEEPEST_RECESS = 1, WIDEST_SKYLIGHT = 2, THICKEST_WALL = 1;
+static const float PLANE_DEPTH = 0.06f, DEEPEST_RECESS = 1, WIDEST_SKYLIGHT = 2, LOWEST_EAVES = 0.5f, THICKEST_WALL = 1;
 static const float THIN_WALL_MARGIN = 0.02f, THIN_FLOOR_MARGIN = 0.1f, LOOSE_MARGIN = 0.25f;
 /* Shares of a face's rays. */
-static const float WALL_SHARE = 0.24f, FLOOR_SHARE = 0.4f, RECESS_SHARE = 0.1f, STOPPED_SHARE = 0.75f,
-                   OPEN_SHARE = 0.5f;
-/* The boxes of two rooms overlap in the middle of the wall between them, so that their cubes blend in a doorway. */
-static const float INTO_WALL = 0.7f;
+static const float WALL_SHARE = 0.24f, FLOOR_SHARE = 0.4f, RECESS_SHARE = 0.09f, STOPPED_SHARE = 0.75f,
+                   OPEN_SHARE = 0.4f;
 static const float WIDEST_COURTYARD = 6; /* times its height */
 
 typedef struct fitting {
@@ -53,13 +51,14 @@ static vec3 find_turn(ray_caster *c, vec3 place) {
 static float march_distance(uint32_t step) { return 0.25f * (float)(step + 1) * powf(1.06f, (float)step); }
 
 /* How far the roof goes toward a wall, which is all the way unless the sky lies between. */
-static float roofed_reach(ray_caster *c, vec3 from, vec3 direction, float wall) {
+static float roofed_reach(const fitting *f, vec3 from, vec3 direction, float wall) {
+    from.y = f->box->pivot.y - maxf(f->box->reach[FLOOR] - LOWEST_EAVES, 0);
     float reach = 0;
     for (uint32_t step = 0; step < MARCH_STEPS; step++) {
         float distance = march_distance(step);
         if (distance >= wall)
             return wall;
-        if (has_roof(c, v3_madd(from, direction, distance)))
+        if (has_roof(f->caster, v3_madd(from, direction, distance)))
             reach = distance;
         else if (distance > reach + WIDEST_SKYLIGHT)
             break;
@@ -76,7 +75,7 @@ static float cautious_reach(const fitting *f, uint32_t face) {
         reach = minf(cast_ray(f->caster, ray).distance * v3_dot(ray.direction, ahead), reach);
     }
     if (f->box->is_roofed)
-        return roofed_reach(f->caster, f->box->pivot, ahead, reach);
+        return roofed_reach(f, f->box->pivot, ahead, reach);
     return isfinite(reach) ? reach : NARROWEST_ROOM;
 }
 
@@ -158,32 +157,36 @@ static plane_hits plane_from(const volley *v, float near) {
     return plane;
 }
 
-/* The nearest wall, or the nearest floor or ceiling and what it steps back to, as a bed does to the floor. */
+/* The nearest wall, floor or ceiling; or what it steps back to, as a chimney breast does, or a bed to the floor. */
 static plane_hits find_plane(const volley *v, bool is_wall) {
     plane_hits found = {0};
-    float limit = INFINITY;
+    float limit = INFINITY, least = is_wall ? WALL_SHARE : FLOOR_SHARE;
     for (uint32_t i = 0; i < v->from->count && v->sorted[i] < limit; i++) {
-        if (i && v->sorted[i] < v->sorted[i - 1] + 1e-4f)
+        if (found.share > 0 && v->sorted[i] <= found.far)
             continue;
         plane_hits plane = plane_from(v, v->sorted[i]);
-        if (is_wall && plane.share >= WALL_SHARE && plane.top_share >= WALL_SHARE)
-            return plane;
-        if (!is_wall && plane.share >= (found.share > 0 ? RECESS_SHARE : FLOOR_SHARE)) {
+        if (plane.share >= least && (!is_wall || plane.top_share >= least)) {
             found = plane;
             limit = minf(plane.near + DEEPEST_RECESS, limit);
+            least = RECESS_SHARE;
         }
     }
     return found;
 }
 
-/* For a curved wall or a pitched roof: where most rays have stopped, and on to the end of that surface. */
+/* For a curved wall or a pitched roof: where most rays have stopped, and on to the end of that surface. A ridge lies
+ * between two rays, half a step farther. */
 static float find_slope_end(const volley *v) {
-    uint32_t count = v->from->count, last = (uint32_t)(STOPPED_SHARE * (float)count);
-    if (!count)
-        return INFINITY;
-    while (last + 1 < count && v->sorted[last + 1] <= 1.1f * v->sorted[last] + 0.3f)
-        last++;
-    return v->sorted[last];
+    uint32_t count = v->from->count;
+    float end = count ? v->sorted[0] : INFINITY, step = 0;
+    for (uint32_t i = 1; i < count && isfinite(end); i++) {
+        float gap = v->sorted[i] - end;
+        if ((float)i > STOPPED_SHARE * (float)count && gap > maxf(0.1f * end + 0.3f, 1.5f * step))
+            break;
+        step = gap > PLANE_DEPTH ? minf(gap, DEEPEST_RECESS) : step;
+        end = v->sorted[i];
+    }
+    return end + step / 2;
 }
 
 /* A surface has thickness where the next one behind it is seen from the back. */
@@ -214,7 +217,7 @@ static float least_roofed_reach(const fitting *f, const volley *v, float wall) {
     float reach = wall;
     for (uint32_t i = 0; i < 3; i++) {
         vec3 from = v->from->count ? v->from->points[(2 * i + 1) * v->from->count / 6] : f->box->pivot;
-        reach = roofed_reach(f->caster, v3(from.x, f->box->pivot.y, from.z), v->direction, reach);
+        reach = roofed_reach(f, from, v->direction, reach);
     }
     return reach;
 }
@@ -277,10 +280,11 @@ bool fit_room_box(ray_caster *c, const room_seed *seed, room_box *box) {
     *box = (room_box){seed->place, find_turn(c, seed->place), .lookout = seed->place,
                       .is_roofed = isfinite(seed->ceiling)};
     fitting f = {c, box};
+    box->reach[FLOOR] = seed->place.y - seed->floor;
+    box->reach[CEILING] = box->is_roofed ? seed->ceiling - seed->place.y : LOOSE_MARGIN;
     for (uint32_t face = 0; face < 6; face++)
-        box->reach[face] = face == FLOOR     ? seed->place.y - seed->floor
-                           : face == CEILING ? (box->is_roofed ? seed->ceiling - seed->place.y : LOOSE_MARGIN)
-                                             : cautious_reach(&f, face);
+        if (face / 2 != 1)
+            box->reach[face] = cautious_reach(&f, face);
     for (uint32_t pass = 0; pass < PASSES; pass++) {
         static const uint32_t AXES[] = {0, 2, 1};
         f.is_last_pass = pass == PASSES - 1;

@@ -3,6 +3,10 @@
 
 #include "init/rooms/seeds.h"
 
+/* The share of a wall's thickness that a margin takes. The boxes of two rooms thus overlap in the middle of the wall
+ * between them, and their cubes blend in a doorway. */
+#define INTO_WALL 0.7f
+
 /* In a frame of its own, which stands at `pivot` and is turned about Y so that its X runs along `across`. */
 typedef struct room_box {
     vec3 pivot, across;

@@ -1,16 +1,17 @@
-/* Each seed that no room yet accounts for is grown into a box. That becomes a room, widens one, or is dropped. */
+/* Each seed that no room yet accounts for is grown into a box. That becomes a room if it adds enough to those
+ * found so far. */
 #include "init/rooms/rooms.h"
 
 #include "scene/box_tree.h"
 
 #include <stdlib.h>
 
-enum { SIDE = 6, SAMPLES = 2 * SIDE * SIDE, MOST_NEIGHBOURS = 32, ROOMS_PER_SEED = 4 };
+enum { SIDE = 8, MOST_NEIGHBOURS = 32, ROOMS_PER_SEED = 4 };
 /* These bound the time that a tangle of shapes can take. */
 enum { LEAST_FITS = 256, SEEDS_PER_FIT = 16 };
-static const float DEEPEST_ALCOVE = 1, RETRY_DISTANCE = 1, LOWEST_SHAFT = 6; /* metres */
-static const float SMALLEST_WING = 1.5f, LARGEST_CLOSET = 12;                /* square metres */
-static const float LEAST_SEEN_SHARE = 0.66f, NEW_SHARE = 0.6f;
+static const float RETRY_DISTANCE = 1, LOWEST_SHAFT = 6;      /* metres */
+static const float SMALLEST_WING = 1.5f, LARGEST_CLOSET = 12; /* square metres */
+static const float LEAST_SEEN_SHARE = 0.7f, NEW_SHARE = 0.6f;
 
 typedef struct seed_state {
     bool is_spent;
@@ -84,49 +85,44 @@ static neighbours neighbours_of(const search *s, const room_box *box) {
     return found;
 }
 
-/* Counts of points spread through a box. */
+/* Shares of a box's floor plan. */
 typedef struct coverage {
-    uint32_t seen;            /* from its own lookout, and under its roof; the others count among these */
-    uint32_t outside, hidden; /* in no room's box, or only in those of rooms that do not see them */
-    room *chief;              /* the room that sees most */
+    float seen;            /* from its own lookout, and under its roof; the others are parts of this */
+    float outside, hidden; /* in no room's box, or only in those of rooms that do not see there */
 } coverage;
 
-static coverage measure_coverage(const search *s, const room_box *box, const neighbours *near) {
-    uint32_t served[MOST_NEIGHBOURS] = {0}, most = 0;
-    coverage c = {0};
-    for (uint32_t i = 0; i < SAMPLES; i++) {
-        uint32_t column = i % SIDE, row = i / SIDE % SIDE;
-        vec3 point = room_point(
-            box, v3(((float)column + 0.5f) / SIDE, i < SAMPLES / 2 ? 0.45f : 0.8f, ((float)row + 0.5f) / SIDE));
-        if (!can_see(s->caster, box->lookout, point) || (box->is_roofed && !has_roof(s->caster, point)))
-            continue;
-        bool is_held = false, is_served = false;
-        for (uint32_t k = 0; k < near->count; k++) {
-            room *other = near->items[k];
-            if (!room_holds(&other->box, point))
-                continue;
-            is_held = true;
-            if (!can_see(s->caster, other->box.lookout, point) && !can_see(s->caster, other->view.place, point))
-                continue;
-            is_served = true;
-            if (++served[k] > most)
-                most = served[k], c.chief = other;
-        }
-        c.seen++, c.outside += !is_held, c.hidden += is_held && !is_served;
+/* The highest point above a spot of the floor that the lookout sees. */
+static bool find_seen_point(ray_caster *c, const room_box *box, float across, float along, vec3 *point) {
+    static const float HEIGHTS[] = {0.8f, 0.45f, 0.2f};
+    for (size_t i = 0; i < COUNT_OF(HEIGHTS); i++) {
+        *point = room_point(box, v3(across, HEIGHTS[i], along));
+        if (can_see(c, box->lookout, *point))
+            return !box->is_roofed || has_roof(c, *point);
     }
-    return c;
+    return false;
 }
 
-/* Widens a room to take in an alcove, such as the space beside a chimney breast. */
-static void take_in(room_box *into, const room_box *alcove) {
-    if (fabsf(v3_dot(into->across, alcove->across)) < 0.9999f)
-        return;
-    vec3 offset = room_from_world(into, alcove->pivot);
-    for (uint32_t face = 0; face < 6; face++) {
-        float reach = alcove->reach[face] + v3_axis(offset, face / 2) * (face % 2 ? 1 : -1);
-        if (reach > into->reach[face] + into->margin[face] && reach <= into->reach[face] + DEEPEST_ALCOVE)
-            into->reach[face] = reach, into->margin[face] = alcove->margin[face];
+static coverage measure_coverage(ray_caster *c, const room_box *box, const neighbours *near) {
+    const float each = 1.0f / (SIDE * SIDE);
+    coverage shares = {0};
+    for (uint32_t i = 0; i < SIDE * SIDE; i++) {
+        uint32_t column = i % SIDE, row = i / SIDE;
+        vec3 point;
+        if (!find_seen_point(c, box, ((float)column + 0.5f) / SIDE, ((float)row + 0.5f) / SIDE, &point))
+            continue;
+        bool is_held = false, is_served = false;
+        for (uint32_t k = 0; !is_served && k < near->count; k++) {
+            const room *other = near->items[k];
+            if (room_holds(&other->box, point)) {
+                is_held = true;
+                is_served = can_see(c, other->box.lookout, point) || can_see(c, other->view.place, point);
+            }
+        }
+        shares.seen += each;
+        shares.outside += is_held ? 0 : each;
+        shares.hidden += is_held && !is_served ? each : 0;
     }
+    return shares;
 }
 
 static bool holds_lamp(const search *s, const room_box *box) {
@@ -177,21 +173,18 @@ static bool try_seed(search *s, const room_seed *seed, arena *memory, kiln_error
     coverage c = {0};
     if (fit_room_box(s->caster, seed, &r.box)) {
         near = neighbours_of(s, &r.box);
-        c = measure_coverage(s, &r.box, &near);
+        c = measure_coverage(s->caster, &r.box, &near);
     }
-    vec3 size = room_size(&r.box);
-    if ((float)c.seen < LEAST_SEEN_SHARE * SAMPLES) {
+    if (c.seen < LEAST_SEEN_SHARE) {
         spend_seeds_near(s, seed->place);
         return true;
     }
-    if ((float)(c.outside + c.hidden) >= NEW_SHARE * (float)c.seen ||
-        (float)c.outside * size.x * size.z >= SMALLEST_WING * SAMPLES) {
+    vec3 size = room_size(&r.box);
+    if (c.outside + c.hidden >= NEW_SHARE * c.seen || c.outside * size.x * size.z >= SMALLEST_WING) {
         r.view = vantage_in_room(s->caster, &r.box);
         r.is_lit = r.view.seen.light > 0 || holds_lamp(s, &r.box);
         if (!is_void(&r))
             return add_room(s, &r, &near, memory, err);
-    } else if (c.chief) {
-        take_in(&c.chief->box, &r.box);
     }
     spend_seeds_in(s, &r.box, NULL);
     return true;
