@@ -12,7 +12,8 @@ static const float PLANE_DEPTH = 0.06f, DEEPEST_RECESS = 1, WIDEST_SKYLIGHT = 2,
 static const float THIN_WALL_MARGIN = 0.02f, THIN_FLOOR_MARGIN = 0.1f, LOOSE_MARGIN = 0.25f;
 /* Shares of a face's rays. */
 static const float WALL_SHARE = 0.24f, FLOOR_SHARE = 0.4f, RECESS_SHARE = 0.09f, STOPPED_SHARE = 0.75f,
-                   OPEN_SHARE = 0.4f;
+                   OPEN_SHARE = 0.6f;
+static const float SQUARE_COSINE = 0.95f;
 static const float WIDEST_COURTYARD = 6; /* times its height */
 
 typedef struct fitting {
@@ -96,7 +97,8 @@ static void centre_pivot(const fitting *f) {
 
 /* Points across the box, in a plane through its pivot, that the pivot sees. */
 typedef struct section {
-    uint32_t count;
+    uint32_t count, columns;
+    float spacing; /* the wider of the two */
     vec3 points[GRID_RAYS];
     bool is_top[GRID_RAYS]; /* the highest in its column */
 } section;
@@ -115,10 +117,11 @@ static section section_across(const fitting *f, uint32_t axis) {
         rays[i] = ray_between(box->pivot, points[i]);
     }
     cast_rays(f->caster, rays, GRID_RAYS, hits);
-    section s = {0};
+    section s = {.spacing = v3_largest(v3_mul(bounds_size(inside), in_plane)) / GRID};
     for (uint32_t i = 0, last_column = GRID; i < GRID_RAYS; i++)
         if (is_miss(hits[i])) {
             s.is_top[s.count] = i / GRID != last_column;
+            s.columns += s.is_top[s.count];
             s.points[s.count++] = points[i];
             last_column = i / GRID;
         }
@@ -133,7 +136,12 @@ typedef struct volley {
     float sorted[GRID_RAYS]; /* distances */
 } volley;
 
-/* The hits from one distance to a little beyond it. */
+/* The cosine at which a ray meets its surface. */
+static float squareness(const volley *v, uint32_t ray) {
+    return fabsf(v3_dot(octahedral_unpack(v->hits[ray].face_normal), v->direction));
+}
+
+/* The square hits from one distance to a little beyond it. */
 typedef struct plane_hits {
     float near, far, share, top_share;
 } plane_hits;
@@ -142,18 +150,16 @@ static bool is_on(plane_hits plane, float distance) { return distance >= plane.n
 
 static plane_hits plane_from(const volley *v, float near) {
     plane_hits plane = {near, near};
-    float tops = 0;
     for (uint32_t i = 0; i < v->from->count; i++) {
         float distance = v->hits[i].distance;
-        tops += v->from->is_top[i];
-        if (distance >= near && distance <= near + PLANE_DEPTH) {
+        if (distance >= near && distance <= near + PLANE_DEPTH && squareness(v, i) > SQUARE_COSINE) {
             plane.far = maxf(distance, plane.far);
             plane.share++;
             plane.top_share += v->from->is_top[i];
         }
     }
     plane.share /= (float)v->from->count;
-    plane.top_share /= tops;
+    plane.top_share /= (float)v->from->columns;
     return plane;
 }
 
@@ -174,9 +180,9 @@ static plane_hits find_plane(const volley *v, bool is_wall) {
     return found;
 }
 
-/* For a curved wall or a pitched roof: where most rays have stopped, and on to the end of that surface. A ridge lies
- * between two rays, half a step farther. */
-static float find_slope_end(const volley *v) {
+/* For a cluttered floor, a curved wall or a pitched roof: where most rays have stopped, and on to the end of that
+ * surface. */
+static float find_far_end(const volley *v) {
     uint32_t count = v->from->count;
     float end = count ? v->sorted[0] : INFINITY, step = 0;
     for (uint32_t i = 1; i < count && isfinite(end); i++) {
@@ -186,7 +192,16 @@ static float find_slope_end(const volley *v) {
         step = gap > PLANE_DEPTH ? minf(gap, DEEPEST_RECESS) : step;
         end = v->sorted[i];
     }
-    return end + step / 2;
+    return end;
+}
+
+/* How much farther a slope may go between two rays, as to the ridge of a roof. */
+static float slope_beyond(const volley *v, float end) {
+    float cosine = 1;
+    for (uint32_t i = 0; i < v->from->count; i++)
+        if (v->hits[i].distance == end)
+            cosine = maxf(squareness(v, i), 0.1f);
+    return minf(sqrtf(maxf(1 - squared(cosine), 0)) / cosine * v->from->spacing / 2, DEEPEST_RECESS);
 }
 
 /* A surface has thickness where the next one behind it is seen from the back. */
@@ -252,14 +267,19 @@ static void fit_face(fitting *f, const section *from, uint32_t face) {
 
     bool is_wall = face / 2 != 1;
     plane_hits plane = find_plane(&v, is_wall);
-    float stop = plane.share > 0 ? plane.far : find_slope_end(&v), reach = stop;
+    float stop = plane.share > 0 ? plane.far : find_far_end(&v);
+    if (plane.share == 0 && isfinite(stop)) {
+        plane = plane_from(&v, stop - PLANE_DEPTH / 2);
+        stop += slope_beyond(&v, stop);
+    }
+    float reach = stop;
     if (is_wall && box->is_roofed)
         reach = least_roofed_reach(f, &v, stop);
     else if (!isfinite(stop))
         reach = face == CEILING && !box->is_roofed ? walled_height(f) : box->reach[face];
     box->reach[face] = reach;
     f->is_open[face] = reach != stop;
-    bool is_flat = plane.share > 0 && !f->is_open[face];
+    bool is_flat = plane.share > 0 && stop < plane.far + PLANE_DEPTH && !f->is_open[face];
     box->margin[face] = is_flat && f->is_last_pass ? margin_behind(f, &v, plane, is_wall) : LOOSE_MARGIN;
 }
 
@@ -292,7 +312,7 @@ bool fit_room_box(ray_caster *c, const room_seed *seed, room_box *box) {
         for (uint32_t i = 0; i < 3; i++) {
             section across = section_across(&f, AXES[i]);
             /* From within a doorway no ray would find the wall that it is in. */
-            if (f.is_last_pass && AXES[i] != 1 && (float)across.count < OPEN_SHARE * GRID_RAYS)
+            if (f.is_last_pass && AXES[i] != 1 && (float)across.columns < OPEN_SHARE * GRID)
                 return false;
             fit_face(&f, &across, 2 * AXES[i]);
             fit_face(&f, &across, 2 * AXES[i] + 1);
