@@ -1,4 +1,4 @@
-/* Rays that feel out the shape of a scene. Places are relative to world.origin. */
+/* Rays that feel out the shape of a scene. Places are in metres from world.origin. */
 #pragma once
 
 #include "base/bounds.h"
@@ -7,16 +7,20 @@
 /* After a failure every ray misses, so that a search can run out and be checked once. */
 typedef struct ray_caster {
     const world *scene;
-    bounds limits; /* what lies beyond is backdrop */
+    float metre;           /* in the scene's own units */
+    bounds detail, limits; /* what lies beyond the limits is backdrop */
     device *cpu;
     tracer *tracer;
     bool failed;
     kiln_error *err;
 } ray_caster;
 
-/* Close it even after a failure. */
+/* It starts with a metre of 1. Close it even after a failure. */
 bool caster_open(ray_caster *c, const world *w, bounds detail, kiln_error *err);
 void caster_close(ray_caster *c);
+void caster_set_metre(ray_caster *c, float metre);
+
+static inline vec3 in_metres(const ray_caster *c, vec3 own) { return v3_scale(own, 1 / c->metre); }
 
 /* A ray that ends at the limits. */
 k_cast ray_toward(const ray_caster *c, vec3 origin, vec3 direction);

@@ -12,6 +12,7 @@ typedef struct fitted_reflections {
     fitted_cube *cubes; /* the rooms, from the largest, and then any that is not a room's; never none */
     uint32_t count, room_count, rooms_left_out;
     uint32_t resolution; /* of all, so that they fit one cube array */
+    double metre;        /* a length that is to the model what a metre is to a room */
     bool is_dark;        /* none of the rooms, or the lone cube, sees sky, and the scene has no light of its own */
 } fitted_reflections;
 

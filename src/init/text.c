@@ -92,7 +92,7 @@ static void put_settings(FILE *to, const first_recipe *plan) {
 
 static void put_lights(FILE *to, const first_recipe *plan) {
     const model *file = plan->scene->models[0];
-    double scale = plan->reflections.room_count ? 0.5 : plan->frame.step;
+    double scale = plan->reflections.metre / 2;
     if (has_lamps(plan->scene, true)) {
         fputs(
             "\n# The model's own sun, which shines beside Kiln's and is off at night. It has a scale for each anchor.\n"

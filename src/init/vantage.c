@@ -71,9 +71,9 @@ vantage vantage_in_room(ray_caster *c, const room_box *box) {
     return look_from(c, chosen, RAYS);
 }
 
-bool vantage_outdoors(ray_caster *c, bounds detail, const box_tree *indoors, vantage *found) {
-    float best = 0, highest = detail.max.y - LOWEST_ROOM; /* higher is the top of a wall or a roof */
-    bounds around = bounds_grown(detail, HIGHEST_EYE);    /* the detail may end at a building's walls */
+bool vantage_outdoors(ray_caster *c, const box_tree *indoors, vantage *found) {
+    float best = 0, highest = c->detail.max.y - LOWEST_ROOM; /* higher is the top of a wall or a roof */
+    bounds around = bounds_grown(c->detail, HIGHEST_EYE);    /* the detail may end at a building's walls */
     for (uint32_t i = 0; i < GROUND_CANDIDATES; i++) {
         vec3 shares = spread_point(i), place = v3_add(around.min, v3_mul(bounds_size(around), shares));
         shares.y = 0.5f;

@@ -21,7 +21,7 @@ typedef struct vantage {
 /* Near the middle, at about eye height, and clear of furniture. */
 vantage vantage_in_room(ray_caster *c, const room_box *box);
 /* A little above open ground, and away from the boxes in `indoors`. False if there is no such ground. */
-bool vantage_outdoors(ray_caster *c, bounds detail, const box_tree *indoors, vantage *found);
+bool vantage_outdoors(ray_caster *c, const box_tree *indoors, vantage *found);
 /* For a model without rooms: well clear of surfaces, and surrounded by them if it can be. */
 vantage vantage_in_frame(ray_caster *c, const fitted_frame *frame);
 

@@ -207,6 +207,19 @@ def test_props_and_solid_blocks_are_no_rooms(reflections):
     assert [cube["name"] for cube in reflections(scene)] == ["centre"]
 
 
+def test_a_model_in_centimetres_gets_the_same_rooms(reflections):
+    def boxes(scene):
+        return np.array([[*cube["min"], *cube["max"], cube["fade"]] for cube in reflections(scene)[:-1]])
+
+    scene, rooms = town(2, 100)
+    expected = boxes(scene)
+    roots = scene.json["scenes"][0]
+    roots["nodes"] = [scene.append("nodes", {"children": roots["nodes"], "scale": [100] * 3})]
+    found = boxes(scene) / 100
+    assert len(found) == len(expected) == len(rooms)
+    assert np.abs(found[:, None] - expected).max(axis=-1).min(axis=0).max() < 0.011
+
+
 def test_rooms_far_apart_are_listed_place_by_place(reflections):
     places = [(x, 0, z) for z in (0, 8, 16) for x in (-4000, 0, 4000)]
     halls = [box((0, 0, 0), (4 + i / 2, 3, 4), inward=True).moved(place) for i, place in enumerate(places)]

@@ -37,7 +37,7 @@ static bool index_places(search *s, arena *scratch, kiln_error *err) {
     for (uint32_t i = 0; i < s->seed_count; i++)
         seeds[i] = bounds_around(s->seeds[i].place, 0);
     for (uint32_t i = 0; i < w->lamp_count; i++)
-        lamps[i] = bounds_around(w->lamps[i].position, 0);
+        lamps[i] = bounds_around(in_metres(s->caster, w->lamps[i].position), 0);
     return box_tree_build(seeds, s->seed_count, scratch, &s->seed_tree, err) &&
            box_tree_build(lamps, w->lamp_count, scratch, &s->lamp_tree, err);
 }
@@ -129,8 +129,8 @@ static bool holds_lamp(const search *s, const room_box *box) {
     bounds around = room_world_bounds(box);
     for (uint32_t cursor = 0, i; box_tree_next(&s->lamp_tree, around, &cursor, &i);) {
         const k_lamp *lamp = &s->caster->scene->lamps[i];
-        if (lamp->kind != K_LAMP_DIRECTIONAL && room_holds(box, lamp->position) &&
-            can_see(s->caster, box->lookout, lamp->position))
+        vec3 place = in_metres(s->caster, lamp->position);
+        if (lamp->kind != K_LAMP_DIRECTIONAL && room_holds(box, place) && can_see(s->caster, box->lookout, place))
             return true;
     }
     return false;

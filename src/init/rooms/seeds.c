@@ -1,17 +1,21 @@
 #include "init/rooms/seeds.h"
 
+#include "base/sort.h"
 #include "kernel/sampler.h"
 #include "scene/mesh_set.h"
 #include "unwrap/surface.h"
 
 #include <stdlib.h>
 
-enum { MOST_SAMPLES = 1 << 18, MOST_COPIED_TRIANGLES = 1 << 20, BATCH = 4096, LEVEL_RAYS = 8 };
+enum { MOST_SAMPLES = 1 << 18, FEW_SAMPLES = 1 << 11, MOST_COPIED_TRIANGLES = 1 << 20, BATCH = 4096, LEVEL_RAYS = 8 };
 /* Metres, and square metres. A vast triangle need not be covered to be found. */
 static const float SPACING = 0.8f, OFF_WALL = 0.3f, EYE_HEIGHT = 1.5f, MOST_AREA = 64;
 
+static const float USUAL_ROOM = 3, TALLEST_ROOM = 80;
+
 typedef struct sowing {
     ray_caster *caster;
+    uint32_t most_samples;
     mesh_set meshes;
     double area;   /* of the walls so far */
     float spacing; /* 0 while they are only measured */
@@ -38,7 +42,7 @@ static void sow_beside(sowing *s, const placed_triangle *wall, uint32_t sample) 
     float u = k_unit_float(k_hash_pair(sample, 1)), v = k_unit_float(k_hash_pair(sample, 2));
     if (u + v > 1)
         u = 1 - u, v = 1 - v;
-    vec3 on_wall = v3_madd(v3_madd(wall->corner, wall->edges[0], u), wall->edges[1], v);
+    vec3 on_wall = in_metres(s->caster, v3_madd(v3_madd(wall->corner, wall->edges[0], u), wall->edges[1], v));
     float off_wall = OFF_WALL * (0.7f + 0.6f * k_unit_float(k_hash_pair(sample, 3))); /* never a wall's thickness */
     for (int side = 0; side < 2 && s->count < s->capacity; side++) {
         vec3 normal = side ? v3_neg(wall->normal) : wall->normal, place = v3_madd(on_wall, normal, off_wall);
@@ -62,7 +66,7 @@ static void sow_part(sowing *s, uint32_t number) {
         if (!(t.area > 0) || !is_upright(t.normal))
             continue;
         double before = s->area;
-        s->area += fmin(t.area * (double)stride, MOST_AREA);
+        s->area += fmin(t.area * (double)stride / squared(s->caster->metre), MOST_AREA);
         if (each > 0)
             for (uint32_t sample = (uint32_t)(before / each); sample < (uint32_t)(s->area / each); sample++)
                 sow_beside(s, &t, sample);
@@ -81,7 +85,7 @@ static bool sow(sowing *s, arena *memory, arena *scratch, kiln_error *err) {
     if (!mesh_set_of(s->caster->scene, scratch, &s->meshes, err))
         return false;
     sow_parts(s);
-    s->spacing = maxf(SPACING, (float)sqrt(s->area / MOST_SAMPLES));
+    s->spacing = maxf(SPACING, (float)sqrt(s->area / s->most_samples));
     s->capacity = 2 * (uint32_t)(s->area / squared(s->spacing) + 1);
     while (s->cell_mask < 2 * s->capacity)
         s->cell_mask = 2 * s->cell_mask + 1;
@@ -144,9 +148,10 @@ static int by_promise(const void *a, const void *b) {
     return (first->number > second->number) - (first->number < second->number);
 }
 
-bool find_room_seeds(ray_caster *c, arena *memory, room_seed **seeds, uint32_t *count, kiln_error *err) {
+static bool find_seeds(ray_caster *c, uint32_t most_samples, arena *memory, room_seed **seeds, uint32_t *count,
+                       kiln_error *err) {
     arena scratch = {0};
-    sowing s = {c};
+    sowing s = {c, most_samples};
     k_cast *rays = sow(&s, memory, &scratch, err) ? ARENA_NEW(&scratch, k_cast, (size_t)BATCH * LEVEL_RAYS, err) : NULL;
     k_cast_hit *hits = rays ? ARENA_NEW(&scratch, k_cast_hit, (size_t)BATCH * LEVEL_RAYS, err) : NULL;
     *seeds = s.seeds;
@@ -162,4 +167,25 @@ bool find_room_seeds(ray_caster *c, arena *memory, room_seed **seeds, uint32_t *
         qsort(s.seeds, *count, sizeof *s.seeds, by_promise);
     arena_release(&scratch);
     return hits && !c->failed;
+}
+
+bool find_room_seeds(ray_caster *c, arena *memory, room_seed **seeds, uint32_t *count, kiln_error *err) {
+    return find_seeds(c, MOST_SAMPLES, memory, seeds, count, err);
+}
+
+bool guess_metre(ray_caster *c, kiln_error *err) {
+    if (bounds_size(c->detail).y < TALLEST_ROOM)
+        return true;
+    arena scratch = {0};
+    room_seed *seeds;
+    uint32_t count, roofed = 0;
+    float heights[FEW_SAMPLES / 16];
+    bool ok = find_seeds(c, FEW_SAMPLES, &scratch, &seeds, &count, err);
+    for (; ok && roofed < MIN((count + 3) / 4, COUNT_OF(heights)) && isfinite(seeds[roofed].ceiling); roofed++)
+        heights[roofed] = seeds[roofed].ceiling - seeds[roofed].floor;
+    qsort(heights, roofed, sizeof *heights, compare_floats);
+    if (roofed && heights[roofed / 2] > TALLEST_ROOM)
+        caster_set_metre(c, powf(10, floorf(log10f(heights[roofed / 2] / USUAL_ROOM) + 0.3f)));
+    arena_release(&scratch);
+    return ok;
 }

@@ -16,3 +16,6 @@ typedef struct room_seed {
 
 /* Those under a roof come first, and among them those in wide spaces. */
 bool find_room_seeds(ray_caster *c, arena *memory, room_seed **seeds, uint32_t *count, kiln_error *err);
+
+/* Sets the caster's metre to a power of ten if the widest rooms are absurdly high, as in a model in centimetres. */
+bool guess_metre(ray_caster *c, kiln_error *err);
