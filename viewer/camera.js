@@ -6,7 +6,8 @@
  * @typedef {{eye: Vector, forward: Vector, right: Vector, up: Vector, near: number}} Camera
  */
 
-const NEAR_PLANE_SHARE = 0.003; // of the scene's size
+const NEAR_PLANE_SHARE = 0.003; // of the scene's size, or of so many times the way to the target, as in a room of a town
+const TARGET_DISTANCES = 20;
 const LEAST_ROOM_SIDE = 3.5;    // metres; anything smaller is looked at from outside
 
 /** @type {(camera: Camera, x: number, y: number) => Vector} */
@@ -19,7 +20,8 @@ const rayThrough = (camera, x, y) => add(add(camera.forward, camera.right, x), c
 function lookingAt(eye, target, fov, aspect, size) {
     const forward = norm(subtract(target, eye)) ? unit(subtract(target, eye)) : [0, 0, -1];
     const [right, up] = axesAbout(forward), tangent = Math.tan((fov * Math.PI) / 360);
-    return {eye, forward, right: scale(right, tangent * aspect), up: scale(up, tangent), near: NEAR_PLANE_SHARE * size};
+    const near = NEAR_PLANE_SHARE * Math.min(size, TARGET_DISTANCES * norm(subtract(target, eye)) || size);
+    return {eye, forward, right: scale(right, tangent * aspect), up: scale(up, tangent), near};
 }
 
 /**

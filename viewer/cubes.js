@@ -2,9 +2,9 @@
 
 const RECORD_WORDS = 12;
 const RecordWord = {
-    LAYER : 3,
-    MIN : 4,
-    MAX : 8
+    LAYER: 3,
+    MIN: 4,
+    MAX: 8
 };
 
 class Cubes {
@@ -16,16 +16,16 @@ class Cubes {
     constructor(gl, {reflections, lightTable}, lights) {
         const {resolution, count, anchors, texels, records} = reflections, layers = 6 * anchors.length;
         const slots = clamp(Math.floor(gl.getParameter(gl.MAX_ARRAY_TEXTURE_LAYERS) / layers), 1, count);
-        Object.assign(this, {gl, resolution, count, lights, hours : anchors.length, mips : Math.log2(resolution) + 1});
+        Object.assign(this, {gl, resolution, count, lights, hours: anchors.length, mips: Math.log2(resolution) + 1});
         /** As [mip][hour][cube]. */
         this.texels = new Uint16Array(readBlob(texels));
         this.records = new Uint32Array(readBlob(records));
         this.uniforms = {
-            cubes : emptyTexture(gl, "RGBA16F", [ resolution, resolution, layers * slots ], this.mips, false),
-            cube_records : emptyTexture(gl, "RGBA32UI", [ 3, slots ], 1, false),
+            cubes: emptyTexture(gl, "RGBA16F", [resolution, resolution, layers * slots], this.mips, false),
+            cube_records: emptyTexture(gl, "RGBA32UI", [3, slots], 1, false),
         };
         /** The cube in each slot. */
-        this.held = Array.from({length : slots}, (_, slot) => slot);
+        this.held = Array.from({length: slots}, (_, slot) => slot);
         this.held.forEach((cube) => this.load(cube, cube));
         if (slots === count) {
             this.texels = null;
@@ -72,12 +72,12 @@ class Cubes {
         if (this.held.length === this.count)
             return;
         const floats = new Float32Array(this.records.buffer);
-        const distances = Array.from({length : this.count}, (_, cube) => {
+        const distances = Array.from({length: this.count}, (_, cube) => {
             const corner = (word, axis) => floats[RECORD_WORDS * cube + word + axis];
             return norm(
                 eye.map((at, axis) => at - clamp(at, corner(RecordWord.MIN, axis), corner(RecordWord.MAX, axis))));
         });
-        const nearest = [...distances.keys() ].sort((a, b) => distances[a] - distances[b]).slice(0, this.held.length);
+        const nearest = [...distances.keys()].sort((a, b) => distances[a] - distances[b]).slice(0, this.held.length);
         const wanted = new Set(nearest), missing = nearest.filter((cube) => !this.held.includes(cube));
         this.held.forEach((cube, slot) => wanted.has(cube) || this.load(missing.pop(), slot));
     }
