@@ -4,8 +4,8 @@
 /* Areas are in sides squared. */
 static const float LARGE_TRIANGLE = 0.06f; /* it gets a cut wherever it reaches, if only with a corner */
 static const float LEAST_WALL = 0.08f;
-#define CURVE_DEPTH T("CD",0.1)
-#define CURVE_COSINE T("CC",0.6)
+#define CURVE_DEPTH T("CD",0.2)
+#define CURVE_COSINE T("CC",0.5)
  /* how far a curved wall may stray from one plane */
 static const float FLAT_SHARE = 0.3f; /* a wall with that much of it on one plane is flat, and the rest is trim */
 static const float INSET = 0.02f;     /* so that a corner which touches another wall stays on its own side */
@@ -16,9 +16,9 @@ void walls_start(wall_finder *w, const octree *tree, const voxel *v) {
     w->due = w->step / 2;
     w->exact = maxf(0.25f * tree->shape.lift / voxel_side(tree, v), 1e-4f);
     float unit_area = squared(tree->shape.unit / voxel_side(tree, v));
-    w->large = maxf(LARGE_TRIANGLE, T("LT",0.1) * unit_area);
+    w->large = maxf(LARGE_TRIANGLE, T("LT",0.04) * unit_area);
     w->least_flat = maxf(LEAST_WALL, T("LF",0.03) * unit_area);
-    w->least_curved = maxf(T("LC",0.5), w->least_flat);
+    w->least_curved = maxf(T("LC",0.4), w->least_flat);
     w->is_exact = true;
     w->count = w->cut_count = w->region_count = 0;
 }

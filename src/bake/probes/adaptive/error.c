@@ -2,10 +2,10 @@
 #include "tune.h"
 
 /* Errors are relative, and squared. */
-#define TOLERANCE T("TOL",0.001)
-#define ROUGH_SHARE T("RS",0.02) /* of what differs from sample to sample: noise, but also detail that a split finds */
-#define OUTDOORS T("OUT",0.2)
-#define AIR_SHARE T("AIR",0.2) /* a voxel's air counts as this much of its face's area */
+#define TOLERANCE T("TOL",0.0015)
+#define ROUGH_SHARE T("RS",0.01) /* of what differs from sample to sample: noise, but also detail that a split finds */
+#define OUTDOORS T("OUT",0.12)
+#define AIR_SHARE T("AIR",0.3) /* a voxel's air counts as this much of its face's area */
 static const float GREATEST_MISS = 1.5f;
 enum { LANES = 8, BINS = 8 * 6, LEAST_AIR_SAMPLES = 2 };
 
@@ -15,7 +15,7 @@ typedef struct leaf_errors {
 } leaf_errors;
 
 static float importance_of(const voxel *v, const light_sample *s) {
-    return s->sees_backs && v->has_void ? 0 : s->is_behind ? T("BA",0.03) : s->sees_sky ? OUTDOORS : 1;
+    return s->sees_backs && v->has_void ? 0 : s->is_behind ? T("BA",0.01) : s->sees_sky ? OUTDOORS : 1;
 }
 
 float seen_area(const octree *tree, const voxel *v) {
@@ -110,7 +110,7 @@ static void judge_leaf(const octree *tree, voxel *v, const leaf_errors *errors, 
     float air_area = 0;
     for (uint32_t i = 0; i < air->count; i++)
         air_area += importance_of(v, &air->items[i]) * AIR_SHARE * squared(voxel_side(tree, v) / tree->shape.unit) / (float)air->count;
-    v->has_void = errors->backs ? errors->lit_backs < T("LB",0.15) * errors->backs : v->has_void;
+    v->has_void = errors->backs ? errors->lit_backs < T("LB",0.08) * errors->backs : v->has_void;
     v->noise = over_lanes(errors->all, lanes);
     float area = seen_area(tree, v), whole = (float)v->samples[ON_SURFACE].count / v->density * squared(voxel_side(tree, v) / tree->shape.unit);
     float on_surfaces = (over_lanes(errors->smooth, lanes) + ROUGH_SHARE * v->noise) * whole - TOLERANCE * area;
@@ -163,7 +163,7 @@ static bool share_gains(fitting *f, kiln_error *err) {
             float mean = own->sum / own->count * (own->level > v->level ? T("FN",4) : 1);
             sum += mean, count++, best = maxf(mean, best);
         }
-        v->gain = count > 0 ? mixf(v->gain, mixf(sum / count, best, T("GB",0.5)), T("GS",0.6)) : v->gain;
+        v->gain = count > 0 ? mixf(v->gain, mixf(sum / count, best, T("GB",0.4)), T("GS",0.85)) : v->gain;
     }
     return around != NULL;
 }
@@ -178,7 +178,7 @@ bool measure_errors(fitting *f, const float *layer_weights, kiln_error *err) {
     for (uint32_t first_lane = 0; first_lane < lanes; first_lane += 4) {
         lane_mix mix;
         mix_lanes(p, layer_weights, first_lane, &mix);
-        if (!fit_probes(f, &mix, (uint32_t)T("TS",3), err))
+        if (!fit_probes(f, &mix, (uint32_t)T("TS",2), err))
             return false;
 #pragma omp parallel for schedule(dynamic, 64)
         for (uint32_t i = 0; i < leaves->count; i++)

@@ -6,10 +6,10 @@
 #include "base/sort.h"
 #include "tune.h"
 
-#define SMOOTHING T("SM",1.5) /* how many samples' worth each zone pulls its corners together with */
-#define OVERSHOOT T("OV",1.3) /* below 2, steps still converge */
+#define SMOOTHING T("SM",0.7) /* how many samples' worth each zone pulls its corners together with */
+#define OVERSHOOT T("OV",1.2) /* below 2, steps still converge */
 static const float BLACK_SHARE = 0.002f;
-#define DIM_SHARE T("DIM",0.1)
+#define DIM_SHARE T("DIM",0.07)
  /* of the median light, and of the mean */
 static const float TRACE_OF_PULL = 1e-3f; /* so that the first step gives every probe some light */
 enum { GROUPS = 8 * KILN_TREE_MOST_DEPTH, BLOCK_SIDE = 8, DIM_SAMPLES = 2048 };
@@ -95,7 +95,7 @@ static float find_dim(const fitting *f, int lane) {
     uint32_t count = 0;
     for (uint64_t i = 0; all && i < DIM_SAMPLES; i++) {
         uint64_t at = i * all / DIM_SAMPLES;
-        lit[count] = at < counts[ON_SURFACE] ? f->on_surfaces[at][lane] : f->in_air[at - counts[ON_SURFACE]].light.terms[0][lane];
+        lit[count] = level_of_lanes(f, at < counts[ON_SURFACE] ? f->on_surfaces[at] : f->in_air[at - counts[ON_SURFACE]].light.terms[0])[lane];
         sum += lit[count], count += lit[count] > 0;
     }
     qsort(lit, count, sizeof *lit, compare_floats);
@@ -106,12 +106,12 @@ static float find_dim(const fitting *f, int lane) {
 }
 
 static inline lanes4 relative_weight(const fitting *f, lanes4 light) {
-    lanes4 share = f->dim / (light + f->dim);
-    return share * (share + T("PW",0.2));
+    lanes4 share = f->dim / (level_of_lanes(f, light) + f->dim);
+    return share * (share + T("PW",0.15));
 }
 
 static inline lanes4 counted_weight(const fitting *f, const voxel *v, const light_sample *s, lanes4 light) {
-    return lanes_select(in_void(f, v, s, light), lanes_all(1e-5f), lanes_all(sample_weight(f->light, s->id) * (s->is_behind ? T("BW",0.02) : 1)));
+    return lanes_select(in_void(f, v, s, light), lanes_all(1e-5f), lanes_all(sample_weight(f->light, s->id) * (s->is_behind ? T("BW",0.05) : 1)));
 }
 
 static void sum_patches(const fitting *f) {
@@ -185,10 +185,11 @@ static inline void pull_on_surface(const fitting *f, const zone_values *values, 
     side_pull own = {(p->light - found * p->weight) * weight, p->weight * weight};
     for (uint32_t axis = 0; axis < 3; axis++) {
         float along = v3_axis(normal, axis);
-        for (int k = 0; along * along > 1e-3f && k < 8; k++) {
+        float share = (along * along - T("CO",0.1)) / (1 - T("CO",0.1));
+        for (int k = 0; share > 0 && k < 8; k++) {
             side_pull *sum = &corners[k]->sides[2 * axis + (along < 0)];
             for (int i = 0; i < 8; i++)
-                ((float *)sum)[i] += weights[k] * along * along * ((const float *)&own)[i];
+                ((float *)sum)[i] += weights[k] * share * ((const float *)&own)[i];
         }
     }
 }
@@ -222,7 +223,7 @@ VECTOR_CLONES static void pull_leaf(const fitting *f, uint32_t place, step_kind 
             corners[k] = &f->pulls[f->probes->corners[v->first_zone + zone][k]];
         if (step == FULL_STEP) {
             load_zone(f, v->first_zone + zone, &values);
-            pull_together(f, is_all_behind(air, air_end, p, end) ? T("BW",0.02) : 1, &values, corners);
+            pull_together(f, is_all_behind(air, air_end, p, end) ? T("BW",0.05) : 1, &values, corners);
         }
         for (; air < air_end; air++)
             pull_in_air(f, v, step, &values, air, &air_light++->light, corners);
@@ -302,6 +303,7 @@ static void take_step(const fitting *f, step_kind step) {
 }
 
 bool fit_probes(fitting *f, const lane_mix *mix, uint32_t steps, kiln_error *err) {
+    f->is_colour = mix->is_colour;
     load_samples(f, mix);
     for (int lane = 0; lane < 4; lane++)
         f->dim[lane] = find_dim(f, lane);

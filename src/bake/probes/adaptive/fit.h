@@ -29,6 +29,7 @@ typedef struct fitting {
     /* The results. Errors are relative to the light plus `dim`, which is where the eye stops telling dark from darker. */
     irradiance_terms *values; /* [probe] */
     lanes4 dim;
+    bool is_colour;
 } fitting;
 
 /* Borrows the rest. Release `memory` whatever the outcome. */
@@ -36,9 +37,14 @@ bool fit_start(fitting *f, const octree *tree, const lattice *probes, const samp
 /* `steps` is how hard it tries; with 0, each probe is the mean of the air around it. */
 bool fit_probes(fitting *f, const lane_mix *mix, uint32_t steps, kiln_error *err);
 
+/* The three colours are weighed as one, or hues would drift. */
+static inline lanes4 level_of_lanes(const fitting *f, lanes4 light) {
+    return f->is_colour ? lanes_all((light[0] + light[1] + light[2]) / 3) : light;
+}
+
 /* Where a sample lies in a void. It is then all but left out, so that it does not darken what shares its probes. */
 static inline lane_bits in_void(const fitting *f, const voxel *v, const light_sample *s, lanes4 light) {
-    return light < f->dim * (s->sees_backs ? T("VOID",0.1) : v->has_void && !v->is_exact ? T("VF",0.03) : -1);
+    return level_of_lanes(f, light) < f->dim * (s->sees_backs ? T("VOID",0.15) : v->has_void && !v->is_exact ? T("VF",0.01) : -1);
 }
 
 /* The probes at a zone's corners. */

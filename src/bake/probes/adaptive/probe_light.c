@@ -10,7 +10,7 @@ static vec3 mean_of(const fitting *f, uint32_t probe) {
 
 /* Of the sum of the channels from `first` to before `end`. */
 static bool fit_colours(fitting *f, uint32_t first, uint32_t end, kiln_error *err) {
-    lane_mix mix = {end - first};
+    lane_mix mix = {end - first, .is_colour = true};
     for (uint32_t i = 0; i < mix.count; i++)
         mix.sources[i] = (lane_source){first + i, {1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
     return fit_probes(f, &mix, mix.count == 1 ? STEPS : 0, err);

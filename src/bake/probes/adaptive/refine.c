@@ -75,14 +75,14 @@ static bool split_around_detail(refinement *r, kiln_error *err) {
 static sampling trial_sampling(const void *context, const octree *tree, const voxel *v) {
     float side = side_in_units(tree, v), times = *(const float *)context;
     float in_air = maxf(clampf(T("AN",6) * side, 1, 8), v->air_varies ? T("AV",4) : 0);
-    return (sampling){DENSITY * maxf(times, powf(clampf(4 * side, 0.25f, 8), T("DE",0.5))), (uint32_t)(in_air * minf(times, 8))};
+    return (sampling){DENSITY * maxf(times, powf(clampf(4 * side, 0.25f, 8), T("DE",0.3))), (uint32_t)(in_air * minf(times, 8))};
 }
 
 /* Paths go where noise is, and to large voxels, whose noise is seen over more. */
 static sampling final_sampling(const void *context, const octree *tree, const voxel *v) {
     float times = *(const float *)context, side = side_in_units(tree, v);
     uint32_t count = v->samples[ON_SURFACE].count;
-    float wanted = T("FIN",300) * sqrtf(v->noise * seen_area(tree, v));
+    float wanted = T("FIN",800) * sqrtf(v->noise * seen_area(tree, v));
     (void)side;
     return (sampling){count ? v->density * times * minf(wanted / (float)count, T("FMAX",3)) : 0, v->samples[IN_AIR].count};
 }
@@ -108,9 +108,9 @@ static bool try_leaves(refinement *r, uint32_t first, float times, uint32_t roun
         double area = 0;
         for (uint32_t i = 0; i < fresh.count; i++)
             area += seen_area(&r->tree, &r->tree.voxels[fresh.items[i]]);
-        r->seen_area = fmin(fmax(area, 30), 3000);
+        r->seen_area = fmin(fmax(area, 100), 3000);
         if (T("V",0)) fprintf(stderr,"area %g\n",area);
-        r->light.likely_paths = (uint64_t)(effort_of(r) * fmin(T("LP",3e5) * sqrt(area), 200 * r->light.plan->most_voxels));
+        r->light.likely_paths = (uint64_t)(effort_of(r) * fmin(T("LP",250000) * sqrt(area), 200 * r->light.plan->most_voxels));
     }
     work_list place = {.trial = round + 1, .progress_before = TRIAL_SHARE * round / MOST_ROUNDS,
                        .progress_after = 1 - TRIAL_SHARE * (round + 1) / MOST_ROUNDS};
@@ -142,7 +142,7 @@ static bool judge_leaves(refinement *r, uint32_t round, kiln_error *err) {
     lattice l;
     fitting f = {0};
     uint32_t wanted = 0, before = r->tree.count;
-    float least = LEAST_GAIN / sqrtf(effort_of(r)) * (float)pow(r->seen_area / 100, T("GA",0.6));
+    float least = LEAST_GAIN / sqrtf(effort_of(r)) * (float)pow(r->seen_area / 100, T("GA",0.8));
     double t0=clock_seconds();
     bool ok = lattice_build(&r->tree, &l, err);
     double t1=clock_seconds();
@@ -167,7 +167,7 @@ work_outcome refine(refinement *r, kiln_error *err) {
     uint32_t round = 0;
     for (uint32_t first = 0; ok && first < r->tree.count; round++) {
         ok = try_leaves(r, first, round ? 1 : first_round_times(&r->tree), round, err);
-        bool few = round && (r->tree.count - first) < T("FEW",0.08) * r->tree.count;
+        bool few = round && (r->tree.count - first) < T("FEW",0.25) * r->tree.count;
         first = r->tree.count;
         ok = ok && judge_leaves(r, few ? MOST_ROUNDS : round, err);
     }

@@ -44,6 +44,7 @@ typedef struct lane_source {
 typedef struct lane_mix {
     uint32_t count;
     lane_source sources[K_MAX_CHANNELS + K_MAX_LIGHT_LAYERS];
+    bool is_colour; /* the lanes are red, green and blue */
     bool of_masks; /* instead: four planes, from the next */
     uint32_t first_plane;
 } lane_mix;

@@ -10,7 +10,7 @@
 
 /* In units. A surface counts in full where it has OPEN in front of it. What lies between two backs THIN apart is the
  * inside of a solid; a wider space may be a room whose walls face outward. */
-#define OPEN T("OPEN",0.5)
+#define OPEN T("OPEN",0.3)
 static const float THIN = 1;
 static const float MOST_AREA = 5; /* sides squared; more than that, as in a bush, gets no more samples */
 /* At right angles, and a little askew to what people model. The second points up. */
