@@ -6,7 +6,7 @@
 #include "base/vec3_array.h"
 
 /* Without a budget, a volume has no more voxels than this, nor than take so many bytes to bake. */
-static const double USUAL_MOST_VOXELS = 1e6, USUAL_MOST_BYTES = 2.4e9, MOST_VOXELS = 1 << 24;
+static const double USUAL_MOST_VOXELS = 4.5e5, USUAL_MOST_BYTES = 2.5e9, MOST_VOXELS = 1 << 24;
 static const double MANIFEST_BYTES = 2048, LISTING_BYTES = 512; /* the second is for each cell and light */
 
 typedef struct adaptive_bake {
@@ -17,7 +17,7 @@ typedef struct adaptive_bake {
 } adaptive_bake;
 
 static double baking_bytes_per_voxel(const volume_plan *p) {
-    return 1400 + 160 * (p->light.channel_count + fmin(p->job.layer_count, 16));
+    return 4000 + 300 * (p->light.channel_count + fmin(p->job.layer_count, 16));
 }
 
 static bool plan_adaptive(bake_job *job, kiln_error *err) {

@@ -91,10 +91,15 @@ static uint32_t add_zone(packer *p, const uint32_t probes[8], uint32_t first_of_
     return link_to(KILN_LINK_ZONE, place);
 }
 
+/* Where the cuts are rough, some of what can be seen falls in the void behind it, and would be a black speck. */
+static bool is_void(const voxel *v, uint32_t zone) {
+    return !v->is_exact && !v->has_dark_room && v->lit_zones && !(v->lit_zones >> zone & 1);
+}
+
 /* The inside of a solid goes to what is beside it, and so needs no cut. */
 static uint32_t add_cuts(packer *p, const voxel *v, uint32_t link, uint32_t first_zone) {
     if (link_kind(link) != KILN_LINK_CUT)
-        return link ? add_zone(p, p->probes->corners[v->first_zone + link_place(link)], first_zone) : link;
+        return link && !is_void(v, link_place(link)) ? add_zone(p, p->probes->corners[v->first_zone + link_place(link)], first_zone) : KILN_LINK_NONE;
     kiln_probe_cut cut = v->cuts[link_place(link)];
     uint32_t place = p->cell.cut_count++;
     cut.behind = add_cuts(p, v, cut.behind, first_zone);

@@ -11,18 +11,19 @@ enum { LANES = 8, BINS = 8 * 6, LEAST_AIR_SAMPLES = 2 };
 
 typedef struct leaf_errors {
     float smooth[LANES], all[LANES], in_air[LANES];
-    uint32_t backs, lit_backs; /* samples that see only backs */
+    float blur;
+    uint32_t lit_zones, dark_air, backs, lit_backs; /* samples that see only backs */
 } leaf_errors;
 
 static float importance_of(const voxel *v, const light_sample *s) {
     return s->sees_backs && v->has_void ? 0 : s->is_behind ? T("BA",0.01) : s->sees_sky ? OUTDOORS : 1;
 }
 
-float seen_area(const octree *tree, const voxel *v) {
+float seen_area(const octree *tree, const voxel *v, float outdoors) {
     const sample_list *list = &v->samples[ON_SURFACE];
     float seen = 0;
     for (uint32_t i = 0; i < list->count; i++)
-        seen += importance_of(v, &list->items[i]);
+        seen += importance_of(v, &list->items[i]) * (list->items[i].sees_sky ? outdoors : 1);
     return list->count ? seen / v->density * squared(voxel_side(tree, v) / tree->shape.unit) : 0;
 }
 
@@ -51,16 +52,38 @@ static void sum_up(const tally *t, lanes4 *smooth, lanes4 *all) {
     }
 }
 
+static bool is_black(const fitting *f, lanes4 light) {
+    lane_bits black = light < T("BL",0.02) * f->dim;
+    return black[0] & black[1] & black[2] & black[3];
+}
+
 static void count_backs(const fitting *f, const voxel *v, const light_sample *s, lanes4 light, uint32_t *backs, uint32_t *lit) {
     lane_bits dark = in_void(f, v, s, light);
     *backs += s->sees_backs, *lit += s->sees_backs && !(dark[0] & dark[1] & dark[2] & dark[3]);
+}
+
+/* Within a cut's slack, a point may take the light of the other side. No sample shows that, so it is worked out. */
+static float blur_of(const fitting *f, const voxel *v) {
+    float slack = 0;
+    for (uint32_t i = 0; v->zone_count > 1 && i < v->cut_count; i++)
+        if (v->cuts[i].behind && v->cuts[i].in_front)
+            slack = maxf(cut_slack(&v->cuts[i]) * voxel_side(f->tree, v) / f->tree->shape.unit, slack);
+    lanes4 darkest = lanes_all(INFINITY), brightest = {0};
+    for (uint32_t zone = v->first_zone; slack > T("SS",0.03) && zone < v->end_zone; zone++) {
+        lanes4 mean = {0};
+        for (int k = 0; k < 8; k++)
+            mean += f->values[f->probes->corners[zone][k]].terms[0] / 8;
+        darkest = lanes_min(mean, darkest), brightest = lanes_max(mean, brightest);
+    }
+    lanes4 contrast = lanes_max((brightest - darkest) / (brightest + f->dim), lanes_all(0));
+    return squared(maxf(maxf(contrast[0], contrast[1]), maxf(contrast[2], contrast[3]))) * maxf(slack - T("SS",0.03), 0) * T("SG",1);
 }
 
 VECTOR_CLONES static void measure_leaf(const fitting *f, uint32_t place, size_t first_lane, leaf_errors *errors) {
     const voxel *v = &f->tree->voxels[f->probes->leaves.items[place]];
     const sample_list *surface = &v->samples[ON_SURFACE], *air = &v->samples[IN_AIR];
     lanes4 smooth = {0}, all = {0}, in_air = {0};
-    uint32_t backs = 0, lit_backs = 0;
+    uint32_t backs = 0, lit_backs = 0, dark_air = 0;
     for (uint32_t zone = 0, s = 0, a = 0; zone < v->zone_count; zone++) {
         zone_values values;
         float weights[8];
@@ -72,6 +95,8 @@ VECTOR_CLONES static void measure_leaf(const fitting *f, uint32_t place, size_t 
             lanes4 product = miss_of(f, light + own->noise, found) * miss_of(f, light - own->noise, found);
             in_air += lanes_select(in_void(f, v, &air->items[a], light), lanes_all(0), product * importance_of(v, &air->items[a]));
             count_backs(f, v, &air->items[a], light, &backs, &lit_backs);
+            dark_air += !air->items[a].sees_backs && is_black(f, light);
+            errors->lit_zones |= (uint32_t)!is_black(f, light) << zone;
         }
         if (s == surface->count || surface->items[s].zone != zone)
             continue;
@@ -80,15 +105,18 @@ VECTOR_CLONES static void measure_leaf(const fitting *f, uint32_t place, size_t 
             vec3 point = surface->items[s].point, normal = octahedral_unpack(surface->items[s].normal);
             corner_weights(point, weights);
             irradiance_terms blended = blend_zone(&values, weights);
-            lanes4 light = f->on_surfaces[f->starts[place][ON_SURFACE] + s];
+            lanes4 light = surface_light(f->light, f->mix, surface->items[s].id);
             lanes4 miss = lanes_select(in_void(f, v, &surface->items[s], light), lanes_all(0), miss_of(f, light, irradiance_facing(&blended, normal)));
             count_backs(f, v, &surface->items[s], light, &backs, &lit_backs);
+            errors->lit_zones |= (uint32_t)!is_black(f, light) << zone;
             uint32_t bin = bin_of(point, normal);
             miss *= sqrtf(importance_of(v, &surface->items[s]));
             t.sums[bin] += miss, t.squares[bin] += miss * miss, t.counts[bin]++;
         }
         sum_up(&t, &smooth, &all);
     }
+    errors->blur = maxf(blur_of(f, v), errors->blur);
+    errors->dark_air = first_lane ? MIN(dark_air, errors->dark_air) : dark_air;
     errors->backs = backs, errors->lit_backs = MAX(lit_backs, errors->lit_backs);
     for (size_t lane = 0; lane < 4; lane++) {
         errors->smooth[first_lane + lane] = smooth[lane] / (float)MAX(surface->count, 1);
@@ -110,14 +138,16 @@ static void judge_leaf(const octree *tree, voxel *v, const leaf_errors *errors, 
     float air_area = 0;
     for (uint32_t i = 0; i < air->count; i++)
         air_area += importance_of(v, &air->items[i]) * AIR_SHARE * squared(voxel_side(tree, v) / tree->shape.unit) / (float)air->count;
+    v->lit_zones = errors->lit_zones;
+    v->has_dark_room = errors->dark_air > 0 || (v->has_dark_room && T("DR",1));
     v->has_void = errors->backs ? errors->lit_backs < T("LB",0.08) * errors->backs : v->has_void;
     v->noise = over_lanes(errors->all, lanes);
-    float area = seen_area(tree, v), whole = (float)v->samples[ON_SURFACE].count / v->density * squared(voxel_side(tree, v) / tree->shape.unit);
+    float area = seen_area(tree, v, 1), whole = (float)v->samples[ON_SURFACE].count / v->density * squared(voxel_side(tree, v) / tree->shape.unit);
     float on_surfaces = (over_lanes(errors->smooth, lanes) + ROUGH_SHARE * v->noise) * whole - TOLERANCE * area;
     v->noise *= whole / (area + 1e-20f);
     float
           in_air = over_lanes(errors->in_air, lanes) * AIR_SHARE * squared(voxel_side(tree, v) / tree->shape.unit) - T("AT",0.004) * air_area;
-    v->gain = maxf(on_surfaces, 0) + maxf(in_air, 0);
+    v->gain = maxf(on_surfaces, 0) + maxf(in_air, 0) + errors->blur * whole;
     v->air_varies = in_air > maxf(on_surfaces, 0);
 }
 

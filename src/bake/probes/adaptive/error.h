@@ -7,4 +7,4 @@
 bool measure_errors(fitting *f, const float *layer_weights, kiln_error *err);
 
 /* The square metres of surface in a leaf that a player might see, where those under the open sky count for less. */
-float seen_area(const octree *tree, const voxel *v);
+float seen_area(const octree *tree, const voxel *v, float outdoors);

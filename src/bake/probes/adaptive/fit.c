@@ -7,7 +7,7 @@
 #include "tune.h"
 
 #define SMOOTHING T("SM",0.7) /* how many samples' worth each zone pulls its corners together with */
-#define OVERSHOOT T("OV",1.2) /* below 2, steps still converge */
+#define OVERSHOOT T("OV",1.4) /* below 2, steps still converge */
 static const float BLACK_SHARE = 0.002f;
 #define DIM_SHARE T("DIM",0.07)
  /* of the median light, and of the mean */
@@ -68,41 +68,51 @@ bool fit_start(fitting *f, const octree *tree, const lattice *probes, const samp
     for (uint32_t i = 0; i < count; i++)
         for (int kind = 0; kind < SAMPLE_KINDS; kind++)
             f->starts[i + 1][kind] = f->starts[i][kind] + leaf_at(f, i)->samples[kind].count;
-    return (f->on_surfaces = ARENA_NEW(&f->memory, lanes4, f->starts[count][ON_SURFACE], err)) &&
-           (f->in_air = ARENA_NEW(&f->memory, air_value, f->starts[count][IN_AIR], err)) &&
+    return (f->in_air = ARENA_NEW(&f->memory, air_value, f->starts[count][IN_AIR], err)) &&
            (f->values = ARENA_NEW(&f->memory, irradiance_terms, probes->probe_count, err)) &&
-           (f->moves = ARENA_NEW(&f->memory, irradiance_terms, probes->probe_count, err)) &&
            group_samples(tree, probes->leaves, &f->memory, &f->patches, err) &&
            (f->pulls = ARENA_NEW(&f->memory, pull, probes->probe_count, err));
 }
 
-static void load_samples(const fitting *f, const lane_mix *mix) {
+static void load_air(const fitting *f) {
 #pragma omp parallel for schedule(dynamic, 256)
     for (uint32_t i = 0; i < f->probes->leaves.count; i++) {
         const sample_list *samples = leaf_at(f, i)->samples;
-        for (uint32_t k = 0; k < samples[ON_SURFACE].count; k++)
-            f->on_surfaces[f->starts[i][ON_SURFACE] + k] = surface_light(f->light, mix, samples[ON_SURFACE].items[k].id);
         air_value *air = &f->in_air[f->starts[i][IN_AIR]];
         for (uint32_t k = 0; k < samples[IN_AIR].count; k++)
-            air[k].light = air_light(f->light, mix, samples[IN_AIR].items[k].id, &air[k].noise);
+            air[k].light = air_light(f->light, f->mix, samples[IN_AIR].items[k].id, &air[k].noise);
     }
 }
 
-static float find_dim(const fitting *f, int lane) {
-    const uint32_t *counts = f->starts[f->probes->leaves.count];
-    uint64_t all = (uint64_t)counts[ON_SURFACE] + counts[IN_AIR];
-    float lit[DIM_SAMPLES], sum = 0;
-    uint32_t count = 0;
-    for (uint64_t i = 0; all && i < DIM_SAMPLES; i++) {
-        uint64_t at = i * all / DIM_SAMPLES;
-        lit[count] = level_of_lanes(f, at < counts[ON_SURFACE] ? f->on_surfaces[at] : f->in_air[at - counts[ON_SURFACE]].light.terms[0])[lane];
-        sum += lit[count], count += lit[count] > 0;
-    }
-    qsort(lit, count, sizeof *lit, compare_floats);
+/* Of levels in order, without those that are black. */
+static float dim_among(const float *levels, uint32_t count) {
+    float mean = 0;
+    for (uint32_t i = 0; i < count; i++)
+        mean += levels[i] / (float)count;
     uint32_t black = 0;
-    while (black < count && lit[black] < BLACK_SHARE * sum / (float)count)
+    while (black < count && levels[black] <= BLACK_SHARE * mean)
         black++;
-    return count ? maxf(DIM_SHARE * lit[(black + count) / 2], 1e-12f) : 1;
+    return black < count ? maxf(DIM_SHARE * levels[(black + count) / 2], 1e-12f) : 1;
+}
+
+static void find_dim(fitting *f) {
+    float levels[4][DIM_SAMPLES];
+    const uint32_t *all = f->starts[f->probes->leaves.count];
+    uint64_t total = (uint64_t)all[ON_SURFACE] + all[IN_AIR];
+    uint32_t count = (uint32_t)MIN(total, (uint64_t)DIM_SAMPLES);
+    for (uint32_t i = 0, place = 0; i < count; i++) {
+        uint32_t at = (uint32_t)(i * total / count);
+        while (at < all[ON_SURFACE] && f->starts[place + 1][ON_SURFACE] <= at)
+            place++;
+        lanes4 light = at < all[ON_SURFACE] ? surface_light(f->light, f->mix, leaf_at(f, place)->samples[ON_SURFACE].items[at - f->starts[place][ON_SURFACE]].id)
+                                            : f->in_air[at - all[ON_SURFACE]].light.terms[0];
+        for (int lane = 0; lane < 4; lane++)
+            levels[lane][i] = level_of_lanes(f, light)[lane];
+    }
+    for (int lane = 0; lane < 4; lane++) {
+        qsort(levels[lane], count, sizeof(float), compare_floats);
+        f->dim[lane] = dim_among(levels[lane], count);
+    }
 }
 
 static inline lanes4 relative_weight(const fitting *f, lanes4 light) {
@@ -122,7 +132,7 @@ static void sum_patches(const fitting *f) {
         for (patch *p = patches; p < &f->patches.patches[f->patches.starts[i + 1]]; p++)
             p->light = p->weight = lanes_all(0);
         for (uint32_t k = 0, at = f->starts[i][ON_SURFACE]; k < v->samples[ON_SURFACE].count; k++, at++) {
-            lanes4 light = f->on_surfaces[at], weight = counted_weight(f, v, &v->samples[ON_SURFACE].items[k], light);
+            lanes4 light = surface_light(f->light, f->mix, v->samples[ON_SURFACE].items[k].id), weight = counted_weight(f, v, &v->samples[ON_SURFACE].items[k], light);
             patch *p = &patches[f->patches.of_sample[at]];
             p->light += weight * light, p->weight += weight;
         }
@@ -194,6 +204,17 @@ static inline void pull_on_surface(const fitting *f, const zone_values *values, 
     }
 }
 
+static inline void pass_on_pulls(const fitting *f, uint32_t zone, pull *corners[8]) {
+    const lattice *l = f->probes;
+    for (uint32_t i = l->hanging_starts[zone]; i < l->hanging_starts[zone + 1]; i++) {
+        float weights[8];
+        corner_weights(l->hanging[i].point, weights);
+        for (int k = 0; k < 8; k++)
+            if (weights[k] > 0)
+                add_pull(corners[k], &f->pulls[l->hanging[i].probe], weights[k]);
+    }
+}
+
 /* Where all is behind the set, the samples weigh little, and so must the smoothing. */
 static inline bool is_all_behind(const light_sample *air, const light_sample *air_end, const patch *p, const patch *end) {
     for (; air < air_end; air++)
@@ -221,6 +242,7 @@ VECTOR_CLONES static void pull_leaf(const fitting *f, uint32_t place, step_kind 
         pull *corners[8];
         for (int k = 0; k < 8; k++)
             corners[k] = &f->pulls[f->probes->corners[v->first_zone + zone][k]];
+        pass_on_pulls(f, v->first_zone + zone, corners);
         if (step == FULL_STEP) {
             load_zone(f, v->first_zone + zone, &values);
             pull_together(f, is_all_behind(air, air_end, p, end) ? T("BW",0.05) : 1, &values, corners);
@@ -254,65 +276,70 @@ static inline irradiance_terms step_of(const pull *p) {
 }
 
 /* Keeps the probe within what can be stored, so that it still agrees with those that hang on it once it is. */
-static inline void move_probe(irradiance_terms *value, irradiance_terms *move, pull *p, step_kind step) {
+static inline void move_probe(irradiance_terms *value, pull *p, step_kind step, float stride) {
     irradiance_terms change = step_of(p);
     *p = (pull){0};
     if (step != FULL_STEP) {
-        *value = change, *move = (irradiance_terms){0};
+        *value = change;
         return;
     }
-    lanes4 least = value->terms[0] / 8, most = lanes_all(INFINITY);
+    lanes4 least = value->terms[0] / T("ML",3), most = lanes_all(INFINITY);
     for (int k = 0; k < TERMS; k++) {
-        lanes4 next = lanes_min(lanes_max(value->terms[k] + OVERSHOOT * change.terms[k] + T("MO",0.3) * move->terms[k], least), most);
-        move->terms[k] = next - value->terms[k], value->terms[k] = next;
-        most = 3 * value->terms[0], least = -most;
+        value->terms[k] = lanes_min(lanes_max(value->terms[k] + stride * change.terms[k], least), most);
+        most = (k < 3 ? T("M1",2.2) : T("M2",1.5)) * value->terms[0], least = -most;
     }
 }
 
-VECTOR_CLONES static void pass_pulls_on(const fitting *f) {
-    for (const hanging_probe *h = f->probes->hanging; h < f->probes->hanging + f->probes->hanging_count; h++)
-        for (int k = 0; k < 4 && h->weights[k] > 0; k++)
-            add_pull(&f->pulls[h->leaders[k]], &f->pulls[h->probe], h->weights[k]);
+VECTOR_CLONES static void lead_hanging(const fitting *f, uint32_t place) {
+    const voxel *v = leaf_at(f, place);
+    const lattice *l = f->probes;
+    for (uint32_t zone = v->first_zone; zone < v->end_zone; zone++)
+        for (uint32_t i = l->hanging_starts[zone]; i < l->hanging_starts[zone + 1]; i++) {
+            zone_values values;
+            float weights[8];
+            load_zone(f, zone, &values);
+            corner_weights(l->hanging[i].point, weights);
+            f->values[l->hanging[i].probe] = blend_zone(&values, weights);
+        }
 }
 
-VECTOR_CLONES static void follow_leaders(const fitting *f) {
-    for (const hanging_probe *h = f->probes->hanging + f->probes->hanging_count; h-- > f->probes->hanging;) {
-        irradiance_terms sum = {0};
-        for (int k = 0; k < 4 && h->weights[k] > 0; k++)
-            for (int i = 0; i < 4 * TERMS; i++)
-                ((float *)sum.terms)[i] += h->weights[k] * ((const float *)f->values[h->leaders[k]].terms)[i];
-        f->values[h->probe] = sum;
-    }
-}
-
-static void take_step(const fitting *f, step_kind step) {
+/* Pulls go from the smallest voxels up, so that those on hanging probes are whole before they are passed on, and values
+ * go down. */
+static void take_step(const fitting *f, step_kind step, float stride) {
 #pragma omp parallel
-    for (uint32_t group = 0; group < GROUPS; group++) {
-        if (f->group_starts[group] == f->group_starts[group + 1])
-            continue;
+    {
+        for (uint32_t group = GROUPS; group-- > 0;) {
+            if (f->group_starts[group] == f->group_starts[group + 1])
+                continue;
 #pragma omp for schedule(dynamic)
-        for (uint32_t block = f->group_starts[group]; block < f->group_starts[group + 1]; block++)
-            for (uint32_t i = f->block_starts[block]; i < f->block_starts[block + 1]; i++)
-                pull_leaf(f, f->by_block[i], step);
+            for (uint32_t block = f->group_starts[group]; block < f->group_starts[group + 1]; block++)
+                for (uint32_t i = f->block_starts[block]; i < f->block_starts[block + 1]; i++)
+                    pull_leaf(f, f->by_block[i], step);
+        }
+#pragma omp for
+        for (uint32_t i = 0; i < f->probes->probe_count; i++)
+            move_probe(&f->values[i], &f->pulls[i], step, stride);
+        for (uint32_t group = 0; group < GROUPS; group += 8) {
+            uint32_t first = f->block_starts[f->group_starts[group]], end = f->block_starts[f->group_starts[group + 8]];
+            if (first == end)
+                continue;
+#pragma omp for schedule(dynamic, 256)
+            for (uint32_t i = first; i < end; i++)
+                lead_hanging(f, f->by_block[i]);
+        }
     }
-    pass_pulls_on(f);
-#pragma omp parallel for
-    for (uint32_t i = 0; i < f->probes->probe_count; i++)
-        move_probe(&f->values[i], &f->moves[i], &f->pulls[i], step);
-    follow_leaders(f);
 }
 
 bool fit_probes(fitting *f, const lane_mix *mix, uint32_t steps, kiln_error *err) {
-    f->is_colour = mix->is_colour;
-    load_samples(f, mix);
-    for (int lane = 0; lane < 4; lane++)
-        f->dim[lane] = find_dim(f, lane);
+    f->mix = mix;
+    load_air(f);
+    find_dim(f);
     sum_patches(f);
-    take_step(f, mix->of_masks ? MASK_STEP : FIRST_STEP);
+    take_step(f, mix->of_masks ? MASK_STEP : FIRST_STEP, 1);
     for (uint32_t i = 0; i < steps; i++) {
         if (!report_poll(f->light->owner->run->callbacks, err))
             return false;
-        take_step(f, FULL_STEP);
+        take_step(f, FULL_STEP, mixf(OVERSHOOT, T("OE",0.6), squared((float)(i + 1) / (float)steps)));
     }
     return true;
 }

@@ -22,14 +22,12 @@ typedef struct fitting {
     uint32_t *by_block, *block_starts, group_starts[8 * KILN_TREE_MOST_DEPTH + 1];
     uint32_t (*starts)[SAMPLE_KINDS]; /* of each leaf's values */
     patch_set patches;
-    lanes4 *on_surfaces;
     air_value *in_air;
     struct pull *pulls;
-    irradiance_terms *moves; /* of the last step */
     /* The results. Errors are relative to the light plus `dim`, which is where the eye stops telling dark from darker. */
     irradiance_terms *values; /* [probe] */
     lanes4 dim;
-    bool is_colour;
+    const lane_mix *mix; /* borrowed */
 } fitting;
 
 /* Borrows the rest. Release `memory` whatever the outcome. */
@@ -39,12 +37,12 @@ bool fit_probes(fitting *f, const lane_mix *mix, uint32_t steps, kiln_error *err
 
 /* The three colours are weighed as one, or hues would drift. */
 static inline lanes4 level_of_lanes(const fitting *f, lanes4 light) {
-    return f->is_colour ? lanes_all((light[0] + light[1] + light[2]) / 3) : light;
+    return f->mix->is_colour ? lanes_all((light[0] + light[1] + light[2]) / 3) : light;
 }
 
 /* Where a sample lies in a void. It is then all but left out, so that it does not darken what shares its probes. */
 static inline lane_bits in_void(const fitting *f, const voxel *v, const light_sample *s, lanes4 light) {
-    return level_of_lanes(f, light) < f->dim * (s->sees_backs ? T("VOID",0.15) : v->has_void && !v->is_exact ? T("VF",0.01) : -1);
+    return level_of_lanes(f, light) < f->dim * (s->sees_backs ? T("VOID",0.15) : v->has_void && !v->has_dark_room && !v->is_exact ? T("VF",0.01) : -1);
 }
 
 /* The probes at a zone's corners. */

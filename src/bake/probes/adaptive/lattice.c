@@ -2,6 +2,7 @@
 
 #include "unwrap/islands.h"
 
+#include "tune.h"
 #include <stdlib.h>
 
 enum { BLOCK = 256, LEVELS = 32 };
@@ -29,7 +30,7 @@ typedef struct border {
 
 static void note_opening(void *context, uint32_t other_zone, const convex *piece) {
     border *b = context;
-    if (convex_area(piece) > 1e-6f * squared(b->scale))
+    if (convex_area(piece) > T("LA",1e-3) * squared(b->scale))
         b->open[b->zone] |= 1u << other_zone;
 }
 
@@ -91,17 +92,28 @@ static void join_across(const octree *tree, const voxel *v, uint32_t side, const
                 join_zones(&b, v->first_zone + own, other->first_zone + zone, linked, contacts);
 }
 
-static hanging_probe hang(const contact *c) {
+/* The corners that a contact lies between. */
+static uint32_t leaders_of(const contact *c, uint32_t leaders[4]) {
     float weights[8];
     corner_weights(c->point, weights);
-    hanging_probe h = {c->corner};
     uint32_t count = 0;
     for (uint32_t k = 0; k < 8; k++)
         if (weights[k] > 0)
-            h.leaders[count] = 8 * c->zone + k, h.weights[count++] = weights[k];
-    for (; count < 4; count++)
-        h.leaders[count] = h.leaders[0];
-    return h;
+            leaders[count++] = 8 * c->zone + k;
+    return count;
+}
+
+static bool list_by_zone(const contact *const *contacts, uint32_t count, lattice *l, kiln_error *err) {
+    if (!(l->hanging = ARENA_NEW(&l->memory, hanging_probe, l->hanging_count = count, err)) ||
+        !(l->hanging_starts = ARENA_NEW(&l->memory, uint32_t, l->zone_count + 2, err)))
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        l->hanging_starts[contacts[i]->zone + 2]++;
+    for (uint32_t zone = 0; zone < l->zone_count; zone++)
+        l->hanging_starts[zone + 2] += l->hanging_starts[zone + 1];
+    for (uint32_t i = 0; i < count; i++)
+        l->hanging[l->hanging_starts[contacts[i]->zone + 1]++] = (hanging_probe){contacts[i]->corner, contacts[i]->point};
+    return true;
 }
 
 /* From the smallest voxels up. A probe that lies on two zones of one size opens them into each other. */
@@ -127,17 +139,12 @@ static bool hang_probes(const contact_list *lists, uint32_t list_count, const li
         if (!*by) {
             sorted[kept++] = c, *by = kept;
         } else if (sorted[*by - 1]->level == c->level && sorted[*by - 1]->zone != c->zone) {
-            hanging_probe first = hang(sorted[*by - 1]), second = hang(c);
-            for (int k = 0; k < 4; k++)
-                linkage_join(linked, first.leaders[k], second.leaders[k]);
+            uint32_t first[4] = {0}, second[4] = {0};
+            for (uint32_t k = MIN(leaders_of(sorted[*by - 1], first), leaders_of(c, second)); k-- > 0;)
+                linkage_join(linked, first[k], second[k]);
         }
     }
-    if (!(l->hanging = ARENA_NEW(&l->memory, hanging_probe, l->hanging_count = kept, err)))
-        return false;
-#pragma omp parallel for
-    for (uint32_t i = 0; i < kept; i++)
-        l->hanging[i] = hang(sorted[i]);
-    return true;
+    return list_by_zone(sorted, kept, l, err);
 }
 
 static void number_probes(lattice *l, const linkage *linked) {
@@ -148,12 +155,8 @@ static void number_probes(lattice *l, const linkage *linked) {
     for (uint32_t i = 0; i < linked->count; i++)
         probes[i] = probes[i] == i ? l->probe_count++ : probes[probes[i]];
 #pragma omp parallel for
-    for (uint32_t i = 0; i < l->hanging_count; i++) {
-        hanging_probe *h = &l->hanging[i];
-        h->probe = probes[h->probe];
-        for (int k = 0; k < 4; k++)
-            h->leaders[k] = probes[h->leaders[k]];
-    }
+    for (uint32_t i = 0; i < l->hanging_count; i++)
+        l->hanging[i].probe = probes[l->hanging[i].probe];
 }
 
 static uint32_t number_zones(const octree *tree, voxel *v, uint32_t next) {

@@ -6,8 +6,8 @@
 
 /* A probe on the face or the edge of a larger voxel follows that voxel's, so that there is no step between sizes. */
 typedef struct hanging_probe {
-    uint32_t probe, leaders[4];
-    float weights[4];
+    uint32_t probe;
+    vec3 point; /* in that voxel */
 } hanging_probe;
 
 typedef struct lattice {
@@ -15,7 +15,9 @@ typedef struct lattice {
     voxel_list leaves;
     uint32_t zone_count, probe_count, hanging_count;
     uint32_t (*corners)[8]; /* [zone] */
-    hanging_probe *hanging; /* each before its leaders */
+    /* Those that follow zone i are hanging[hanging_starts[i]] up to hanging[hanging_starts[i + 1]]. */
+    hanging_probe *hanging;
+    uint32_t *hanging_starts;
 } lattice;
 
 /* All leaves are surveyed. Release `memory` whatever the outcome. */

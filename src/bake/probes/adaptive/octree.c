@@ -5,8 +5,7 @@
 
 #include <stdlib.h>
 
-static const float SMALL_PART = 0.25f; /* of a voxel's side: it stays whole, in voxels of more units than the next */
-static const float LARGEST_OPENED = 4;
+static const float SMALL_PART = 0.25f; /* of a voxel's side: it stays whole, in voxels that hold only land */
 
 bool out_of_voxel_memory(kiln_error *err) {
     return fail(err, KILN_OUT_OF_MEMORY, "out of memory for an adaptive volume; give it a smaller budget");
@@ -131,7 +130,7 @@ static bool share_part(const frame *in, uint32_t part, heir heirs[8]) {
     bounds box = {v3_scale(v3_add(tree->part_boxes[part].min, shift), in->scale),
                   v3_scale(v3_add(tree->part_boxes[part].max, shift), in->scale)};
     vec3 size = v3_scale(bounds_size(box), 2);
-    bool ok = true, stays_whole = v3_largest(size) < SMALL_PART && 0.5f / in->scale > LARGEST_OPENED * tree->shape.unit;
+    bool ok = true, stays_whole = v3_largest(size) < SMALL_PART && 0.5f / in->scale > LARGEST_BUILT_VOXEL * tree->shape.unit;
     for (uint32_t i = 0; ok && !stays_whole && i < tree->scene->parts[part].geometry->triangle_count; i++)
         ok = share_triangle(in, (content){part, i}, heirs);
     for (heir *h = heirs; ok && stays_whole && h < heirs + 8; h++)
@@ -220,7 +219,7 @@ bool octree_split(octree *tree, voxel_list leaves, kiln_error *err) {
         for (uint32_t k = 0; k < 8; k++)
             tree->voxels[parent->children + k] = (voxel){
                 {2 * parent->at[0] + (k & 1), 2 * parent->at[1] + (k >> 1 & 1), 2 * parent->at[2] + (k >> 2)},
-                parent->level + 1, .density = parent->density / 4, .air_varies = parent->air_varies, .has_void = parent->has_void};
+                parent->level + 1, .density = parent->density / 4, .air_varies = parent->air_varies, .has_void = parent->has_void, .has_dark_room = parent->has_dark_room};
         ok = ok && share_contents(tree, parent) && share_samples(tree, parent, ON_SURFACE) &&
              share_samples(tree, parent, IN_AIR);
         empty_voxel(parent);

@@ -5,6 +5,7 @@
 #include "bake/probes/adaptive/polygon.h"
 
 enum { MOST_ZONES = 24 };
+#define LARGEST_BUILT_VOXEL 4.0f /* units; larger ones hold only land, floors and long walls */
 
 /* A triangle, or with K_NONE for it a whole part that is small beside the voxel. */
 typedef struct content {
@@ -41,11 +42,13 @@ typedef struct voxel {
     /* Set by its survey. Zone links count from 0 in each voxel, and KILN_LINK_NONE is the inside of a solid. */
     bool is_surveyed, air_varies, is_settled;
     bool is_exact; /* flat cuts account for all of its surfaces */
+    bool has_dark_room; /* the same of some air that sees no backs */
     bool has_void; /* its samples that see backs, or its parent's, have no light */
     uint32_t link, cut_count, zone_count;
     kiln_probe_cut *cuts;
     /* Set by the last measure of its error. */
     float gain, noise;
+    uint32_t lit_zones; /* as bits: those with any light */
     /* Set by lattice_build(): the zones in and under it, in the whole volume. */
     uint32_t first_zone, end_zone;
 } voxel;

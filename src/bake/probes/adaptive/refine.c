@@ -7,8 +7,8 @@
 
 /* Lengths are in units. */
 static const float ROOM_VOXEL = 2, LEAST_FOLDED_AREA = 2; /* larger voxels are split unseen where they hold that much */
-#define LEAST_GAIN T("GAIN",0.001)  /* squared relative error times area, at 16 samples */
-#define DENSITY T("DEN",32)
+#define LEAST_GAIN T("GAIN",0.0014)  /* squared relative error times area, at 16 samples */
+#define DENSITY T("DEN",48)
 #define FIRST_SAMPLES T("FIRST",30000)
 static const float TRIAL_SHARE = 0.6f; /* of the bake's time */
 enum { LEAST_LEVEL = 2, MOST_ROUNDS = 12, USUAL_SAMPLES = 16 };
@@ -82,7 +82,7 @@ static sampling trial_sampling(const void *context, const octree *tree, const vo
 static sampling final_sampling(const void *context, const octree *tree, const voxel *v) {
     float times = *(const float *)context, side = side_in_units(tree, v);
     uint32_t count = v->samples[ON_SURFACE].count;
-    float wanted = T("FIN",800) * sqrtf(v->noise * seen_area(tree, v));
+    float wanted = T("FIN",800) * sqrtf(v->noise * seen_area(tree, v, 1));
     (void)side;
     return (sampling){count ? v->density * times * minf(wanted / (float)count, T("FMAX",3)) : 0, v->samples[IN_AIR].count};
 }
@@ -107,7 +107,7 @@ static bool try_leaves(refinement *r, uint32_t first, float times, uint32_t roun
     if (ok && round == 0) {
         double area = 0;
         for (uint32_t i = 0; i < fresh.count; i++)
-            area += seen_area(&r->tree, &r->tree.voxels[fresh.items[i]]);
+            area += seen_area(&r->tree, &r->tree.voxels[fresh.items[i]], 0);
         r->seen_area = fmin(fmax(area, 100), 3000);
         if (T("V",0)) fprintf(stderr,"area %g\n",area);
         r->light.likely_paths = (uint64_t)(effort_of(r) * fmin(T("LP",250000) * sqrt(area), 200 * r->light.plan->most_voxels));

@@ -95,8 +95,8 @@ static void ask_of_regions(inquiry *in, wall_finder *walls) {
     voxel *v = in->v;
     portal_set portals;
     walls_finish(walls);
-    v->is_exact = walls->is_exact;
-    in->drops_voids = v->has_void && (!walls->is_exact || T("DV",0));
+    v->is_exact = walls->is_complete && walls->is_flat;
+    in->drops_voids = v->has_void && !v->has_dark_room && !v->is_exact && T("DV",1);
     find_portals(in->tree, v, walls, &portals);
     if (walls->cut_count && !(v->cuts = malloc(walls->cut_count * sizeof *v->cuts))) {
         in->failed = true;
@@ -113,7 +113,7 @@ static void ask_of_regions(inquiry *in, wall_finder *walls) {
             sampled |= 1u << link_place(voxel_link_of(v, s, IN_AIR));
     for (uint32_t region = 0; region < walls->region_count; region++)
         if (portals.weights[region] > 0 && !(sampled >> region & 1))
-            ask(in, (question){IS_OPEN_MIDDLE, portals.middles[region], .room = portals.weights[region]});
+            ask(in, (question){IS_OPEN_MIDDLE, portals.middles[region], .room = portals.weights[region], .regions = {(uint8_t)region}});
 }
 
 static void pose_questions(inquiry *in) {
@@ -146,22 +146,28 @@ static void aim(const inquiry *in, k_cast *rays) {
     }
 }
 
-static bool is_exposed(const extent *shape, const question *q, const k_cast_hit *hit) {
-    if (hit->part == K_NONE)
-        return !(shape->is_wide && q->is_back && q->normal.y < -0.5f);
+static bool is_exposed(const extent *shape, bool is_land, const question *q, const k_cast_hit *hit) {
+    bool meets_front = hit->part != K_NONE && !hit->backface;
+    if (shape->is_wide && q->normal.y < -0.5f && (q->is_back ? !meets_front : is_land && hit->distance > shape->unit * T("LD",10)))
+        return false;
     return hit->distance > q->room && !(hit->backface && hit->distance < THIN * shape->unit);
 }
 
 static bool is_open_air(const extent *shape, const k_cast_hit hits[AIR_RAYS]) {
     uint32_t backs = 0, fronts = 0;
     bool is_between_backs = false;
+    float farthest = 0;
+    vec3 normals = {0}; /* which cancel inside a solid, and not in the corner of a room */
     for (int i = 0; i < AIR_RAYS; i++) {
         backs += hits[i].part != K_NONE && hits[i].backface;
         fronts += hits[i].part != K_NONE && !hits[i].backface;
-        is_between_backs |= hits[i].backface && hits[i ^ 1].backface && hits[i].distance + hits[i ^ 1].distance < THIN * shape->unit;
+        normals = v3_add(normals, octahedral_unpack(hits[i].face_normal));
+        farthest = maxf(hits[i].distance, farthest);
+        is_between_backs |= i % 2 && hits[i].backface && hits[i - 1].backface && hits[i].distance + hits[i - 1].distance < THIN * shape->unit &&
+                            v3_dot(octahedral_unpack(hits[i].face_normal), octahedral_unpack(hits[i - 1].face_normal)) < -0.3f;
     }
     bool is_underground = shape->is_wide && hits[UP].backface && hits[DOWN].part == K_NONE && !fronts;
-    return !is_underground && !(is_between_backs && backs >= 4);
+    return !is_underground && !(backs >= 4 && (is_between_backs || (farthest < THIN * shape->unit && v3_length(normals) < 2)));
 }
 
 static bool sees_backs(const question *q, const k_cast_hit *hits) {
@@ -192,11 +198,18 @@ static void rename_link(uint32_t *link, const uint32_t *links) {
 /* A region that no sample can stand in is the inside of a solid. The rest make a zone wherever portals join them. */
 static void form_zones(const inquiry *in, const bool *is_open) {
     voxel *v = in->v;
-    uint32_t live = 0, links[MOST_ZONES] = {0};
+    uint32_t live = 0, links[MOST_ZONES] = {0}, counts[SAMPLE_KINDS][MOST_ZONES] = {0};
     for (uint32_t kind = 0; kind < SAMPLE_KINDS; kind++)
         for (uint32_t i = 0, link; i < v->samples[kind].count; i++)
             if (!(in->drops_voids && v->samples[kind].items[i].sees_backs) && (link = voxel_link_of(v, &v->samples[kind].items[i], kind)))
-                live |= 1u << link_place(link);
+                counts[kind][link_place(link)]++;
+    for (uint32_t region = 0; region < in->region_count; region++)
+        live |= (uint32_t)(counts[IN_AIR][region] || counts[ON_SURFACE][region]) << region;
+    for (uint32_t i = 0; !v->is_exact && i < in->count; i++) { /* a few may have strayed over a curved cut */
+        uint32_t region = in->questions[i].regions[0];
+        if (in->questions[i].kind == IS_OPEN_MIDDLE && !is_open[i] && !counts[IN_AIR][region] && counts[ON_SURFACE][region] < T("ST",0.15) * (float)v->samples[ON_SURFACE].count)
+            live &= ~(1u << region);
+    }
     uint8_t parents[MOST_ZONES];
     for (uint8_t region = 0; region < MOST_ZONES; region++)
         parents[region] = region;
@@ -249,12 +262,13 @@ static bool take_answers(const inquiry *in, const k_cast_hit *hits, bool *is_ope
             return false;
         v->samples[kind].items = wider;
     }
+    bool is_land = !v->is_exact && voxel_side(in->tree, v) > LARGEST_BUILT_VOXEL * shape->unit;
     light_sample middles[MOST_ZONES];
     float sizes[MOST_ZONES];
     uint32_t middle_count = 0;
     for (uint32_t i = 0; i < in->count; hits += rays_of(&in->questions[i++])) {
         const question *q = &in->questions[i];
-        is_open[i] = q->kind == IS_PORTAL ? hits->part == K_NONE : q->kind == IS_EXPOSED ? is_exposed(shape, q, hits) : is_open_air(shape, hits);
+        is_open[i] = q->kind == IS_PORTAL ? hits->part == K_NONE : q->kind == IS_EXPOSED ? is_exposed(shape, is_land, q, hits) : is_open_air(shape, hits);
         if (!is_open[i] || q->kind == IS_PORTAL)
             continue;
         light_sample sample = {q->point, octahedral_pack(q->normal), K_NONE, .sees_sky = hits[q->kind == IS_EXPOSED ? 0 : UP].part == K_NONE, .is_behind = is_behind(q, hits), .sees_backs = sees_backs(q, hits)};
