@@ -16,12 +16,13 @@ uniform KilnHours probe_hours;
 uniform bool use_probes;
 
 // Alpha is the probes' share.
-vec4 ambient_irradiance(vec3 position, vec3 normal) {
+vec4 ambient_irradiance(vec3 position, vec3 face, vec3 normal) {
     if (!use_probes)
         return vec4(0.0);
-    vec4 near = kiln_probe_irradiance_nearby(probes, table, probe_hours, position, normal, normalize(eye - position));
+    vec3 view = normalize(eye - position);
+    vec4 near = kiln_probe_irradiance_nearby(probes, table, probe_hours, position, face, normal, view);
     return near + vec4((1.0 - near.a) * sky_irradiance(normal), 0.0);
 }
 #else
-vec4 ambient_irradiance(vec3 position, vec3 normal) { return vec4(sky_irradiance(normal), 0.0); }
+vec4 ambient_irradiance(vec3 position, vec3 face, vec3 normal) { return vec4(sky_irradiance(normal), 0.0); }
 #endif

@@ -2,6 +2,7 @@
 uniform bool use_lightmap;
 uniform bool lightmap_has_sun;
 uniform bool probes_have_sun;
+vec3 probed_position; // main() sets it, since it takes a derivative
 #ifdef HAS_LIGHTS
 uniform highp usampler2D switched; // the lightmap's and the cubes' switchable lights
 #define LIGHTS_AND_LEVELS switched, table,
@@ -34,8 +35,20 @@ vec4 baked_irradiance(vec3 unbent, vec3 normal) {
         return vec4(light, lightmap_has_sun);
     }
 #endif
-    return ambient_irradiance(covered_position, normal) * vec4(1.0, 1.0, 1.0, probes_have_sun);
+    return ambient_irradiance(probed_position, unbent, normal) * vec4(1.0, 1.0, 1.0, probes_have_sun);
 }
+
+#ifdef HAS_PROBE_MASKS
+// Past the volumes, a shadow map knows better than the masks at their edge.
+bool is_among_probes(vec3 position) {
+    for (int number = 0; number < kiln_volume_count(probes); number++) {
+        KilnVolume volume = kiln_volume(probes, number);
+        if (kiln_depth_in_box(volume.low, volume.high, position) >= -KILN_SURFACE_LIFT)
+            return true;
+    }
+    return false;
+}
+#endif
 
 // A mixed light's mask, or -1 where there is none.
 float baked_shadow(Light light, vec3 normal) {
@@ -46,11 +59,12 @@ float baked_shadow(Light light, vec3 normal) {
     }
 #endif
 #ifdef HAS_PROBE_MASKS
-    vec3 mask = vec3(0.0);
-    if (use_probes && light.probe_mask >= 0 &&
-        kiln_probe_gather(probes, table, KilnProbeQuery(probe_hours, false, 0.0, light.probe_mask), covered_position,
-                          normal, mask))
-        return mask.x;
+    if (use_probes && light.probe_mask >= 0 && is_among_probes(covered_position)) {
+        float reach;
+        vec4 mask = kiln_probe_gather(probes, table, KilnProbeQuery(probe_hours, false, 0.0, light.probe_mask),
+                                      probed_position, normal, normal, normalize(eye - covered_position), 0.0, reach);
+        return mask.a > 0.0 ? mask.x / mask.a : -1.0;
+    }
 #endif
     return -1.0;
 }

@@ -27,7 +27,7 @@ uniform highp sampler2D base_map;
 in vec3 world_position;
 centroid in vec3 covered_position; // stays on the triangle where it covers only part of a pixel
 centroid in vec2 covered_lightmap_uv;
-in vec3 smooth_normal;
+centroid in vec3 smooth_normal;
 in vec4 uvs;
 in vec4 vertex_color;
 

@@ -12,7 +12,7 @@ invariant gl_Position; // the colour pass draws only at the depths of the pass b
 out vec3 world_position;
 centroid out vec3 covered_position;
 centroid out vec2 covered_lightmap_uv;
-out vec3 smooth_normal;
+centroid out vec3 smooth_normal;
 out vec4 uvs;
 out vec4 vertex_color;
 #ifdef INSPECT

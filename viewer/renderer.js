@@ -38,8 +38,15 @@ function definesFor({scene, lights, probes, reflections, detail, lightmap, light
         LIGHTMAP_MASKS: lightmap?.mixed.length,
         PROBE_MASKS: probes?.mixed.length
     };
-    const unused = lights.length || probes?.hasEmitterLayer ? [] : ["KILN_NO_PROBE_LIGHTS"];
-    return [...Object.keys(has).filter((name) => has[name]).map((name) => `HAS_${name}`), ...unused];
+    const needs = {
+        PROBE_LIGHTS: lights.length || probes?.hasEmitterLayer,
+        DENSE_PROBES: probes?.counts.some((count) => count > 0),
+        ADAPTIVE_PROBES: probes?.counts.includes(0)
+    };
+    return [
+        ...Object.keys(has).filter((name) => has[name]).map((name) => `HAS_${name}`),
+        ...Object.keys(needs).filter((name) => !needs[name]).map((name) => `KILN_NO_${name}`)
+    ];
 }
 
 const METER_SIZE = [48, 27];
@@ -291,11 +298,15 @@ class Renderer {
         gl.depthMask(true);
     }
 
-    /** @param {Uniforms} frame */
-    drawProbes(frame) {
-        const program = this.use("probe", frame);
-        this.contents.probes.counts.forEach((count, volume_number) => {
-            program.set({volume_number});
+    /**
+     * @param {Vector} eye
+     * @param {Uniforms} frame
+     */
+    drawProbes(eye, frame) {
+        this.markers ??= new ProbeMarkers(this.gl, this.contents.probes);
+        this.contents.probes.counts.forEach((inGrid, volume_number) => {
+            const count = inGrid || this.markers.choose(volume_number, eye);
+            this.use("probe", {...frame, volume_number, markers: this.markers.texture});
             drawMesh(this.gl, this.probeMesh, count);
         });
     }
@@ -326,7 +337,7 @@ class Renderer {
         if (written > Output.LINEAR)
             return;
         if (settings.showProbes && this.contents.probes)
-            this.drawProbes(frame);
+            this.drawProbes(camera.eye, frame);
         gl.enable(gl.BLEND);
         this.drawSurfaces(parts.filter((part) => (fractions[part.prop] ?? 1) >= 0.5), true, frame);
         gl.disable(gl.BLEND);

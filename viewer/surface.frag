@@ -70,8 +70,9 @@ float light_let_through(Light light, vec3 toward, float away, vec3 face) {
     int shadow = mask < 0.0 ? light.shadow : light.dynamic_shadow;
     if (shadow < 0 || through == 0.0)
         return through;
-    return through * (IS_DISTANT(light) ? light_past_scene(shadow, toward, covered_position, face, 0.0)
-                                        : lamp_past_scene(shadow, light.near, covered_position - light.place, face));
+    vec3 place = mix(covered_position, probed_position, 0.4); // out of a corner too, but less, as shadows are sharp
+    return through * (IS_DISTANT(light) ? light_past_scene(shadow, toward, place, face, 0.0)
+                                        : lamp_past_scene(shadow, light.near, place - light.place, face));
 }
 
 // GGX times the light's cosine, without Fresnel's term.
@@ -88,6 +89,7 @@ void main() {
     vec3 unbent = dot(smooth_normal, smooth_normal) > 0.0 ? normalize(smooth_normal) : face;
     unbent = dot(unbent, face) < 0.0 ? -unbent : unbent;
     Look look = look_here(unbent);
+    probed_position = kiln_out_of_corner(covered_position, eye - covered_position, dFdx(world_position));
 
     vec2 response = gloss_response(abs(dot(look.normal, view)), look.roughness);
     vec3 dielectric = material.specular * material.specularWeight, head_on = mix(dielectric, look.base, look.metalness);

@@ -35,10 +35,9 @@ static inline lanes4 second_order(const lanes4 *t, lanes4 x, lanes4 y, lanes4 z)
 
 /* Harmonics miss the sharp edge of a small light by 9% of it, and ring behind it. But the first order points at such a
  * light, and the second says how sharp it is, so what they cut off can be put back. Never negative. */
-static inline lanes4 irradiance_facing(const irradiance_terms *light, vec3 normal) {
+static inline lanes4 irradiance_from_orders(const irradiance_terms *light, lanes4 linear, lanes4 quadratic) {
     const lanes4 *t = light->terms, zero = {0}, tiny = lanes_all(1e-15f);
-    lanes4 linear = t[1] * normal.y + t[2] * normal.z + t[3] * normal.x;
-    lanes4 smooth = t[0] + linear + second_order(t, lanes_all(normal.x), lanes_all(normal.y), lanes_all(normal.z));
+    lanes4 smooth = t[0] + linear + quadratic;
     lanes4 slope = lanes_sqrt(t[1] * t[1] + t[2] * t[2] + t[3] * t[3]) + tiny, over_slope = 1 / slope;
     /* The light's strength as each order has it. They agree only for a point. */
     lanes4 first = 2 * slope,
@@ -46,6 +45,12 @@ static inline lanes4 irradiance_facing(const irradiance_terms *light, vec3 norma
     lanes4 strength = lanes_min(first, second), sharpness = strength / lanes_max(first, second);
     lanes4 cosine = linear * over_slope, cut_off = 0.5f * lanes_abs(cosine) - (3 + 15 * cosine * cosine) / 32;
     return lanes_max(smooth + strength * sharpness * sharpness * cut_off, zero);
+}
+
+static inline lanes4 irradiance_facing(const irradiance_terms *light, vec3 normal) {
+    const lanes4 *t = light->terms;
+    return irradiance_from_orders(light, t[1] * normal.y + t[2] * normal.z + t[3] * normal.x,
+                                  second_order(t, lanes_all(normal.x), lanes_all(normal.y), lanes_all(normal.z)));
 }
 
 enum { RANGE_BITS = 7, MOST_RANGE = (1 << RANGE_BITS) - 1, RANGE_STEPS = 32, SHAPE_STEPS = 127 };

@@ -1,5 +1,6 @@
 #include "artifact/index.h"
 #include "artifact/light_index.h"
+#include "artifact/lobe_harmonics.h"
 #include "artifact/open_blocks.h"
 #include "artifact/probe_format.h"
 #include "artifact/probe_tree.h"
@@ -242,12 +243,21 @@ static void list_emitter_layer(probe_reader *r, kiln_light *lights) {
     kiln_probes *v = r->volume;
     lights = lights ? lights : reserve(r, 1, sizeof *lights);
     uint32_t *all = reserve(r, v->grid.count, sizeof *all);
+    kiln_probe_harmonics *harmonics = v->harmonics ? reserve(r, v->grid.count, sizeof *harmonics) : NULL;
     if (!lights || !all)
         return;
-    for (uint32_t i = 0; i < v->grid.count; i++)
+    for (uint32_t i = 0; i < v->grid.count; i++) {
         all[i] = i;
-    lights[v->light_count++] = (kiln_light){"emitters", v->emitter_scales,         v->grid.count,
-                                            all,        .lobes = v->emitter_lobes, .is_emitter_layer = true};
+        if (harmonics)
+            harmonics[i] = harmonics_from_lobes(&v->emitter_lobes[i]);
+    }
+    lights[v->light_count++] = (kiln_light){"emitters",
+                                            v->emitter_scales,
+                                            v->grid.count,
+                                            all,
+                                            .lobes = v->emitter_lobes,
+                                            .harmonics = harmonics,
+                                            .is_emitter_layer = true};
     v->lights = lights;
 }
 

@@ -46,7 +46,7 @@ static const kiln_probes *volume_with_most_lights(const sample_request *request)
 }
 
 static bool names_emitter_layer(const sample_request *request, const kiln_probes *volume) {
-    for (uint32_t i = 0; volume->emitter_lobes && i < request->named_count; i++)
+    for (uint32_t i = 0; volume->emitter_scales && i < request->named_count; i++)
         if (strcmp(request->named[i].name, volume->lights[volume->light_count - 1].name) == 0)
             return true;
     return false;
@@ -74,7 +74,7 @@ static bool print_sample(sample_request *request, const arguments *given, kiln_e
     if (!request->volumes[0] || !kiln_probe_lighting_check(&request->lighting, err) ||
         !open_locals(request, option_text(given, "local"), err))
         return false;
-    if (option_text(given, "emitters") && !request->volumes[0]->emitter_lobes)
+    if (option_text(given, "emitters") && !request->volumes[0]->emitter_scales)
         return fail_in(err, given->operands[0], "--emitters needs a volume that was baked with emitter_layer");
     const kiln_probes *listing = volume_with_most_lights(request);
     kiln_levels levels;

@@ -21,6 +21,10 @@ static uint64_t add_scales(gpu_words *w, const gpu_lights *t) {
 void gpu_lights_pack(gpu_words *w, uint64_t header, const gpu_lights *t) {
     if (!t->light_count)
         return;
+    words_set(w, header, 2, add_scales(w, t));
+    words_set(w, header, 3, t->light_count);
+    if (!t->index)
+        return;
     uint64_t blocks[KILN_MOST_LIGHTS + 1];
     for (uint32_t i = 0; i < t->light_count; i++)
         blocks[i] = t->add_blocks(w, &t->lights[i], t->context);
@@ -33,8 +37,6 @@ void gpu_lights_pack(gpu_words *w, uint64_t header, const gpu_lights *t) {
     }
     words_set(w, header, 0, words_add(w, t->index->starts, sizeof(uint32_t) * ((size_t)t->block_count + 1)));
     words_set(w, header, 1, entries);
-    words_set(w, header, 2, add_scales(w, t));
-    words_set(w, header, 3, t->light_count);
 }
 
 /* `context` says whether each block's directions follow its colours. */

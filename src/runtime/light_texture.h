@@ -6,7 +6,7 @@
 typedef struct gpu_lights {
     const kiln_light *lights;
     uint32_t light_count, block_count;
-    const kiln_light_index *index;
+    const kiln_light_index *index; /* NULL to store the scales alone */
     /* The artifact's anchors, and the hours that the shader's KilnHours count. */
     const float *anchors, *hours;
     uint32_t anchor_count, hour_count;

@@ -22,7 +22,7 @@ typedef struct kiln_light {
     const int8_t (*directions)[4];
     /* Volumes: [block]. */
     const struct kiln_probe_lobes *lobes;
-    const struct kiln_probe_harmonics *harmonics; /* NULL where the volume has none, and for an emitter layer */
+    const struct kiln_probe_harmonics *harmonics; /* NULL where the volume has none. An emitter layer's are estimated */
     /* A volume's emitter layer is its last light, "emitters". Unlike the others, `lobes` hold it already, at level 1.
      */
     bool is_emitter_layer;

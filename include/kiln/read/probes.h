@@ -109,8 +109,9 @@ typedef struct kiln_probe_lighting {
 /* Call once before sampling: says why the volumes cannot be used together. */
 KILN_API bool kiln_probe_lighting_check(const kiln_probe_lighting *lighting, kiln_error *err);
 
-/* Writes the irradiance on a surface whose normal need not be of unit length. Returns false, and writes the fallback,
- * outside the volumes, where no probe sees the point, and for a zero normal or input that is not finite. */
+/* Writes the irradiance on a surface whose normal need not be of unit length. Past a volume's box, its light fades to
+ * the fallback. Returns false, and writes that, beyond the fade, where no probe sees the point, and for a zero normal
+ * or input that is not finite. */
 KILN_API bool kiln_probes_sample(const kiln_probe_lighting *lighting, const float position[3], const float normal[3],
                                  float hour, float irradiance[3]);
 /* The same with switchable lights at `levels` instead of 1. An emitter layer then follows its level, not the lighting's

@@ -18,7 +18,7 @@ KILN_API kiln_hours kiln_hours_at(const float *anchors, uint32_t count, float ho
 enum { KILN_PROBE_TEXTURE_WIDTH = 2048, KILN_PROBE_TEXTURE_MOST_ROWS = 16384 };
 
 /* One RGBA32UI image with all of a lighting's volumes at all of their hours, with their switchable lights and
- * shadow masks, so it is uploaded once. */
+ * shadow masks, so it is uploaded once. Of an adaptive volume, it holds the cells that are loaded. */
 typedef struct kiln_probe_texture {
     uint32_t width, height;
     const uint32_t *texels;

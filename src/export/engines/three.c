@@ -6,6 +6,7 @@
 #include "export/engines/volume.h"
 #include "export/volumes.h"
 #include "runtime/hours.h"
+#include "runtime/mixing/tree.h"
 #include "runtime/probe_texture.h"
 
 extern const char three_loader[];
@@ -20,42 +21,57 @@ static const float *scales_at_hours(export_writer *w, const kiln_probes *volume,
     return blended;
 }
 
-/* The loader has no use for the sun's mask in probes, since a shadow map spans them all. */
 static bool copy_lights(export_writer *w, const kiln_probes *volume, kiln_probes *copy) {
     kiln_light *lights = arena_copy(w->memory, volume->lights, volume->light_count * sizeof *lights, w->err);
-    const uint8_t **masks = arena_copy(w->memory, volume->shadow_masks, volume->mixed_count * sizeof *masks, w->err);
-    bool ok = lights && masks &&
+    bool ok = lights &&
               (!volume->emitter_scales || (copy->emitter_scales = scales_at_hours(w, volume, volume->emitter_scales)));
     for (uint32_t i = 0; ok && i < volume->light_count; i++)
         ok = (lights[i].scales = scales_at_hours(w, volume, lights[i].scales)) != NULL;
+    copy->lights = lights;
+    return ok;
+}
+
+/* The loader has no use for the sun's mask in probes, since a shadow map spans them all. */
+static bool blank_sun_mask(export_writer *w, const kiln_probes *volume, kiln_probes *copy) {
+    const uint8_t **masks = arena_copy(w->memory, volume->shadow_masks, volume->mixed_count * sizeof *masks, w->err);
+    bool ok = masks != NULL;
     for (uint32_t i = 0; ok && i < volume->mixed_count; i++)
         if (volume->mixed[i].kind == KILN_SHADOW_OF_SUN)
             ok = (masks[i] = arena_alloc(w->memory, w->hours.count, volume->grid.count, w->err)) != NULL;
-    copy->lights = lights;
     copy->shadow_masks = masks;
     return ok;
 }
 
-/* A copy with the writer's hours for anchors. NULL on failure. */
-static const kiln_probes *at_exported_hours(export_writer *w, const kiln_probes *volume) {
-    size_t count = volume->grid.count;
-    kiln_probes *copy = arena_copy(w->memory, volume, sizeof *volume, w->err);
-    kiln_probe_lobes *lobes = ARENA_NEW(w->memory, kiln_probe_lobes, count * w->hours.count, w->err);
-    if (!copy || !lobes || !copy_lights(w, volume, copy))
-        return NULL;
+/* `records` are floats, `bytes` of them for each probe at each anchor. NULL on failure. */
+static const void *records_at_hours(export_writer *w, const kiln_probes *volume, const void *records, size_t bytes) {
+    size_t count = bytes / sizeof(float) * volume->grid.count;
+    const float *from = records;
+    float *blended = ARENA_NEW(w->memory, float, count * w->hours.count, w->err);
+    for (uint32_t hour = 0; blended && hour < w->hours.count; hour++) {
+        hour_blend blend = hour_blend_at(volume->anchors, volume->anchor_count, w->hours.items[hour]);
+        for (size_t i = 0; i < count; i++)
+            blended[hour * count + i] =
+                mixf(from[blend.before * count + i], from[blend.after * count + i], blend.share);
+    }
+    return blended;
+}
+
+static bool mix_grid(export_writer *w, const kiln_probes *volume, kiln_probes *copy) {
     copy->anchor_count = w->hours.count;
     copy->anchors = w->hours.items;
-    copy->lobes = lobes;
-    for (uint32_t hour = 0; hour < w->hours.count; hour++) {
-        hour_blend blend = hour_blend_at(volume->anchors, volume->anchor_count, w->hours.items[hour]);
-        const kiln_probe_lobes *before = volume->lobes + blend.before * count;
-        const kiln_probe_lobes *after = volume->lobes + blend.after * count;
-        for (size_t i = 0; i < count; i++, lobes++)
-            for (int side = 0; side < SIDES; side++)
-                v3_store(v3_mix(v3_from(before[i].rgb[side]), v3_from(after[i].rgb[side]), blend.share),
-                         lobes->rgb[side]);
-    }
-    return copy;
+    copy->lobes = records_at_hours(w, volume, volume->lobes, sizeof *volume->lobes);
+    if (copy->lobes && volume->harmonics)
+        copy->harmonics = records_at_hours(w, volume, volume->harmonics, sizeof *volume->harmonics);
+    return copy->lobes && (copy->harmonics || !volume->harmonics) && blank_sun_mask(w, volume, copy);
+}
+
+/* A copy with the writer's hours for anchors. NULL on failure. */
+static const kiln_probes *at_exported_hours(export_writer *w, const kiln_probes *volume) {
+    kiln_probes *copy = arena_copy(w->memory, volume, sizeof *volume, w->err);
+    bool ok = copy && copy_lights(w, volume, copy) &&
+              (volume->tree ? tree_mix(volume, w->hours.items, w->hours.count, false, NULL, w->memory, copy, w->err)
+                            : mix_grid(w, volume, copy));
+    return ok ? copy : NULL;
 }
 
 static bool add_probe_texture(export_writer *w) {
@@ -78,9 +94,16 @@ static bool no_files(export_writer *w, void *context) {
     return true;
 }
 
+static bool describe_tree(export_writer *w) {
+    const kiln_probes *volume = w->from->probes;
+    vec3 min = v3_from(volume->grid.min), max = v3_from(volume->grid.max);
+    return export_set_box(w, v3_mix(min, max, 0.5f), v3_sub(max, min)) &&
+           export_set(w, "direct_sun", json_boolean(volume->direct_sun)) && export_set(w, "adaptive", json_true());
+}
+
 /* The main volume's entry has the one texture, with every volume at each of its hours. */
 static bool export_volume(export_writer *w) {
-    return volume_describe(w) && export_each_hour(w, no_files, NULL) &&
+    return (w->from->probes->tree ? describe_tree(w) : volume_describe(w)) && export_each_hour(w, no_files, NULL) &&
            (w->from->probes != main_volume(w->bake) || add_probe_texture(w));
 }
 

@@ -50,7 +50,7 @@ json_t *view_probes(page *p, const bake_folder *bake) {
         counts = json_appended(counts, json_integer(volumes[i]->grid.count));
     return json_pack("{so so so sb sb so}", "table", table_json(p, &packed), "counts", counts, "anchors",
                      json_floats(widest->anchors, widest->anchor_count), "hasEmitterLayer",
-                     widest->emitter_lobes != NULL, "directSun", widest->direct_sun, "mixed",
+                     widest->emitter_scales != NULL, "directSun", widest->direct_sun, "mixed",
                      mixed_lights_json(widest->mixed, widest->mixed_count));
 }
 

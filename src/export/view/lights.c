@@ -14,7 +14,7 @@ static const kiln_light *switchable_lights(const bake_folder *bake, uint32_t *co
     if (maps->count)
         return *count = maps->items->lightmap->light_count, maps->items->lightmap->lights;
     if (volume)
-        return *count = volume->light_count - (volume->emitter_lobes != NULL), volume->lights;
+        return *count = volume->light_count - (volume->emitter_scales != NULL), volume->lights;
     *count = cubes->count ? cubes->items->reflection->light_count : 0;
     return cubes->count ? cubes->items->reflection->lights : NULL;
 }

@@ -14,6 +14,10 @@ static void add_lobes(kiln_probe_lobes *sum, const kiln_probe_lobes *lobes, vec3
     add_colours((float *)sum, (const float *)lobes, 6, 4, weight);
 }
 
+static void add_harmonics(kiln_probe_harmonics *sum, const kiln_probe_harmonics *harmonics, vec3 weight) {
+    add_colours((float *)sum, (const float *)harmonics, 9, 3, weight);
+}
+
 static void fold_anchor(const kiln_probes *volume, const kiln_levels *levels, uint32_t anchor, kiln_probe_lobes *lobes,
                         kiln_probe_harmonics *harmonics) {
     for (uint32_t i = 0; i < volume->light_count; i++) {
@@ -22,7 +26,7 @@ static void fold_anchor(const kiln_probes *volume, const kiln_levels *levels, ui
         for (uint32_t k = 0; k < light->block_count; k++) {
             add_lobes(&lobes[light->blocks[k]], &light->lobes[k], weight);
             if (harmonics && light->harmonics)
-                add_colours((float *)&harmonics[light->blocks[k]], (const float *)&light->harmonics[k], 9, 3, weight);
+                add_harmonics(&harmonics[light->blocks[k]], &light->harmonics[k], weight);
         }
     }
     float *values = (float *)lobes;
@@ -35,10 +39,15 @@ static bool keep_emitter_layer(const kiln_probes *volume, const kiln_levels *lev
     uint32_t last = volume->light_count - 1, count = volume->grid.count;
     kiln_light *layer = arena_copy(memory, &volume->lights[last], sizeof *layer, err);
     kiln_probe_lobes *lobes = ARENA_NEW(memory, kiln_probe_lobes, count, err);
-    if (!layer || !lobes)
+    kiln_probe_harmonics *harmonics = volume->harmonics ? ARENA_NEW(memory, kiln_probe_harmonics, count, err) : NULL;
+    if (!layer || !lobes || (volume->harmonics && !harmonics))
         return false;
-    for (uint32_t i = 0; i < count; i++)
-        add_lobes(&lobes[i], &volume->emitter_lobes[i], level_of(levels, last));
+    for (uint32_t i = 0; i < count; i++) {
+        add_lobes(&lobes[i], &layer->lobes[i], level_of(levels, last));
+        if (harmonics)
+            add_harmonics(&harmonics[i], &layer->harmonics[i], level_of(levels, last));
+    }
+    layer->harmonics = harmonics;
     folded->emitter_lobes = layer->lobes = lobes;
     folded->light_count = 1, folded->lights = layer;
     return light_index_build(layer, 1, count, memory, &folded->light_index, err);

@@ -131,7 +131,7 @@ static bool add_light(export_writer at, const baked *volume, uint32_t number, si
             at.callbacks, KILN_MESSAGE_WARNING,
             "the emitter layer of %s stays at level 1, since it has no harmonics for Godot; use a switchable [[light]]",
             volume->folder);
-    if (!light->block_count || !light->harmonics)
+    if (!light->block_count || !light->harmonics || light->is_emitter_layer)
         return true;
     arena memory = {0};
     filled_volume v;

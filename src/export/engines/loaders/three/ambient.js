@@ -1,7 +1,6 @@
 // The diffuse light of all that has no lightmap: the probe volumes, and the sky beyond them.
 
 const AMBIENT_FRAGMENT = /* glsl */ `
-#include "../../../../shaders/common.glsl"
 uniform vec3 kilnSky[6];
 #ifdef KILN_VOLUMES
 #include "../../../../shaders/probes.glsl"
@@ -15,11 +14,10 @@ uniform highp usampler2D kilnLevels;
 vec4 kilnBakedIrradiance(vec3 place, vec3 bent, vec3 unbent) {
   vec4 light = vec4(0.0);
 #ifdef KILN_VOLUMES
-  vec3 view = normalize(mat3(kilnFromWorld) * (vKilnCovered * mat3(viewMatrix)));
 #ifdef KILN_LEVELS
-  light = kiln_probe_irradiance_nearby(kilnProbes, kilnLevels, kilnProbeHours, place, bent, view);
+  light = kiln_probe_irradiance_nearby(kilnProbes, kilnLevels, kilnProbeHours, kilnProbed, unbent, bent, kilnView);
 #else
-  light = kiln_probe_irradiance_nearby(kilnProbes, kilnProbeHours, 0.0, place, bent, view);
+  light = kiln_probe_irradiance_nearby(kilnProbes, kilnProbeHours, 0.0, kilnProbed, unbent, bent, kilnView);
 #endif
 #endif
 #ifdef KILN_SKY
@@ -32,9 +30,8 @@ float kilnShadowMask(KilnMask mask, KilnSurface at, out bool isEdge) {
   isEdge = false;
 #ifdef KILN_PROBE_MASKS
   if (mask.probes >= 0) {
-    vec3 view = normalize(at.fromView * vKilnCovered);
     KilnProbeQuery query = KilnProbeQuery(kilnProbeHours, false, 0.0, mask.probes);
-    vec4 found = kiln_probe_gather_nearby(kilnProbes, kilnProbes, query, at.place, at.normal, view);
+    vec4 found = kiln_probe_gather_nearby(kilnProbes, kilnProbes, query, kilnProbed, at.normal, at.normal, kilnView);
     return found.x + 1.0 - found.a;
   }
 #endif
@@ -67,6 +64,9 @@ class Ambient {
     });
     const defines = {
       KILN_VOLUMES: Boolean(main),
+      KILN_NO_DENSE_PROBES: volumes.every((volume) => volume.adaptive),
+      KILN_NO_ADAPTIVE_PROBES: !volumes.some((volume) => volume.adaptive),
+      KILN_NO_PROBE_LIGHTS: !levels,
       KILN_SKY: Boolean(sky),
       KILN_LEVELS: Boolean(levels),
       KILN_PROBE_MASKS: local_lamps.some((lamp) => lamp.probe_mask >= 0),

@@ -33,10 +33,12 @@ const HOOKS = {
 const COVERED = 'centroid varying vec3 vKilnCovered;';
 
 const SHARED = /* glsl */ `
+#include "../../../../shaders/common.glsl"
 uniform mat4 kilnFromWorld;
+vec3 kilnProbed, kilnView; // in the bake's frame: where probes are looked up, and the way to the eye
 
 struct KilnSurface {
-  vec3 world, worldFace;
+  vec3 world, worldFace; // for shadow maps
   vec3 place, face, normal; // in the bake's frame
   mat3 fromView; // to that
 };
@@ -60,6 +62,11 @@ kilnAt.fromView = mat3(kilnFromWorld) * kilnFromView;
 kilnAt.place = (kilnFromWorld * vec4(kilnAt.world, 1.0)).xyz;
 kilnAt.face = normalize(mat3(kilnFromWorld) * kilnAt.worldFace);
 kilnAt.normal = normalize(kilnAt.fromView * nonPerturbedNormal);
+vec3 kilnToEye = isOrthographic ? vec3(0.0, 0.0, vKilnCovered.z) : vKilnCovered;
+vec3 kilnNudge = kiln_out_of_corner(vec3(0.0), kilnToEye, dFdx(vViewPosition));
+kilnProbed = kilnAt.place + kilnAt.fromView * kilnNudge;
+kilnView = kiln_unit(kilnAt.fromView * kilnToEye);
+kilnAt.world += kilnFromView * (0.4 * kilnNudge); // less, as shadows are sharp
 vec4 kilnShadowPlace = vec4(0.0);
 vec4 kilnBaked = kilnBakedIrradiance(kilnAt.place, normalize(kilnAt.fromView * normal), kilnAt.normal);
 int kilnSeen = 0;
