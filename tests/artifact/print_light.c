@@ -26,11 +26,13 @@ static bool print_probes(kiln_error *err) {
     kiln_probes *volume = kiln_probes_open(&(kiln_source){.folder = "bake/main"}, err);
     if (!volume)
         return false;
+    kiln_probes lobes = *volume; /* the recorded light is that of the lobes alone */
+    lobes.harmonics = NULL;
     for (const query *q = QUERIES; q < END; q++) {
         float rgb[3];
-        kiln_probes_sample(&(kiln_probe_lighting){volume, .emitter_scale = 0}, q->point, q->toward, q->hour, rgb);
+        kiln_probes_sample(&(kiln_probe_lighting){&lobes, .emitter_scale = 0}, q->point, q->toward, q->hour, rgb);
         print("probes", rgb, 3);
-        kiln_probes_sample(&(kiln_probe_lighting){volume, .emitter_scale = 2}, q->point, q->toward, q->hour, rgb);
+        kiln_probes_sample(&(kiln_probe_lighting){&lobes, .emitter_scale = 2}, q->point, q->toward, q->hour, rgb);
         print("probes.emitters", rgb, 3);
     }
     for (int band = 0; volume->harmonics && band < 9; band++)

@@ -177,8 +177,19 @@ def test_verify_names_each_damaged_file_and_goes_on(kiln, yard, out):
 def test_sample_blends_probes_and_hours(kiln, tmp_path):
     bake = ProbeBaker(kiln, tmp_path, "cpu")
     lobes = bake(lawn(), SMALL, samples=2, anchors=(6, 12)).lobes
-    expected = np.einsum("a,p,l,aplc->c", [0.25, 0.75], [0.5, 0.5, 0, 0, 0, 0], [0, 0.36, 0, 0.64, 0, 0], lobes)
-    np.testing.assert_allclose(bake.sample((0.25, 1, 0), (-3, -4, 0), 10.5), expected, rtol=1e-4)
+    expected = np.einsum("a,p,l,aplc->c", [0.25, 0.75], [0.5, 0.5, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0], lobes)
+    np.testing.assert_allclose(bake.sample((0.25, 1, 0), (0, -4, 0), 10.5), expected, rtol=1e-4)
+
+
+def test_sample_follows_a_slanted_lamp_also_just_past_the_volume(kiln, tmp_path):
+    bake, floor = ProbeBaker(kiln, tmp_path, "cpu"), Scene()
+    floor.add("Floor", ground(1), floor.lambert(0))
+    lamp = '[[light]]\nname = "lamp"\nshape = "point"\nposition = [1, 3, 1]\nintensity = 3\n'
+    bake(floor, even_sky(0) + lamp + volume((0, 2, 0)), samples=16)
+    for normal in ((1, 1, 1), (1, 1, 0), (1, -1, 0), (-1, -1, -1)):
+        cosine = max(sum(normal) / np.sqrt(3) / np.linalg.norm(normal), 0)
+        for at in ((0, 2, 0), (0.001, 2, 0)):
+            np.testing.assert_allclose(bake.sample(at, normal), cosine, atol=2e-3)  # half floats
 
 
 def test_sample_takes_local_volumes_and_the_emitter_layer(kiln, tmp_path):

@@ -12,7 +12,7 @@ from captures import unit
 from engine_lights import DOWN, LIGHT_CASES, from_point, light, without_lightmap
 from engine_scenes import ALBEDO, CASES, GUEST_AT, SPOT_FOV, SUN, SUN_TOWARD, Case, lit
 from gltf_builder import Scene, box, box_faces, ground, write_hdr
-from probe_scenes import even_sky, volume
+from probe_scenes import adaptive_volume, even_sky, sealed_box, volume
 from three_stage import Job, draw, package_of
 
 CASE = {case.name: case for case in CASES + LIGHT_CASES}
@@ -336,7 +336,7 @@ return stage.callsOf(() => [0, 4, 9, 15, 20, 23.9, 24].forEach((hour) => stage.d
 
 
 def from_lobes(light_about, normal):
-    """Probes and the sky hold the light about the six axes, and blend it by the normal's squares."""
+    """The sky holds the light about the six axes, and blends it by the normal's squares."""
     return sum(max(axis @ normal, 0) ** 2 * light_about(axis) for axis in AXES)
 
 
@@ -393,6 +393,26 @@ def add_thin_walls(session):
     session.add("no distance maps and no sky", alone.parent, environment + tiles_at(looks, [up, up]), looks)
 
 
+WHITE_WALLS = """
+const walls = await stage.addModel('scene.glb');
+walls.traverse((mesh) => mesh.isMesh && (mesh.material = stage.lambert(1)));
+baked.light(walls);
+stage.buffer.samples = 4;
+"""
+GLOW = 0.01
+
+
+def add_sealed_box(session):
+    """An adaptive volume, with antialiasing, toward two opposite corners and from outside."""
+    case = Case("sealed", sealed_box(GLOW), even_sky(1) + adaptive_volume(100_000), [])
+    eye = np.array([0.3, -0.2, 0.1])
+    looks = [Look(f"corner {side}", eye, side * np.ones(3), GLOW, fov=100) for side in (-1, 1)]
+    looks.append(facing("outside", np.array([1.1, 0.2, 0.3]), AXES[0], 1))
+    job = session.add("sealed box", case, WHITE_WALLS, looks)
+    job.size = (48, 48)
+    return job
+
+
 def add_six_colours(session, room):
     """Exported at two hours, so that the reflection is drawn from a blend."""
     folder = session.folder / "room"
@@ -406,7 +426,7 @@ def add_six_colours(session, room):
     normals = [*AXES, *unit(np.array([[1.0, 2, 3], [-3, 1, 2], [2, -3, -1], [-1, -1, 0.2]]))]
     probes = [np.array([x, 1, z]) for x in (-0.5, 0, 0.5, 1, 1.5) for z in (-1, -0.5)]
     tiles = [
-        facing(f"probe {n}", probe, n, from_lobes(lambda axis, at=probe: room.light(at, axis), n), 0.06, **noisy)
+        facing(f"probe {n}", probe, n, room.light(probe, n), 0.06, **noisy)
         for probe, n in zip(probes, normals, strict=True)
     ]
 
@@ -436,6 +456,7 @@ def test_colours_come_from_their_own_sides_at_any_hour(session, room):
     add_normal_map(session)
     add_sky(session)
     add_thin_walls(session)
+    sealed = add_sealed_box(session)
     case = CASE["wrapped_hours"]
     reflection = (
         '[[reflection]]\nname = "sky"\nposition = [0, 1, 0]\nmin = [-2, 0, -2]\nmax = [2, 2, 2]\nresolution = 16\n'
@@ -444,6 +465,8 @@ def test_colours_come_from_their_own_sides_at_any_hour(session, room):
     looks = [facing(f"at {s.hour}", GUEST_AT, AXES[2], s.radiance / ALBEDO, hour=s.hour) for s in case.spots[::3]]
     day = session.add("a mirror by the hour", case, tiles_at(looks[:1], AXES[2:3], MIRROR) + SWEEP, looks)
     session.check()
+    inside = np.array(sealed.pictures[:2])
+    assert inside.min() > GLOW / 2 and inside.max() < 0.05, "a pixel in the sealed box is black, or has the sky's light"
     assert "drawElements" in day.value
     assert not [call for call in day.value if call in SLOW_CALLS or call.startswith(("texImage", "texS", "copyTex"))]
 

@@ -1,5 +1,7 @@
 #include "artifact/distance_map.h"
 #include "artifact/open_blocks.h"
+#include "artifact/probe_format.h"
+#include "base/vec3_array.h"
 #include "support/volumes.h"
 
 #include <stdlib.h>
@@ -71,14 +73,163 @@ static void without_an_answer_the_fallback_is_used(void **state) {
     (void)state;
     kiln_probes *volume = uniform(cube(1, 1), (float[]){2});
     kiln_probe_lighting lighting = {volume};
-    assert_near(red(lighting, v3(0, -1.005f, 0), UP, 12), 2, 1e-6); /* lifted into the box */
     assert_near(red(lighting, v3(0, 1, 0), UP, 12), 2, 1e-6);
-    assert_near(red(lighting, v3(0, -1.007f, 0), UP, 12), -1, 0);
+    assert_near(red(lighting, v3(0, -5, 0), UP, 12), -1, 0);
     assert_near(red(lighting, v3_all(3e38f), UP, 12), -1, 0);
     assert_near(red(lighting, v3(NAN, 0, 0), UP, 12), -1, 0);
     assert_near(red(lighting, v3_all(0), v3_all(0), 12), -1, 0);
     assert_near(red(lighting, v3_all(0), v3(INFINITY, 0, 0), 12), -1, 0);
     assert_near(red(lighting, v3_all(0), UP, NAN), -1, 0);
+    kiln_probes_free(volume);
+}
+
+static void past_the_edge_the_light_carries_on_and_fades(void **state) {
+    (void)state;
+    kiln_probes *volume = uniform(cube(1, 0.5f), (float[]){3});
+    kiln_probe_lighting lighting = {volume};
+    const vec3 out = {1, 0, 0}, down = {0, -1, 0};
+    assert_near(red(lighting, v3(1.001f, 0, 0), out, 12), 3, 1e-6);
+    assert_near(red(lighting, v3(2, 0, 0), UP, 12), 3, 1e-6);
+    assert_near(red(lighting, v3(2.5f, 0, 0), UP, 12), (3 + -1) / 2.0, 1e-6); /* halfway to the fallback */
+    assert_near(red(lighting, v3(3, 0, 0), UP, 12), -1, 0);
+    assert_near(red(lighting, v3(1.13f, 0, 0), out, 12), -1, 0); /* an outside wall */
+    assert_near(red(lighting, v3(0, 1.13f, 0), UP, 12), -1, 0);  /* a roof */
+    assert_near(red(lighting, v3(0, 1.13f, 0), down, 12), 3, 1e-6);
+    assert_near(red(lighting, v3(0, -1.13f, 0), down, 12), 3, 1e-6);
+    kiln_probes_free(volume);
+}
+
+static void the_fade_has_no_step_in_place_or_normal(void **state) {
+    (void)state;
+    kiln_probes *coarse = uniform(cube(1, 0.5f), (float[]){1});
+    kiln_probes *jutting =
+        uniform((probe_volume_desc){test_grid(v3(0, -0.5f, -0.5f), v3(2, 0.5f, 0.5f), 0.25f)}, (float[]){2});
+    kiln_probe_lighting both = {coarse, {jutting}};
+    unsigned seed = 4;
+    for (int walk = 0; walk < 40; walk++) {
+        vec3 from = random_vec3(&seed, -0.5f, 1), to = v3_add(v3(2, 0, 0), random_vec3(&seed, -2, 2));
+        vec3 first = v3_unit(random_vec3(&seed, -1, 1)), last = v3_unit(v3_cross(first, random_vec3(&seed, -1, 1)));
+        float before = red(both, from, first, 12);
+        for (int step = 1; step <= 20000; step++) { /* at most 0.3 mm each, and the steepest fade takes 12.5 mm */
+            float rgb[3], share = (float)step / 20000, at[3], normal[3];
+            v3_store(v3_mix(from, to, share), at);
+            v3_store(v3_mix(first, last, share), normal);
+            kiln_probes_sample(&(kiln_probe_lighting){coarse, {jutting}, .fallback = {-1}}, at, normal, 12, rgb);
+            assert_near(rgb[0], before, 3 * 1.5 * 0.3 / 12.5);
+            before = rgb[0];
+        }
+    }
+    kiln_probes_free(jutting);
+    kiln_probes_free(coarse);
+}
+
+/* `light` is a probe's 45 floats. Adds a small lamp that gives `strength` to a surface that faces it. */
+static void add_lamp(float *light, vec3 d, float strength) {
+    const float terms[9] = {
+        1, d.y, d.z, d.x, d.x * d.y, d.y * d.z, 3 * d.z * d.z - 1, d.x * d.z, d.x * d.x - d.y * d.y};
+    for (int k = 0; k < 18; k++)
+        light[k] += strength * maxf(v3_axis(d, k / 6) * (k / 3 % 2 ? -1.0f : 1.0f), 0);
+    for (int k = 0; k < 27; k++)
+        light[18 + k] += strength * terms[k / 3];
+}
+
+static void add_even_light(float *light, float irradiance) {
+    for (int k = 0; k < 21; k++)
+        light[k] += irradiance * (k < 18 ? 1 : 4);
+}
+
+/* Half floats keep 11 bits of each of the lobes and terms that are summed. */
+#define ROUNDING 2e-3
+
+static void assert_lamp(kiln_probe_lighting lighting, float hour, vec3 toward, float strength, float even,
+                        float brightest) {
+    unsigned seed = 5;
+    for (int i = 0; i < 200; i++) {
+        vec3 n = i ? v3_unit(random_vec3(&seed, -1, 1)) : toward;
+        float found = red(lighting, random_vec3(&seed, -1, 1), n, hour);
+        assert_near(found, even + strength * maxf(v3_dot(n, toward), 0), ROUNDING * brightest);
+        assert_true(found >= 0);
+    }
+}
+
+static void a_small_lamp_follows_the_cosine_from_any_side(void **state) {
+    (void)state;
+    unsigned seed = 6;
+    for (int turn = 0; turn < 8; turn++) {
+        vec3 toward = v3_unit(turn ? random_vec3(&seed, -1, 1) : v3_all(1));
+        test_volume v = test_volume_make((probe_volume_desc){cube(1, 2).grid, 2, (float[]){8, 16}, .harmonics = true});
+        for (uint32_t i = 0; i < v.desc.grid.count; i++) {
+            add_lamp(test_volume_light(&v, i, 0), toward, 1);
+            add_lamp(test_volume_light(&v, i, 1), toward, 3);
+            add_even_light(test_volume_light(&v, i, 1), 0.5f);
+        }
+        kiln_probes *volume = test_volume_open(&v);
+        assert_lamp((kiln_probe_lighting){volume}, 8, toward, 1, 0, 1);
+        assert_lamp((kiln_probe_lighting){volume}, 12, toward, 2, 0.25f, 2);
+        kiln_probes_free(volume);
+    }
+}
+
+static void axis_normals_give_the_lobes_whatever_the_harmonics(void **state) {
+    (void)state;
+    test_volume v = test_volume_make((probe_volume_desc){cube(0, 1).grid, .harmonics = true});
+    unsigned seed = 7;
+    for (int lamp = 0; lamp < 3; lamp++)
+        add_lamp(v.light, v3_unit(random_vec3(&seed, -1, 1)), 1);
+    kiln_probes *volume = test_volume_open(&v);
+    for (int face = 0; face < 6; face++) {
+        vec3 n = v3_scale(v3(face / 2 == 0, face / 2 == 1, face / 2 == 2), face % 2 ? -1 : 1);
+        assert_near(red((kiln_probe_lighting){volume}, v3_all(0), n, 12), volume->lobes->rgb[face][0], 1e-6);
+    }
+    kiln_probes_free(volume);
+}
+
+static void a_slanted_emitter_layer_dims_without_a_ghost(void **state) {
+    (void)state;
+    const vec3 toward = v3_unit(v3(1, -2, 2));
+    test_volume v = test_volume_make((probe_volume_desc){cube(1, 2).grid, 2, (float[]){8, 16}, .harmonics = true,
+                                                         .emitter_scales = (float[]){1, 0}});
+    for (uint32_t i = 0; i < v.desc.grid.count; i++) {
+        add_lamp(test_volume_light(&v, i, 0), toward, 1);
+        add_lamp(test_volume_light(&v, i, 2), toward, 1);
+        add_even_light(test_volume_light(&v, i, 0), 0.25f);
+        add_even_light(test_volume_light(&v, i, 1), 0.25f);
+    }
+    kiln_probes *volume = test_volume_open(&v), *folded = kiln_probes_fold(volume, &(kiln_levels){{{3, 3, 3}}}, &err);
+    assert_ok(folded, err);
+    for (int hour = 8; hour <= 16; hour += 4)
+        for (int k = 0; k < 3; k++) {
+            assert_lamp((kiln_probe_lighting){volume, .emitter_scale = (float)k}, (float)hour, toward, (float)k, 0.25f,
+                        2);
+            assert_lamp((kiln_probe_lighting){folded, .emitter_scale = (float)k}, (float)hour, toward, (float)(3 * k),
+                        0.25f, 6);
+        }
+    kiln_probes_free(folded);
+    kiln_probes_free(volume);
+}
+
+static void a_slanted_switchable_lamp_follows_its_scale_and_folds(void **state) {
+    (void)state;
+    const vec3 toward = v3_unit(v3(-3, 1, 2));
+    float light[45] = {0};
+    add_lamp(light, toward, 1);
+    kiln_probe_lobes lobes[8] = {0};
+    kiln_probe_harmonics harmonics[8];
+    for (size_t i = 0; i < 8; i++) {
+        for (size_t face = 0; face < 6; face++)
+            memcpy(lobes[i].rgb[face], light + 3 * face, sizeof(float[3]));
+        for (int k = 0; k < 27; k++)
+            harmonics[i].rgb[k / 3][k % 3] = HARMONIC_NORMS[k / 3] * light[18 + k];
+    }
+    const kiln_light lamp = {"lamp",         (float[]){1, 3},       8, (uint32_t[]){0, 1, 2, 3, 4, 5, 6, 7},
+                             .lobes = lobes, .harmonics = harmonics};
+    test_volume v = test_volume_make((probe_volume_desc){cube(1, 2).grid, 2, (float[]){8, 16}, .harmonics = true,
+                                                         .light_count = 1, .lights = &lamp});
+    kiln_probes *volume = test_volume_open(&v), *folded = kiln_probes_fold(volume, &(kiln_levels){{{0.5f}}}, &err);
+    assert_ok(folded, err);
+    assert_lamp((kiln_probe_lighting){volume}, 12, toward, 2, 0, 2);
+    assert_lamp((kiln_probe_lighting){folded}, 12, toward, 1, 0, 1);
+    kiln_probes_free(folded);
     kiln_probes_free(volume);
 }
 
@@ -119,7 +270,7 @@ static void local_volumes_fade_in_and_the_first_wins(void **state) {
     assert_near(red(both, v3(0.4f, 0, 0), UP, 12), 1 + 4 * 0.4, 1e-5);
     assert_near(red(both, v3(0, 0.394f, 0), UP, 12), 1 + 4 * 0.4, 1e-5);
     assert_near(red(both, v3(1, 0, 0), UP, 12), 9, 1e-5);
-    assert_near(red(both, v3(2.9f, 0, 0), UP, 12), 9, 1e-5); /* the main volume has no answer to fade to */
+    assert_near(red(both, v3(2.9f, 0, 0), UP, 12), 9, 1e-5); /* the main volume is farther away */
     assert_near(red((kiln_probe_lighting){coarse, {fine}}, v3(1, 0, 0), UP, 12), 1, 1e-5);
     assert_refused(kiln_probe_lighting_check(&(kiln_probe_lighting){coarse, {fine, thin}}, &err), err,
                    "2 needs at least 3");
@@ -242,6 +393,12 @@ int main(void) {
         cmocka_unit_test(lobes_mix_by_the_squared_normal),
         cmocka_unit_test(open_space_reproduces_a_linear_field),
         cmocka_unit_test(without_an_answer_the_fallback_is_used),
+        cmocka_unit_test(past_the_edge_the_light_carries_on_and_fades),
+        cmocka_unit_test(the_fade_has_no_step_in_place_or_normal),
+        cmocka_unit_test(a_small_lamp_follows_the_cosine_from_any_side),
+        cmocka_unit_test(axis_normals_give_the_lobes_whatever_the_harmonics),
+        cmocka_unit_test(a_slanted_emitter_layer_dims_without_a_ghost),
+        cmocka_unit_test(a_slanted_switchable_lamp_follows_its_scale_and_folds),
         cmocka_unit_test(hours_blend_and_are_held_at_the_ends),
         cmocka_unit_test(the_emitter_layer_rescales_each_anchor),
         cmocka_unit_test(local_volumes_fade_in_and_the_first_wins),

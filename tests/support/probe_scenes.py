@@ -1,7 +1,8 @@
 """Writes probe recipes, and bakes them."""
 
 import numpy as np
-from artifacts import read_probes
+from artifacts import AXES, read_probes
+from gltf_builder import Scene, box
 
 NO_SUN = '[sun]\nmodel = "fixed"\ntoward = [0, 1, 0]\ncolor = [1, 1, 1]\nirradiance = 0\n'
 
@@ -16,6 +17,20 @@ def volume(low, high=None, spacing=0.5, name="main"):
     """A [[volumes]] table; one probe when `high` is left out. A bound may be one number for all axes."""
     low, high = (np.broadcast_to(np.asarray(v, float), 3).tolist() for v in (low, low if high is None else high))
     return f'[[volumes]]\nname = "{name}"\nmin = {low}\nmax = {high}\nspacing = {spacing}\n'
+
+
+def adaptive_volume(budget, name="main", corners=None):
+    """A [[volumes]] table without a spacing. `corners` are its min and max."""
+    bounds = f"min = {list(corners[0])}\nmax = {list(corners[1])}\n" if corners else ""
+    return f'[[volumes]]\nname = "{name}"\nbudget = {budget}\n{bounds}'
+
+
+def sealed_box(glow):
+    """A room of 2 m, whose black walls are 10 cm thick, cross at its corners, and glow with this radiance."""
+    scene = Scene()
+    for axis in AXES:
+        scene.add("Wall", box(np.where(axis > 0, 1, -1.1), np.where(axis < 0, -1, 1.1)), scene.emissive(glow))
+    return scene
 
 
 def write_scene(folder, scene, tables, samples=16, anchors=(12,)):

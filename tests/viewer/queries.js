@@ -23,6 +23,7 @@ const QUERY_BODIES = {
         }`,
     probes: `uniform highp usampler2D probes;
         void answer() {
+            first.rgb = vec3(0.3, 0.2, 0.1); // the fallback, as in runtime_answers.c
             first.w = float(kiln_probe_irradiance(probes, hours, amount, point, toward, first.rgb));
             second.xyz = vec3(hours.before, hours.after, hours.share);
         }`,
@@ -89,13 +90,13 @@ const queryFragment = (kind) => `${shaderText([], [])}
         answer();
     }`;
 
-/** Each job has a kind and queries, and for probes the blob of its own texture, or none for the page's. */
+/** Each job has a kind and queries, and for probes the blob of its texture. */
 function answerQueries(jobs) {
     const gl = element("picture").getContext("webgl2"), contents = readContents(), programs = new Map();
     gl.getExtension("EXT_color_buffer_float");
     const {parts} = contents.scene.world, [plate] = contents.plates;
     const uniformsFor = {
-        probes: (job) => [{probes: uploadTable(gl, job.texture ?? contents.probes.table)}],
+        probes: (job) => [{probes: uploadTable(gl, job.texture)}],
         "probe levels": (job) => uniformsFor.probes(job),
         "lightmap levels": () => {
             const [sun, lamp] = contents.lightmap.mixed;

@@ -1,6 +1,6 @@
-/* The C runtime's side of test_shaders.py: runtime_answers <kind> <artifact> [<second artifact>].
+/* The C runtime's side of test_shaders.py: runtime_answers <kind> <artifact> [<second artifact> [unloaded]].
  * Reads queries of eight floats, and writes eight floats for each; queries.js says what they mean.
- * The kind "texture" writes the probes' texture instead. */
+ * The kind "texture" writes the probes' texture instead. "unloaded" leaves out the first volume's cells. */
 #include <kiln/read.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,8 +15,9 @@ static const kiln_levels LEVELS = {{{0.25f, 1, 3}, {2, 0, 0.5f}}}, OFF;
 static bool next(query *q) { return fread(q, sizeof *q, 1, stdin) == 1; }
 static void answer(const float values[8]) { fwrite(values, sizeof *values, 8, stdout); }
 
-static bool answer_probes(const kiln_source *from, const char *kind, kiln_error *err) {
-    kiln_probes *volume = kiln_probes_open(from, err), *local = from[1].folder ? kiln_probes_open(from + 1, err) : NULL;
+static bool answer_probes(const kiln_source *from, const char *kind, bool unloaded, kiln_error *err) {
+    kiln_probes *volume = (unloaded ? kiln_probes_open_index : kiln_probes_open)(from, err);
+    kiln_probes *local = from[1].folder ? kiln_probes_open(from + 1, err) : NULL;
     kiln_probe_lighting lighting = {volume, {local}};
     kiln_probe_texture *texture = kiln_probe_texture_create(&lighting, err);
     if (texture && strcmp(kind, "texture") == 0)
@@ -30,7 +31,7 @@ static bool answer_probes(const kiln_source *from, const char *kind, kiln_error 
             answer(out);
             continue;
         }
-        lighting.emitter_scale = q.amount;
+        lighting = (kiln_probe_lighting){volume, {local}, q.amount, {0.3f, 0.2f, 0.1f}};
         out[3] = kiln_probes_sample(&lighting, q.point, q.toward, q.hour, out);
         kiln_hours hours = kiln_hours_at(volume->anchors, volume->anchor_count, q.hour);
         out[4] = (float)hours.before, out[5] = (float)hours.after, out[6] = hours.share;
@@ -137,7 +138,7 @@ int main(int argc, char **argv) {
               : strcmp(kind, "lightmap") == 0        ? answer_lightmap(from, &OFF, &err)
               : strcmp(kind, "lightmap levels") == 0 ? answer_lightmap(from, &LEVELS, &err)
               : strcmp(kind, "plate") == 0           ? answer_plate(from, &err)
-                                                     : answer_probes(from, kind, &err);
+                                                     : answer_probes(from, kind, argc > 4, &err);
     char text[1024];
     if (!ok)
         fprintf(stderr, "%s\n", kiln_error_text(&err, text, sizeof text));

@@ -10,6 +10,7 @@ import numpy as np
 from artifacts import read_manifest, write_manifest
 from browser import evaluate
 from gltf_builder import Scene, box, ground, sphere
+from probe_scenes import adaptive_volume
 
 COUNT = 600
 HEAD = 'app = "test"\nscene = "yard.glb"\nanchors = [9, 14]\nsamples = 1\n'
@@ -38,7 +39,7 @@ name = "fine"
 min = [0, 0.1, 0]
 max = [1.2, 0.9, 1.2]
 spacing = 0.4
-"""
+{adaptive_volume(60_000, "tree", ((-1.4, -0.2, -1.4), (1.4, 1.2, 1.4)))}"""
 LIBRARY = """[materials.Paper]
 base = [0.6, 0.4, 0.2]
 [[materials.Paper.layers]]
@@ -89,7 +90,7 @@ def test_glsl_gives_the_c_runtimes_answers(kiln, tmp_path):
         return subprocess.run(command, input=bytes(queries), stdout=subprocess.PIPE, check=True).stdout
 
     write_yard(tmp_path)
-    for name, recipe in (("lamp", HEAD + LAMP + VOLUME), ("all", EVERYTHING)):
+    for name, recipe in (("lamp", HEAD + LAMP + VOLUME + adaptive_volume(40_000, "tree")), ("all", EVERYTHING)):
         (tmp_path / "bake.toml").write_text(recipe)
         kiln("bake", "--scene", ".", "--name", name, "--device", "cpu")
     kiln("bake", "--scene", ".", "--name", "all", "--detail")
@@ -97,13 +98,21 @@ def test_glsl_gives_the_c_runtimes_answers(kiln, tmp_path):
     page = Path(kiln("view", out).stdout.strip())
 
     in_yard = make_queries((-1.6, -0.3, -1.6), (1.6, 1.3, 1.6), (0, 1))
+    around_yard = make_queries((-2.4, -1, -2.4), (2.4, 2, 2.4), (0, 1))
     # Name: kind, artifacts, queries and tolerance. Floats agree to rounding; half floats are rounded once more in the C
     # cube array; and the GPU filters with weights of 8 bits, texels of 8 bits (detail) or 9 bits (lightmap).
     cases = {
         "local volume": ("probes", [out / "main", out / "fine"], in_yard, 1e-3),
-        "emitter layer": ("probes", [lamp], in_yard, 1e-3),
+        "emitter layer": ("probes", [lamp / "main"], in_yard, 1e-3),
         "probe levels and masks": ("probe levels", [out / "main", out / "fine"], in_yard, 1e-3),
-        "emitter level": ("probe levels", [lamp], in_yard, 1e-3),
+        "emitter level": ("probe levels", [lamp / "main"], in_yard, 1e-3),
+        "past the edge": ("probes", [out / "fine", out / "main"], around_yard, 1e-3),
+        "adaptive": ("probes", [out / "tree"], around_yard, 1e-3),
+        "adaptive levels and masks": ("probe levels", [out / "tree", out / "fine"], in_yard, 1e-3),
+        "adaptive local volume": ("probe levels", [out / "main", out / "tree"], in_yard, 1e-3),
+        "adaptive emitter layer": ("probes", [lamp / "tree"], in_yard, 1e-3),
+        "adaptive emitter level": ("probe levels", [lamp / "tree"], in_yard, 1e-3),
+        "unloaded cells": ("probes", [out / "tree", out / "main", "unloaded"], in_yard, 1e-3),
         "moments": ("probes", [without_distance_maps(out / "main", tmp_path / "plain")], in_yard, 1e-3),
         "reflections": ("reflections", [out / "reflections/a", out / "reflections/b"], in_yard, 3e-3),
         "prop": ("prop", [out / "props/ball"], make_queries(-2, 2, (0, 1), aim=(0.3, 0.4, 0.3)), 3e-3),
@@ -114,9 +123,9 @@ def test_glsl_gives_the_c_runtimes_answers(kiln, tmp_path):
         "plate": ("plate", [out / "plates/main"], make_queries((-1, -1, 0), (45, 27, 1), (-0.3, 1)), 1e-3),
     }
     jobs, extra = [], f"<script>{Path(__file__).with_name('queries.js').read_text()}</script>"
-    for name, (kind, folders, queries, _) in cases.items():
+    for kind, folders, queries, _ in cases.values():
         jobs.append({"kind": kind, "queries": queries.tolist()})
-        if name in ("emitter layer", "emitter level", "moments"):
+        if kind.startswith("probe"):
             texels, blob = in_c("texture", folders), f"own-{len(jobs)}"
             jobs[-1]["texture"] = {"texels": blob, "size": [2048, len(texels) // (16 * 2048)]}
             extra += f'<script type="text/plain" id="blob-{blob}">{base64.b64encode(texels).decode()}</script>'
@@ -127,7 +136,7 @@ def test_glsl_gives_the_c_runtimes_answers(kiln, tmp_path):
         expected = np.frombuffer(in_c(kind, folders, queries), np.float32).reshape(COUNT, 8)
         found = np.hstack([np.reshape(np.array(half, float), (COUNT, 4)) for half in halves])
         assert len(np.unique(expected[:, 0])) > COUNT / 5, f"the queries miss the {name}"
-        for column in {"probe levels and masks": (4, 5), "lightmap levels and masks": (3, 7)}.get(name, ()):
+        for column in {"probe levels": (4, 5), "lightmap levels": (3, 7)}[kind] if name.endswith("masks") else ():
             assert len(np.unique(expected[:, column])) > 10, f"the queries miss a mask of the {name}"
         error = (abs(found - expected) / np.maximum(abs(expected), 1)).max(axis=1)
         agreeing[name] = (error <= tolerance).mean()
