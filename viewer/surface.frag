@@ -70,7 +70,7 @@ float light_let_through(Light light, vec3 toward, float away, vec3 face) {
     int shadow = mask < 0.0 ? light.shadow : light.dynamic_shadow;
     if (shadow < 0 || through == 0.0)
         return through;
-    vec3 place = mix(covered_position, probed_position, 0.4); // out of a corner too, but less, as shadows are sharp
+    vec3 place = mix(covered_position, probed_position, 0.25); // out of a corner too, but less, as shadows are sharp
     return through * (IS_DISTANT(light) ? light_past_scene(shadow, toward, place, face, 0.0)
                                         : lamp_past_scene(shadow, light.near, place - light.place, face));
 }
