@@ -47,7 +47,8 @@ static void fill_children(const packer *p, const voxel *parent) {
             v = &all[v->children + 7 - k];
         for (uint32_t zone = v->first_zone; zone < v->end_zone; zone++) {
             uint32_t probe = p->probes->corners[zone][7 - k];
-            filler = !filler || brightness(p, probe) < brightness(p, filler - 1) ? probe + 1 : filler;
+            bool is_eligible = v->has_dark_room || v->lit_zones >> (zone - v->first_zone) & 1;
+            filler = is_eligible && (!filler || brightness(p, probe) < brightness(p, filler - 1)) ? probe + 1 : filler;
         }
     }
     for (uint32_t child = parent->children; child < parent->children + 8; child++)

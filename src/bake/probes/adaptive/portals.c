@@ -1,4 +1,5 @@
 #include "bake/probes/adaptive/portals.h"
+#include "tune.h"
 
 /* A gap under both of these, in units and in sides, is a crack, as under a door: it does not make two rooms one. */
 static const float CRACK_UNITS = 0.025f, CRACK_SIDES = 0.1f;
@@ -29,14 +30,13 @@ static void add_portal(void *context, uint32_t region_in_front, const convex *po
     float band = cut_band(s->cut) / v3_length(cut_normal(s->cut)), area = convex_area(portal);
     add_to_middle(s->found, s->region_behind, portal, v3_scale(normal, -band));
     add_to_middle(s->found, region_in_front, portal, v3_scale(normal, band));
-    if (convex_width(portal) < s->crack)
-        return;
-    float reach = 2 * band + s->least_step, count = ceilf(2 + CROSSINGS_PER_AREA * area);
+    bool is_crack = convex_width(portal) < s->crack;
+    float reach = 2 * band + s->least_step, count = is_crack ? 2 : ceilf(2 + CROSSINGS_PER_AREA * area);
     for (float i = 0; i < count && s->found->count < MOST_CROSSINGS; i++) {
         vec3 point = convex_point(portal, area, v2((i + 0.5f) / count, fmodf(0.45f + 0.618034f * i, 1)));
         s->found->crossings[s->found->count++] = (crossing){v3_madd(v3_mix(point, middle, EDGE_MARGIN), normal, -reach),
                                                             v3_scale(normal, 2 * reach),
-                                                            {(uint8_t)s->region_behind, (uint8_t)region_in_front}};
+                                                            {(uint8_t)s->region_behind, (uint8_t)region_in_front}, is_crack};
     }
 }
 
@@ -76,6 +76,18 @@ static void search_cuts(search *s, uint32_t link, const ancestry *above) {
     search_cuts(s, cut->in_front, &(ancestry){above, cut, true});
 }
 
+/* To the nearest face of its region. */
+static float clearance_of(const search *s, vec3 point) {
+    float least = -v3_largest(v3_max(v3_sub(s->room.min, point), v3_sub(point, s->room.max)));
+    for (uint32_t link = s->walls->link; link_kind(link) == KILN_LINK_CUT;) {
+        const kiln_probe_cut *cut = &s->walls->cuts[link_place(link)];
+        float height = (v3_dot(cut_normal(cut), point) - (float)cut->distance) / v3_length(cut_normal(cut));
+        least = minf(fabsf(height), least);
+        link = height > 0 ? cut->in_front : cut->behind;
+    }
+    return least;
+}
+
 void find_portals(const octree *tree, const voxel *v, const wall_finder *walls, portal_set *found) {
     float side = voxel_side(tree, v);
     search s = {walls, found, voxel_room(tree, v), minf(CRACK_UNITS * tree->shape.unit / side, CRACK_SIDES),
@@ -88,7 +100,9 @@ void find_portals(const octree *tree, const voxel *v, const wall_finder *walls, 
         visit_pieces(walls->cuts, walls->link, &face, add_outer_face, &s);
     }
     search_cuts(&s, walls->link, NULL);
-    for (uint32_t i = 0; i < walls->region_count; i++)
-        if (found->weights[i] > 0)
-            found->middles[i] = v3_scale(found->middles[i], 1 / found->weights[i]);
+    found->slivers = 0;
+    for (uint32_t i = 0; i < walls->region_count; i++) {
+        found->middles[i] = v3_scale(found->middles[i], 1 / maxf(found->weights[i], 1e-20f));
+        found->slivers |= (uint32_t)(clearance_of(&s, found->middles[i]) < T("SL",1) * s.crack) << i;
+    }
 }

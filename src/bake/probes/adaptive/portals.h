@@ -9,12 +9,14 @@ enum { MOST_CROSSINGS = 384 };
 typedef struct crossing {
     vec3 from, step;
     uint8_t regions[2];
+    bool is_crack;
 } crossing;
 
 typedef struct portal_set {
     uint32_t count;
     crossing crossings[MOST_CROSSINGS];
     vec3 middles[MOST_ZONES];
+    uint32_t slivers; /* as bits: the regions that are no thicker than a crack */
     float weights[MOST_ZONES]; /* 0 for a region too thin to have a middle */
 } portal_set;
 

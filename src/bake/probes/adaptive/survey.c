@@ -23,7 +23,7 @@ typedef struct question {
     vec3 point;
     vec3 normal, direction; /* for a portal, the second is the whole step */
     float room;             /* that a surface needs in front of it */
-    bool is_back;
+    bool is_back, is_crack;
     uint8_t regions[2];
 } question;
 
@@ -31,7 +31,7 @@ typedef struct inquiry {
     const octree *tree;
     voxel *v;
     sampling wanted;
-    uint32_t seed, region_count;
+    uint32_t seed, region_count, slivers;
     uint32_t count, capacity, ray_count;
     question *questions;
     bool failed, drops_voids;
@@ -104,9 +104,9 @@ static void ask_of_regions(inquiry *in, wall_finder *walls) {
     }
     if (v->cuts)
         memcpy(v->cuts, walls->cuts, walls->cut_count * sizeof *v->cuts);
-    v->link = walls->link, v->cut_count = walls->cut_count, in->region_count = walls->region_count;
+    v->link = walls->link, v->cut_count = walls->cut_count, in->region_count = walls->region_count, in->slivers = portals.slivers;
     for (const crossing *c = portals.crossings; c < portals.crossings + portals.count; c++)
-        ask(in, (question){IS_PORTAL, c->from, .direction = c->step, .regions = {c->regions[0], c->regions[1]}});
+        ask(in, (question){IS_PORTAL, c->from, .direction = c->step, .is_crack = c->is_crack, .regions = {c->regions[0], c->regions[1]}});
     uint32_t sampled = 0;
     for (const light_sample *s = v->samples[IN_AIR].items; s < v->samples[IN_AIR].items + v->samples[IN_AIR].count; s++)
         if (voxel_link_of(v, s, IN_AIR))
@@ -213,13 +213,18 @@ static void form_zones(const inquiry *in, const bool *is_open) {
     uint8_t parents[MOST_ZONES];
     for (uint8_t region = 0; region < MOST_ZONES; region++)
         parents[region] = region;
-    for (uint32_t i = 0; i < in->count; i++) {
-        const question *q = &in->questions[i];
-        if (q->kind == IS_PORTAL && is_open[i] && live >> q->regions[0] & live >> q->regions[1] & 1) {
-            uint32_t a = root_of(parents, q->regions[0]), b = root_of(parents, q->regions[1]);
+    /* Cracks come last, and join only a sliver to something: so they leave no shard, and make no bridge. */
+    for (uint32_t cracks = 0, slivers = in->slivers; cracks < 2; cracks++)
+        for (uint32_t i = 0; i < in->count; i++) {
+            const question *q = &in->questions[i];
+            if (q->kind != IS_PORTAL || q->is_crack != cracks || !is_open[i] || !(live >> q->regions[0] & live >> q->regions[1] & 1))
+                continue;
+            uint32_t a = root_of(parents, q->regions[0]), b = root_of(parents, q->regions[1]), both = 1u << a | 1u << b;
+            if (cracks && !(slivers & both))
+                continue;
             parents[MAX(a, b)] = (uint8_t)MIN(a, b);
+            slivers &= (slivers & both) == both ? UINT32_MAX : ~both;
         }
-    }
     for (uint32_t region = 0; region < in->region_count; region++)
         if (live >> region & 1)
             links[region] = parents[region] == region ? link_to(KILN_LINK_ZONE, v->zone_count++) : links[root_of(parents, region)];
