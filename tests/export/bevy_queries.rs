@@ -70,6 +70,16 @@ fn main() {
             let volume = nearest(VOLUMES, |volume| volume.bounds, point).unwrap();
             write(&diffuse_cube(volume.lobes(&mixture_of(&volume.voxels, number(2), volume.resolution[0]), point)));
         }
+        "shown" => {
+            let cube = |x: f32, side: f32| Volume {
+                bounds: Bounds { center: [x, 0.0, 0.0], size: [side; 3] },
+                resolution: [8; 3],
+                voxels: Timeline { ..VOLUMES[0].voxels },
+            };
+            let town: Vec<Volume> = (0..20).map(|i| cube(10.0 * i as f32, 4.0)).chain([cube(100.0, 300.0)]).collect();
+            let finer: Vec<usize> = town.iter().map(|volume| volume.count_finer(&town)).collect();
+            println!("{:?}", [shown_volumes(&town, &[[number(2), 0.0, 0.0]]), finer]);
+        }
         "finer" => println!("{:?}", VOLUMES.iter().map(|volume| volume.count_finer(VOLUMES)).collect::<Vec<_>>()),
         _ => {
             let binding = binding_number(&words[2]).map(|number| &LIGHTMAPS[0].bindings[number]);

@@ -222,3 +222,11 @@ def test_distant_cubes_show_the_room_by_direction_alone(room):
         assert_allclose(engines.in_cube(specular, normal * (1, 1, -1)), room.seen(room.capture, normal)[0], atol=0.01)
     for normal in [*AXES, unit(np.array([1.0, 2, 3])), unit(np.array([-3.0, 1, -2]))]:
         assert_allclose(engines.in_cube(diffuse, normal * (1, 1, -1)), room.light(room.capture, normal), atol=0.03)
+
+
+def test_a_town_shows_its_coarse_grid_and_the_seven_fine_ones_nearest_to_the_camera(export):
+    """Twenty small volumes stand 10 m apart, inside a last one."""
+    for eye, nearest in ((-100, range(7)), (151, range(12, 19))):
+        shown, finer = export.ask("shown", eye)
+        assert sorted(shown) == [*nearest, 20]
+        assert finer == [0] * 20 + [1]

@@ -224,5 +224,6 @@ const export_target bevy_target = {
     {[BAKED_PROBES] = export_volume, [BAKED_REFLECTION] = export_reflection, [BAKED_LIGHTMAP] = export_lightmap},
     .model = {{.png_only = true, .blends_glass = true, .draws_blockers = true, .attaches_lods = true},
               bevy_adapt_model},
+    .takes_only_grids = true,
     .start = "kiln.rs",
     .finish = add_loader};

@@ -4,6 +4,8 @@
 #include "base/report.h"
 #include "base/size_text.h"
 #include "base/threads.h"
+#include "export/engines/adaptive/grid_plan.h"
+#include "export/engines/adaptive/resample.h"
 #include "export/engines/destination.h"
 #include "export/engines/lamps.h"
 #include "export/engines/live_light.h"
@@ -129,9 +131,6 @@ static bool export_artifact(exporter *e, baked_kind kind, const baked *item) {
     w->memory = &memory;
     w->from = item;
     w->page = NO_PAGE;
-    w->hours = e->desc->hour_count ? (float_list){.count = e->desc->hour_count, .items = (float *)e->desc->hours}
-                                   : anchors_of(kind, item);
-    warn_of_hours_outside(w, anchors_of(kind, item));
     w->stem = choose_stem(e, kind, item->name);
     w->entry = json_object();
     bool ok = w->stem && export_set(w, "name", json_string(w->stem)) &&
@@ -146,6 +145,30 @@ static bool export_artifact(exporter *e, baked_kind kind, const baked *item) {
     return ok;
 }
 
+static bool export_as_grids(exporter *e, const baked *item) {
+    export_writer *w = &e->writer;
+    grid_list grids;
+    bool ok = grid_plan(item->probes, w->memory, &grids, w->err);
+    for (uint32_t i = 0; ok && i < grids.count; i++) {
+        arena memory = {0};
+        baked dense = *item;
+        ok = (dense.probes = tree_resample(item->probes, &grids.items[i], w->callbacks, &memory, w->err)) &&
+             export_artifact(e, BAKED_PROBES, &dense);
+        arena_release(&memory);
+    }
+    return ok;
+}
+
+static bool export_baked(exporter *e, baked_kind kind, const baked *item) {
+    export_writer *w = &e->writer;
+    w->from = item;
+    w->hours = e->desc->hour_count ? (float_list){.count = e->desc->hour_count, .items = (float *)e->desc->hours}
+                                   : anchors_of(kind, item);
+    warn_of_hours_outside(w, anchors_of(kind, item));
+    return kind == BAKED_PROBES && item->probes->tree && e->target->takes_only_grids ? export_as_grids(e, item)
+                                                                                    : export_artifact(e, kind, item);
+}
+
 static bool export_kind_of_artifact(exporter *e, baked_kind kind) {
     const baked_list *list = &e->bake.of[kind];
     if (!e->target->steps[kind]) {
@@ -156,7 +179,7 @@ static bool export_kind_of_artifact(exporter *e, baked_kind kind) {
     }
     e->root = json_extended(e->root, WORDS[kind].list, json_array());
     for (uint32_t i = 0; i < list->count; i++)
-        if (!export_artifact(e, kind, &list->items[i]))
+        if (!export_baked(e, kind, &list->items[i]))
             return false;
     return true;
 }

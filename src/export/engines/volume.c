@@ -1,11 +1,10 @@
 #include "export/engines/volume.h"
 
 #include "base/vec3_array.h"
+#include "export/engines/adaptive/cubes.h"
 #include "runtime/hours.h"
 
 enum { LONGEST_3D_SIDE = 2048, MOST_NEIGHBOURS = 26, UNREACHED = UINT32_MAX };
-/* A neighbour this many times as bright as the darkest is taken to be on the other side of a wall. */
-#define SAME_ROOM_RATIO 2.0f
 
 typedef struct neighbours {
     uint32_t count, probes[MOST_NEIGHBOURS];
@@ -66,11 +65,6 @@ static void fill_probe(filled_volume *v, const uint32_t *depths, uint32_t probe,
 
 static bool was_moved(const kiln_probe *probe) { return v3_largest(v3_abs(v3_from(probe->offset))) > 0; }
 
-static vec3 grid_place(const uint32_t dims[3], uint32_t probe) {
-    uint32_t y = probe / dims[0] % dims[1], z = probe / dims[0] / dims[1];
-    return v3((float)(probe % dims[0]), (float)y, (float)z);
-}
-
 /* Leaves the colours alone unless the probe is in a brighter room than one of those behind it. */
 static void dim_to_far_side(vec3 *colours, size_t stride, uint32_t length, uint32_t probe, const neighbours *behind) {
     for (uint32_t i = 0; i < behind->count; i++)
@@ -89,7 +83,7 @@ static void mend_moved(filled_volume *v, const kiln_probe *probes, uint32_t prob
             v3_dot(move, v3_sub(grid_place(v->dims, *other), place)) < 0)
             behind.probes[behind.count++] = *other;
     for (uint32_t side = 0; side < SIDES; side++) {
-        float along = v3_axis(v3_unit(move), side / 2) * (side % 2 ? -1.0f : 1.0f);
+        float along = v3_dot(v3_unit(move), side_direction(side));
         if (along < -0.5f && behind.count) /* it looks at the wall, and the wall's far face reads it */
             take_darker_side(&v->lobes[0][side], SIDES, 1, probe, &behind);
         else if (along <= 0)
@@ -112,11 +106,11 @@ static bool fill_disabled(export_writer *w, filled_volume *v) {
         if (depths[probe])
             continue;
         queue[queued++] = probe;
-        if (was_moved(&baked_volume->probes[probe]))
+        if (was_moved(&baked_volume->probes[probe]) && !(w->target->cuts_at_walls && baked_volume->distance_maps))
             mend_moved(v, baked_volume->probes, probe);
     }
     if (!queued)
-        return fail_in(w->err, w->from->folder, "every probe is disabled, so it has no light to export; move it");
+        return volume_refuse_empty(w);
     for (uint32_t next = 0; next < queued; next++) {
         uint32_t probe = queue[next];
         if (!depths[probe] && queued == count)
@@ -181,18 +175,32 @@ bool volume_fill_emitters(export_writer *w, filled_volume *filled) {
     return blend_lobes(w, filled, w->from->probes->emitter_lobes, (hour_blend){0}) && fill_disabled(w, filled);
 }
 
+uint64_t probe_count_of(const kiln_probes *volume) {
+    uint64_t count = volume->grid.count;
+    for (uint32_t i = 0; volume->tree && i < volume->tree->cell_count; i++)
+        count += volume->tree->cells[i].probe_count;
+    return count;
+}
+
 bool volume_describe(export_writer *w) {
-    const kiln_probe_grid *grid = &w->from->probes->grid;
+    const kiln_probes *volume = w->from->probes;
+    const kiln_probe_grid *grid = &volume->grid;
     const uint32_t *dims = grid->dims;
     vec3 size = v3_scale(v3((float)dims[0], (float)dims[1], (float)dims[2]), grid->spacing);
     vec3 center = v3_madd(v3_from(grid->min), v3_sub(size, v3_all(grid->spacing)), 0.5f);
-    return export_set_box(w, center, size) && export_set(w, "direct_sun", json_boolean(w->from->probes->direct_sun)) &&
-           export_set(w, "resolution",
-                      json_pack("[III]", (json_int_t)dims[0], (json_int_t)dims[1], (json_int_t)dims[2]));
+    if (volume->tree)
+        center = bounds_middle(volume_box(volume)), size = bounds_size(volume_box(volume));
+    return export_set_box(w, center, size) && export_set(w, "direct_sun", json_boolean(volume->direct_sun)) &&
+           (volume->tree || export_set(w, "resolution",
+                      json_pack("[III]", (json_int_t)dims[0], (json_int_t)dims[1], (json_int_t)dims[2])));
+}
+
+bool volume_refuse_empty(export_writer *w) {
+    return fail_in(w->err, w->from->folder, "every probe is disabled, so it has no light to export; move it");
 }
 
 bool volume_require_harmonics(export_writer *w) {
-    return w->from->probes->harmonics ||
+    return w->from->probes->harmonics || w->from->probes->tree ||
            fail_in(w->err, w->from->folder, "has no spherical harmonics, which this engine needs; bake it again");
 }
 

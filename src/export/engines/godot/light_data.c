@@ -55,11 +55,11 @@ static void put_light_data(resource_output *out, const void *context) {
     put_string(out, "points");
     put_packed(out, VARIANT_VECTORS, m->points, m->point_count, sizeof *m->points);
     put_string(out, "tetrahedra");
-    put_packed(out, VARIANT_INTS, m->tetrahedra, 4 * m->tetrahedron_count, sizeof(int32_t));
+    put_packed(out, VARIANT_INTS, m->tetrahedra, 4 * (size_t)m->tetrahedron_count, sizeof(int32_t));
     put_string(out, "bsp");
-    put_packed(out, VARIANT_INTS, m->planes, m->plane_count * sizeof *m->planes / sizeof(int32_t), sizeof(int32_t));
+    put_packed(out, VARIANT_INTS, m->nodes, m->node_count * sizeof *m->nodes / sizeof(int32_t), sizeof(int32_t));
     put_string(out, "sh");
-    put_packed(out, VARIANT_COLORS, data->light, HARMONICS * m->point_count, sizeof(godot_color));
+    put_packed(out, VARIANT_COLORS, data->light, HARMONICS * (size_t)m->point_count, sizeof(godot_color));
     put_string(out, "interior");
     put_integer(out, VARIANT_BOOL, data->is_interior);
     put_string(out, "baked_exposure");
@@ -84,9 +84,9 @@ bool light_data_export(export_writer *w, godot_probes *probes, const json_t *lig
                         shadowmask};
     if (!level.light)
         return false;
-    probe_mesh sky_mesh;
+    probe_mesh sky_mesh = {w->memory, w->err};
     light_data sky = {&sky_mesh, level.light + probes->mesh.point_count - SKY_POINTS,
                       bounds_grown(level.bounds, maxf(v3_largest(bounds_size(level.bounds)), LEAST_SKY_REACH))};
-    return probe_mesh_build(w->memory, NULL, 0, sky.bounds, &sky_mesh, w->err) && add_data(w, LEVEL_DATA, &level) &&
+    return mesh_finish(&sky_mesh, mesh_add_sky(&sky_mesh, sky.bounds)) && add_data(w, LEVEL_DATA, &level) &&
            add_data(w, SKY_DATA, &sky);
 }

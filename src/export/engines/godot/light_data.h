@@ -1,7 +1,7 @@
 /* The LightmapGIData resources of the ready scene. */
 #pragma once
 
-#include "export/engines/godot/probes.h"
+#include "export/engines/godot/probes/probes.h"
 
 #define LEVEL_DATA "kiln.lmbake"
 #define SKY_DATA "kiln_sky.lmbake"

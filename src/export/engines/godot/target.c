@@ -143,6 +143,7 @@ const export_target godot_target = {
     .model = {{.blends_glass = true, .draws_blockers = true, .attaches_lods = true, .is_collider = godot_is_collider},
               godot_adapt_model},
     .always_has_level = true,
+    .cuts_at_walls = true,
     .add_table = resource_add_table,
     .start = SCENE_FILE,
     .finish = add_scene};

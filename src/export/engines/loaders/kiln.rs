@@ -67,6 +67,7 @@ pub struct Focus;
 
 impl Plugin for KilnPlugin {
     fn build(&self, app: &mut App) {
+        let choose_visible = (hide_baked_lamps, choose_lods, choose_volumes);
         let lacks_probes = |textures: Res<Textures>| !textures.has_probes;
         app.insert_resource(*self)
             .insert_resource(GlobalAmbientLight::NONE)
@@ -78,7 +79,7 @@ impl Plugin for KilnPlugin {
             .add_systems(Update, (finish_loading, prepare_meshes, fit_shadows))
             .add_systems(Update, (weigh_lights, (aim_lights, dim_local_lamps, dim_glowing_meshes)).chain())
             .add_systems(Update, (mend_shader, light_cameras).run_if(lacks_probes))
-            .add_systems(PostUpdate, (hide_baked_lamps, choose_lods).before(VisibilitySystems::VisibilityPropagate));
+            .add_systems(PostUpdate, choose_visible.before(VisibilitySystems::VisibilityPropagate));
     }
 
     fn finish(&self, app: &mut App) {
@@ -153,6 +154,10 @@ struct Glowing(Glow);
 #[derive(Component)]
 struct LevelOfDetail(Lod);
 
+/// Its place in `VOLUMES`.
+#[derive(Component)]
+struct VolumeNumber(usize);
+
 fn spawn_lights(
     mut commands: Commands,
     (kiln, assets, device): (Res<KilnPlugin>, Res<AssetServer>, Option<Res<RenderDevice>>),
@@ -186,13 +191,13 @@ fn spawn_lights(
         Transform::from_translation(bounds.center.into()).with_scale(bounds.size.into())
     };
     let intensity = kiln.nits;
-    for volume in VOLUMES {
+    for (number, volume) in VOLUMES.iter().enumerate() {
         let (voxels, transform) = (load(&volume.voxels), place(volume.bounds));
         // Bevy takes a mean weighted by 1 / falloff, so this leaves the finest volume alone where they overlap.
         let falloff = Vec3::splat(100_f32.powi(volume.count_finer(VOLUMES).min(8) as i32));
         if has_probes {
             let light = IrradianceVolume { voxels, intensity, affects_lightmapped_meshes: false };
-            commands.spawn((LightProbe { falloff }, light, transform));
+            commands.spawn((LightProbe { falloff }, light, transform, VolumeNumber(number)));
         }
     }
     for reflection in REFLECTIONS {
@@ -368,6 +373,18 @@ fn choose_lods(
         let center = transform.transform_point(level.0.center.into());
         let distance = cameras.iter().map(|eye| eye.translation().distance(center)).fold(f32::MAX, f32::min);
         visibility.set_if_neq(shown_if(level.0.is_shown_at(distance)));
+    }
+}
+
+/// Of too many in view, Bevy would keep those with the nearest centres, and might drop the one around the camera.
+fn choose_volumes(
+    cameras: Query<&GlobalTransform, With<Camera3d>>,
+    mut volumes: Query<(&VolumeNumber, &mut Visibility)>,
+) {
+    let eyes: Vec<Triple> = cameras.iter().map(|eye| eye.translation().to_array()).collect();
+    let shown = shown_volumes(VOLUMES, &eyes);
+    for (number, mut visibility) in &mut volumes {
+        visibility.set_if_neq(shown_if(shown.contains(&number.0)));
     }
 }
 
@@ -743,21 +760,46 @@ impl Mixture<'_> {
 #[derive(Clone, Copy)]
 struct Bounds { center: Triple, size: Triple }
 
+impl Bounds {
+    /// The square of the distance to it. Such numbers are in the order of their bits.
+    fn gap(&self, point: Triple) -> u32 {
+        let beyond = |i: usize| ((point[i] - self.center[i]).abs() - self.size[i] / 2.0).max(0.0);
+        (0..3).map(|i| beyond(i).powi(2)).sum::<f32>().to_bits()
+    }
+
+    fn space(&self) -> u32 {
+        (self.size[0] * self.size[1] * self.size[2]).to_bits()
+    }
+}
+
 /// The smallest that holds the point, or else the closest.
 fn nearest<T>(rows: &[T], bounds_of: fn(&T) -> Bounds, point: Triple) -> Option<&T> {
-    rows.iter().min_by_key(|row| {
-        let Bounds { center, size } = bounds_of(row);
-        let gap: f32 = (0..3).map(|i| ((point[i] - center[i]).abs() - size[i] / 2.0).max(0.0).powi(2)).sum();
-        (gap.to_bits(), (size[0] * size[1] * size[2]).to_bits())
-    })
+    rows.iter().min_by_key(|row| (bounds_of(row).gap(point), bounds_of(row).space()))
+}
+
+const VOLUMES_IN_A_VIEW: usize = 8;
+
+/// The places of those that are nearest to any eye. One that holds another is at least as near, and comes first.
+fn shown_volumes(volumes: &[Volume], eyes: &[Triple]) -> Vec<usize> {
+    let mut places: Vec<usize> = (0..volumes.len()).collect();
+    places.sort_by_key(|&place| {
+        let bounds = volumes[place].bounds;
+        (eyes.iter().map(|&eye| bounds.gap(eye)).min(), std::cmp::Reverse(bounds.space()))
+    });
+    places.truncate(VOLUMES_IN_A_VIEW);
+    places
 }
 
 struct Volume { bounds: Bounds, resolution: [usize; 3], voxels: Timeline }
 
 impl Volume {
+    /// Those of one spacing count once.
     fn count_finer(&self, volumes: &[Volume]) -> usize {
         let spacing = |volume: &Volume| volume.bounds.size[0] / volume.resolution[0] as f32;
-        volumes.iter().filter(|other| spacing(other) < 0.99 * spacing(self)).count()
+        let mut finer: Vec<f32> = volumes.iter().map(spacing).filter(|&other| other < 0.99 * spacing(self)).collect();
+        finer.sort_by_key(|spacing| spacing.to_bits());
+        finer.dedup_by(|wider, closer| 0.99 * *wider <= *closer);
+        finer.len()
     }
 
     /// The light toward +X, -X, +Y, -Y, +Z and -Z, as Bevy's shader would find it.

@@ -1,8 +1,10 @@
 /* The light of meshes that have no lightmap: all of a bake's volumes as one probe mesh, and the open sky around them.
- */
+ *
+ * Godot would average volumes that overlap, and gives black beside one. So one mesh holds them all, and takes the first
+ * volume that holds the point, else the first whose shell does, else a last tetrahedron, which has the sky's light. */
 #pragma once
 
-#include "export/engines/godot/probe_mesh.h"
+#include "export/engines/godot/probes/mesh.h"
 #include "export/engines/volume.h"
 
 typedef struct godot_color {
@@ -13,9 +15,16 @@ typedef struct godot_color {
 /* Of radiance, over pi. */
 typedef godot_color point_harmonics[HARMONICS];
 
+typedef struct meshed_volume {
+    baked baked;
+    uint32_t *first_probes; /* [cell] of an adaptive one, whose probes are numbered through them all */
+    uint32_t first_point, end_point;
+    mesh_link link;
+} meshed_volume;
+
 typedef struct godot_probes {
     uint32_t volume_count;
-    baked *volumes; /* finest first */
+    meshed_volume *volumes; /* finest first */
     bounds bounds;  /* of the model and the volumes */
     probe_mesh mesh;
     const json_t *sky; /* the manifest's, or NULL */

@@ -1,0 +1,60 @@
+#include "export/engines/godot/probes/convex.h"
+
+#include "export/engines/adaptive/cubes.h"
+
+bool planes_coincide(plane3 a, plane3 b, bounds box, float gap) {
+    b = v3_dot(a.normal, b.normal) < 0 ? plane_flipped(b) : b;
+    vec3 middle = bounds_middle(box);
+    float tilt = v3_dot(v3_abs(v3_sub(a.normal, b.normal)), bounds_size(box)) / 2;
+    return fabsf(height_over(a, middle) - height_over(b, middle)) + tilt <= gap;
+}
+
+void convex_from_box(bounds box, convex *solid) {
+    solid->count = 8, solid->face_count = 6;
+    for (uint32_t i = 0; i < 8; i++) {
+        solid->vertices[i] = box_corner(box, i);
+        solid->faces[i] = i | (i ^ 7) << 3;
+    }
+}
+
+static void add_vertex(convex *solid, vec3 at, uint32_t faces) {
+    if (solid->count == CONVEX_MOST_VERTICES) /* only rounding could make so many */
+        return;
+    solid->vertices[solid->count] = at;
+    solid->faces[solid->count++] = faces;
+}
+
+/* Two vertices that share two faces are the ends of an edge. */
+void convex_clip(const convex *solid, plane3 cut, convex *kept) {
+    kept->count = 0, kept->face_count = solid->face_count + 1;
+    float heights[CONVEX_MOST_VERTICES];
+    for (uint32_t i = 0; i < solid->count; i++)
+        heights[i] = height_over(cut, solid->vertices[i]);
+    for (uint32_t i = 0; i < solid->count; i++) {
+        if (heights[i] <= 0)
+            continue;
+        add_vertex(kept, solid->vertices[i], solid->faces[i]);
+        for (uint32_t k = 0; k < solid->count; k++) {
+            uint32_t shared = solid->faces[i] & solid->faces[k];
+            if (heights[k] <= 0 && (shared & (shared - 1)))
+                add_vertex(kept, v3_mix(solid->vertices[i], solid->vertices[k], heights[i] / (heights[i] - heights[k])),
+                           shared | 1u << solid->face_count);
+        }
+    }
+}
+
+vec3 convex_middle(const convex *solid) {
+    vec3 mean = {0};
+    for (uint32_t i = 0; i < solid->count; i++)
+        mean = v3_mix(mean, solid->vertices[i], 1 / (float)(i + 1));
+    return mean;
+}
+
+bool convex_straddles(const convex *solid, plane3 cut, float margin) {
+    bool over = false, under = false;
+    for (uint32_t i = 0; i < solid->count; i++) {
+        over |= height_over(cut, solid->vertices[i]) > margin;
+        under |= height_over(cut, solid->vertices[i]) < -margin;
+    }
+    return over && under;
+}

@@ -1,0 +1,40 @@
+/* One voxel with a few cuts, in place of many of an adaptive volume's. */
+#pragma once
+
+#include "export/engines/adaptive/nooks.h"
+#include "export/engines/godot/probes/signatures.h"
+#include "export/engines/godot/probes/voxel.h"
+
+enum { FIT_DEPTH = 4, FIT_PARTS = (2 << FIT_DEPTH) - 1, MOST_CANDIDATES = 32 };
+
+/* The light at one place in a zone of the volume. */
+typedef struct light_sample {
+    vec3 at, voxel_middle;
+    const voxel_part *zone;
+    float weight;                   /* the cost of getting it wholly wrong, in zones */
+    uint32_t judged_lanes, in_nook; /* bits, filled in when a leak is first found */
+    float lanes[MOST_LANES];
+} light_sample;
+
+typedef struct cut_list {
+    uint32_t count;
+    plane3 cuts[MOST_CANDIDATES];
+} cut_list;
+
+/* Adds those that it lacks, while it has room. */
+void cut_list_add(cut_list *list, plane3 cut, bounds box);
+void cut_list_add_parts(cut_list *list, const voxel_part *voxel, bounds box);
+
+typedef struct voxel_fit {
+    const signatures *signatures;
+    /* The volume's own light in one lane, or INFINITY where it has none. */
+    float (*lane_at)(const void *context, vec3 point, uint32_t lane);
+    const void *context;
+    bounds box;
+    cut_list candidates;
+    voxel_part parts[FIT_PARTS]; /* the result, from the first */
+} voxel_fit;
+
+/* Returns the cost: the count of zones plus the weighted error. No fit lets light leak, unless it costs INFINITY.
+ * Reorders the samples, of which there must be some. */
+float voxel_fit_run(voxel_fit *fit, light_sample *samples, uint32_t count);
