@@ -79,10 +79,22 @@ static uint32_t nearest_seeing(const grid_mesher *g, const uint32_t *probes, uin
     return nearest;
 }
 
+/* A map is coarse, and may see through a room's edge from afar. So the probe nearest to the point rules out those that
+ * differ from it and that it does not see. */
+static uint64_t surely_seeing(const grid_mesher *g, const uint32_t *probes, uint32_t count, vec3 point) {
+    uint64_t seeing = probes_seeing(g->volume, probes, count, point);
+    uint32_t nearest = nearest_seeing(g, probes, seeing, point);
+    for (uint32_t i = 0; i < count; i++)
+        if (seeing >> i & 1 && signatures_clash(&g->signatures, nearest, probes[i]) &&
+            !probes_seeing(g->volume, &nearest, 1, probe_place(g->volume, probes[i])))
+            seeing ^= UINT64_C(1) << i;
+    return seeing;
+}
+
 /* NULL where no probe sees the point, as inside a wall. */
 static const voxel_part *zone_at(grid_mesher *g, vec3 point) {
-    uint64_t corners_seeing = probes_seeing(g->volume, g->corners, 8, point);
-    uint64_t seeing = corners_seeing ? corners_seeing : probes_seeing(g->volume, g->around.probes, g->around.count, point);
+    uint64_t corners_seeing = surely_seeing(g, g->corners, 8, point);
+    uint64_t seeing = corners_seeing ? corners_seeing : surely_seeing(g, g->around.probes, g->around.count, point);
     if (!seeing)
         return NULL;
     voxel_part *zone = &g->parts[g->part_count++];
@@ -109,16 +121,16 @@ static bool stands_for(const grid_mesher *g, const voxel_part *zone, const voxel
     return true;
 }
 
-static const voxel_part *cut_by_walls(grid_mesher *g, const convex *solid, uint32_t next_wall) {
-    while (next_wall < g->walls.count && !convex_straddles(solid, g->walls.walls[next_wall].plane, SAME_WALL / 2))
+static const voxel_part *cut_by_walls(grid_mesher *g, const polytope *solid, uint32_t next_wall) {
+    while (next_wall < g->walls.count && !polytope_straddles(solid, g->walls.walls[next_wall].plane, SAME_WALL / 2))
         next_wall++;
     if (next_wall == g->walls.count)
-        return zone_at(g, convex_middle(solid));
+        return zone_at(g, polytope_middle(solid));
     plane3 cut = g->walls.walls[next_wall].plane;
-    convex side;
-    convex_clip(solid, plane_flipped(cut), &side);
+    polytope side;
+    polytope_clip(solid, plane_flipped(cut), &side);
     const voxel_part *under = cut_by_walls(g, &side, next_wall + 1);
-    convex_clip(solid, cut, &side);
+    polytope_clip(solid, cut, &side);
     const voxel_part *over = cut_by_walls(g, &side, next_wall + 1);
     if (!over || (under && stands_for(g, under, over)))
         return under;
@@ -139,8 +151,8 @@ static const voxel_part *cut_cell(grid_mesher *g, const probe_range *cell) {
     if (!has_contrast(g))
         return NULL;
     walls_through(&g->finder, &g->around, g->cell, &g->walls);
-    convex solid;
-    convex_from_box(g->cell, &solid);
+    polytope solid;
+    polytope_from_box(g->cell, &solid);
     g->part_count = 0;
     return cut_by_walls(g, &solid, 0);
 }

@@ -3,7 +3,8 @@
 #include "export/engines/volume.h"
 
 bool mesh_start_volume(probe_mesh *m, size_t probe_count) {
-    return (m->latest = ARENA_NEW(m->memory, uint32_t, probe_count, m->err)) != NULL;
+    m->bucket_count = probe_count + 1;
+    return (m->buckets = ARENA_NEW(m->memory, uint32_t, m->bucket_count, m->err)) != NULL;
 }
 
 static int32_t add_point(probe_mesh *m, vec3 at, point_source source) {
@@ -16,12 +17,25 @@ static int32_t add_point(probe_mesh *m, vec3 at, point_source source) {
     return (int32_t)m->point_count - 1;
 }
 
+static uint32_t *bucket_of(const probe_mesh *m, vec3 at) {
+    uint32_t words[3];
+    memcpy(words, &at, sizeof words);
+    uint64_t hash = 0;
+    for (int i = 0; i < 3; i++)
+        hash = (hash ^ hash >> 29 ^ words[i]) * 0x9e3779b97f4a7c15u;
+    return &m->buckets[(hash >> 24) % m->bucket_count];
+}
+
 static int32_t find_point(probe_mesh *m, vec3 at, uint32_t probe) {
-    for (uint32_t known = m->latest[probe]; known; known = m->sources[known - 1].earlier)
-        if (v3_largest(v3_abs(v3_sub(m->points[known - 1], at))) == 0)
+    uint32_t *bucket = bucket_of(m, at);
+    for (uint32_t known = *bucket; known; known = m->sources[known - 1].earlier) {
+        uint32_t shown = m->sources[known - 1].probe;
+        if (v3_largest(v3_abs(v3_sub(m->points[known - 1], at))) == 0 &&
+            (shown == probe || (m->signatures && signatures_match(m->signatures, probe, shown))))
             return (int32_t)known - 1;
-    int32_t added = add_point(m, at, (point_source){probe, m->latest[probe]});
-    m->latest[probe] = m->failed ? 0 : m->point_count;
+    }
+    int32_t added = add_point(m, at, (point_source){probe, *bucket});
+    *bucket = m->failed ? 0 : m->point_count;
     return added;
 }
 

@@ -5,7 +5,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "export/engines/godot/probes/convex.h"
+#include "export/engines/godot/probes/polytope.h"
+#include "export/engines/godot/probes/signatures.h"
 
 enum { GODOT_MOST_PROBES = 1 << 22, SKY_POINTS = 4 };
 
@@ -21,7 +22,7 @@ typedef struct godot_node {
 /* Each point shows one probe of a volume. Several may show the same. */
 typedef struct point_source {
     uint32_t probe;
-    uint32_t earlier; /* 1 + the point before it that shows this probe, or 0 */
+    uint32_t earlier; /* 1 + the point before it in its bucket, or 0 */
 } point_source;
 
 /* It is built from the leaves up. Start it zeroed but for `memory` and `err`. */
@@ -34,7 +35,11 @@ typedef struct probe_mesh {
     point_source *sources;
     int32_t (*tetrahedra)[4];
     godot_node *nodes;
-    uint32_t *latest; /* [probe of the volume at hand]: as point_source.earlier */
+    /* The points of the volume at hand, hashed by position. */
+    size_t bucket_count;
+    uint32_t *buckets; /* as point_source.earlier */
+    /* Optional: tetrahedra then share a point even for different probes, if those match. */
+    const signatures *signatures;
 } probe_mesh;
 
 /* The points that follow show probes of a volume that has so many. */

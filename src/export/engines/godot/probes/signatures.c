@@ -3,6 +3,9 @@
 #include "export/engines/adaptive/cubes.h"
 #include "export/engines/adaptive/light.h"
 
+static const float FAINT_LIGHT = 0.02f; /* errors in fainter light count less */
+static const float MATCHING_ERROR = 0.15f;
+
 typedef struct signing {
     const kiln_probes *volume;
     signatures *s;
@@ -88,6 +91,19 @@ bool signatures_of(const kiln_probes *volume, arena *memory, signatures *s, kiln
     for (uint32_t lane = FIRST_GROUP_LANE; lane < s->lane_count; lane++)
         normalize(s, count, lane, lane + 1);
     return true;
+}
+
+float signature_error(const signatures *s, const float *given, const float *own) {
+    float worst = 0;
+    for (uint32_t lane = SLOPE_LANES; lane < s->lane_count; lane++)
+        worst = maxf(fabsf(given[lane] - own[lane]) / ((given[lane] + own[lane]) / 2 + FAINT_LIGHT), worst);
+    float brightness = luminance(v3_mix(v3_from(given + SLOPE_LANES), v3_from(own + SLOPE_LANES), 0.5f));
+    float turn = v3_length(v3_sub(v3_from(given), v3_from(own))) / (2 * brightness + FAINT_LIGHT);
+    return maxf(worst, turn);
+}
+
+bool signatures_match(const signatures *s, uint32_t probe, uint32_t other) {
+    return signature_error(s, signature(s, probe), signature(s, other)) < MATCHING_ERROR;
 }
 
 bool signatures_clash(const signatures *s, uint32_t probe, uint32_t other) {

@@ -25,5 +25,9 @@ static inline const float *signature(const signatures *s, uint32_t probe) {
 /* More than a place that should have `own` may get, in any lane but the slope's. */
 static inline bool is_leak(float given, float own) { return given > SAME_ROOM_RATIO * own + BLACK_LEVEL; }
 
+/* The worst lane's, relative to the mean of the two. */
+float signature_error(const signatures *s, const float *given, const float *own);
+/* Whether one would pass for the other. */
+bool signatures_match(const signatures *s, uint32_t probe, uint32_t other);
 /* Whether either would be a leak in the other's place. */
 bool signatures_clash(const signatures *s, uint32_t probe, uint32_t other);

@@ -15,17 +15,17 @@ static const float AMPLE_SIDE = 1.5f;
 /* Samples stay this far from a zone's corners, so that cuts along one wall can stand in for each other. */
 static const float INSET = 0.015f;
 enum { MOST_SAMPLES = 1 << 17, SHARE_STEPS = 4 };
-_Static_assert((int)KILN_TREE_MOST_DEPTH <= (int)CONVEX_MOST_CUTS, "");
+_Static_assert((int)KILN_TREE_MOST_DEPTH <= (int)POLYTOPE_MOST_CUTS, "");
 
 typedef struct simplifier {
     const kiln_probes *volume;
     const uint32_t *first_probes;
+    signatures signatures;
     const kiln_callbacks *callbacks;
     arena *memory;
     kiln_error *err;
     bool failed;
     float unit;
-    signatures signatures;
     /* Those of the cubes that may yet be joined, as a stack. When it is full, none of them is. */
     light_sample *samples;
     uint32_t sample_count;
@@ -93,14 +93,14 @@ static float share_of_voxel(const tree_cube *voxel, uint32_t zone_link) {
 }
 
 /* At its vertices, where a wrong cut or probe shows most, and in its middle. */
-static void sample_zone(simplifier *s, const tree_cube *voxel, const voxel_part *zone, const convex *solid, float share) {
+static void sample_zone(simplifier *s, const tree_cube *voxel, const voxel_part *zone, const polytope *solid, float share) {
     if (s->sample_count + solid->count >= MOST_SAMPLES) {
         s->lost_samples++;
         return;
     }
     float side = bounds_size(voxel->box).x, size = minf(side / s->unit, AMPLE_SIDE) / WORTHY_SIDE;
     float weight = share * size * size * size / squared(0.1f);
-    vec3 middle = convex_middle(solid), voxel_middle = bounds_middle(voxel->box);
+    vec3 middle = polytope_middle(solid), voxel_middle = bounds_middle(voxel->box);
     for (uint32_t i = 0; i <= solid->count; i++) {
         bool is_vertex = i < solid->count;
         vec3 at = is_vertex ? solid->vertices[i] : middle;
@@ -120,7 +120,7 @@ static plane3 plane_of_cut(const kiln_probe_cut *cut, bounds box) {
 }
 
 /* What has no zone goes to the other side of its cut. Counts the zones into `cost`. */
-static const voxel_part *copy_parts(simplifier *s, const tree_cube *voxel, uint32_t link, const convex *solid,
+static const voxel_part *copy_parts(simplifier *s, const tree_cube *voxel, uint32_t link, const polytope *solid,
                                     float *cost) {
     if (link_kind(link) == KILN_LINK_NONE || !solid->count || s->failed)
         return NULL;
@@ -134,17 +134,17 @@ static const voxel_part *copy_parts(simplifier *s, const tree_cube *voxel, uint3
     }
     const kiln_probe_cut *cut = &voxel->cell->cuts[link_place(link)];
     voxel_part part = {.cut = plane_of_cut(cut, voxel->box)};
-    convex side;
-    convex_clip(solid, plane_flipped(part.cut), &side);
+    polytope side;
+    polytope_clip(solid, plane_flipped(part.cut), &side);
     part.under = copy_parts(s, voxel, cut->behind, &side, cost);
-    convex_clip(solid, part.cut, &side);
+    polytope_clip(solid, part.cut, &side);
     part.over = copy_parts(s, voxel, cut->in_front, &side, cost);
     return !part.under ? part.over : !part.over ? part.under : keep(s, &part, sizeof part);
 }
 
 static outcome copy_voxel(simplifier *s, const tree_cube *voxel, cut_list *cuts) {
-    convex solid;
-    convex_from_box(voxel->box, &solid);
+    polytope solid;
+    polytope_from_box(voxel->box, &solid);
     float cost = 0;
     const voxel_part *parts = copy_parts(s, voxel, voxel->link, &solid, &cost);
     if (!parts)
@@ -198,13 +198,12 @@ static outcome simplify(simplifier *s, const tree_cube *cube, cut_list *parent_c
     return best;
 }
 
-bool tree_simplify(const kiln_probes *volume, const uint32_t *first_probes, const kiln_callbacks *callbacks,
+bool tree_simplify(const kiln_probes *volume, const uint32_t *first_probes, const signatures *signed_probes, const kiln_callbacks *callbacks,
                    arena *memory, const simple_cube **top, kiln_error *err) {
     arena scratch = {0};
-    simplifier s = {volume, first_probes, callbacks, memory, err};
+    simplifier s = {volume, first_probes, *signed_probes, callbacks, memory, err};
     s.unit = clampf(v3_largest(bounds_size(volume_box(volume))) / ROOM_SIDE, 1e-6f, 1);
-    s.failed = !signatures_of(volume, &scratch, &s.signatures, err) ||
-               !(s.samples = ARENA_NEW(&scratch, light_sample, MOST_SAMPLES, err));
+    s.failed = !(s.samples = ARENA_NEW(&scratch, light_sample, MOST_SAMPLES, err));
     tree_cube whole = tree_top(volume->tree);
     *top = simplify(&s, &whole, &(cut_list){0}).cube;
     arena_release(&scratch);

@@ -17,7 +17,7 @@ typedef struct lattice {
     /* The zone at hand, which lies over all of these. */
     const uint32_t *probes;
     uint32_t cut_count;
-    plane3 cuts[CONVEX_MOST_CUTS];
+    plane3 cuts[POLYTOPE_MOST_CUTS];
 } lattice;
 
 typedef struct cell_range {

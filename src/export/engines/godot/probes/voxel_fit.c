@@ -1,11 +1,9 @@
 #include "export/engines/godot/probes/voxel_fit.h"
 
-#include "base/vec3_array.h"
 #include "export/engines/adaptive/cubes.h"
 
 static const float SAME_CUT = 0.002f;   /* sides */
 static const float FREE_ERROR = 0.03f;  /* about the bake's own noise */
-static const float FAINT_LIGHT = 0.02f; /* errors in fainter light count less */
 enum { MOST_MENDS = 12, MOST_VOTERS = 512 };
 
 typedef struct sample_range {
@@ -66,15 +64,6 @@ static bool is_in_nook(const voxel_fit *fit, light_sample *s, uint32_t lane) {
     return s->in_nook >> lane & 1;
 }
 
-static float error_of(const float *given, const float *own, uint32_t lane_count) {
-    float worst = 0;
-    for (uint32_t lane = SLOPE_LANES; lane < lane_count; lane++)
-        worst = maxf(fabsf(given[lane] - own[lane]) / ((given[lane] + own[lane]) / 2 + FAINT_LIGHT), worst);
-    float brightness = luminance(v3_mix(v3_from(given + SLOPE_LANES), v3_from(own + SLOPE_LANES), 0.5f));
-    float turn = v3_length(v3_sub(v3_from(given), v3_from(own))) / (2 * brightness + FAINT_LIGHT);
-    return squared(maxf(maxf(worst, turn) - FREE_ERROR, 0));
-}
-
 /* The corner that brings the most light takes the dark place's own. */
 static void mend_leak(const voxel_fit *fit, const light_sample *s, const corner_blend *blend, uint32_t lane,
                       uint32_t probes[8]) {
@@ -105,7 +94,7 @@ static float measure(const voxel_fit *fit, sample_range samples, uint32_t probes
                 mend_leak(fit, s, &blend, lane, probes);
                 return INFINITY;
             }
-        error += s->weight * error_of(given, s->lanes, lane_count);
+        error += s->weight * squared(maxf(signature_error(fit->signatures, given, s->lanes) - FREE_ERROR, 0));
     }
     return error;
 }

@@ -66,8 +66,8 @@ vec3 probe_place(const kiln_probes *volume, uint32_t probe) {
 
 void walls_through(wall_finder *finder, const probes_around *around, bounds cell, wall_list *found) {
     tally t = {0};
-    convex solid;
-    convex_from_box(cell, &solid);
+    polytope solid;
+    polytope_from_box(cell, &solid);
     bounds near = bounds_grown(cell, UNSEEN_REACH);
     for (const uint32_t *probe = around->probes; probe < around->probes + around->count; probe++) {
         uint32_t map = finder->volume->probes[*probe].distance_map;
@@ -80,7 +80,7 @@ void walls_through(wall_finder *finder, const probes_around *around, bounds cell
             wall seen = list->walls[i];
             seen.plane.distance += v3_dot(seen.plane.normal, from);
             seen.seen = (bounds){v3_add(seen.seen.min, from), v3_add(seen.seen.max, from)};
-            if (bounds_meet(&seen.seen, &near) && convex_straddles(&solid, seen.plane, SAME_WALL / 2))
+            if (bounds_meet(&seen.seen, &near) && polytope_straddles(&solid, seen.plane, SAME_WALL / 2))
                 tally_add(&t, seen, cell);
         }
     }

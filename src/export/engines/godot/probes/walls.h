@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "export/engines/godot/probes/convex.h"
+#include "export/engines/godot/probes/polytope.h"
 
 #include <kiln/read/probes.h>
 

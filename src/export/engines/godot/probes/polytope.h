@@ -16,18 +16,18 @@ static inline float height_over(plane3 p, vec3 point) { return v3_dot(p.normal, 
 /* Whether they stay within `gap` of each other in the box, whichever way each faces. */
 bool planes_coincide(plane3 a, plane3 b, bounds box, float gap);
 
-enum { CONVEX_MOST_CUTS = 26, CONVEX_MOST_VERTICES = 64 };
+enum { POLYTOPE_MOST_CUTS = 26, POLYTOPE_MOST_VERTICES = 64 };
 
-typedef struct convex {
+typedef struct polytope {
     uint32_t count, face_count;
-    vec3 vertices[CONVEX_MOST_VERTICES];
-    uint32_t faces[CONVEX_MOST_VERTICES]; /* the three that meet at each vertex, as bits */
-} convex;
+    vec3 vertices[POLYTOPE_MOST_VERTICES];
+    uint32_t faces[POLYTOPE_MOST_VERTICES]; /* the three that meet at each vertex, as bits */
+} polytope;
 
-void convex_from_box(bounds box, convex *solid);
+void polytope_from_box(bounds box, polytope *solid);
 /* Keeps what is over the plane, which may be nothing. */
-void convex_clip(const convex *solid, plane3 cut, convex *kept);
+void polytope_clip(const polytope *solid, plane3 cut, polytope *kept);
 /* The mean of its vertices. */
-vec3 convex_middle(const convex *solid);
+vec3 polytope_middle(const polytope *solid);
 /* Whether it reaches more than `margin` to either side. */
-bool convex_straddles(const convex *solid, plane3 cut, float margin);
+bool polytope_straddles(const polytope *solid, plane3 cut, float margin);

@@ -1,4 +1,4 @@
-#include "export/engines/godot/probes/convex.h"
+#include "export/engines/godot/probes/polytope.h"
 
 #include "export/engines/adaptive/cubes.h"
 
@@ -9,7 +9,7 @@ bool planes_coincide(plane3 a, plane3 b, bounds box, float gap) {
     return fabsf(height_over(a, middle) - height_over(b, middle)) + tilt <= gap;
 }
 
-void convex_from_box(bounds box, convex *solid) {
+void polytope_from_box(bounds box, polytope *solid) {
     solid->count = 8, solid->face_count = 6;
     for (uint32_t i = 0; i < 8; i++) {
         solid->vertices[i] = box_corner(box, i);
@@ -17,17 +17,17 @@ void convex_from_box(bounds box, convex *solid) {
     }
 }
 
-static void add_vertex(convex *solid, vec3 at, uint32_t faces) {
-    if (solid->count == CONVEX_MOST_VERTICES) /* only rounding could make so many */
+static void add_vertex(polytope *solid, vec3 at, uint32_t faces) {
+    if (solid->count == POLYTOPE_MOST_VERTICES) /* only rounding could make so many */
         return;
     solid->vertices[solid->count] = at;
     solid->faces[solid->count++] = faces;
 }
 
 /* Two vertices that share two faces are the ends of an edge. */
-void convex_clip(const convex *solid, plane3 cut, convex *kept) {
+void polytope_clip(const polytope *solid, plane3 cut, polytope *kept) {
     kept->count = 0, kept->face_count = solid->face_count + 1;
-    float heights[CONVEX_MOST_VERTICES];
+    float heights[POLYTOPE_MOST_VERTICES];
     for (uint32_t i = 0; i < solid->count; i++)
         heights[i] = height_over(cut, solid->vertices[i]);
     for (uint32_t i = 0; i < solid->count; i++) {
@@ -43,14 +43,14 @@ void convex_clip(const convex *solid, plane3 cut, convex *kept) {
     }
 }
 
-vec3 convex_middle(const convex *solid) {
+vec3 polytope_middle(const polytope *solid) {
     vec3 mean = {0};
     for (uint32_t i = 0; i < solid->count; i++)
         mean = v3_mix(mean, solid->vertices[i], 1 / (float)(i + 1));
     return mean;
 }
 
-bool convex_straddles(const convex *solid, plane3 cut, float margin) {
+bool polytope_straddles(const polytope *solid, plane3 cut, float margin) {
     bool over = false, under = false;
     for (uint32_t i = 0; i < solid->count; i++) {
         over |= height_over(cut, solid->vertices[i]) > margin;
