@@ -24,7 +24,11 @@ static void add_vertex(polytope *solid, vec3 at, uint32_t faces) {
     solid->faces[solid->count++] = faces;
 }
 
-/* Two vertices that share two faces are the ends of an edge. */
+static bool is_edge(const polytope *solid, uint32_t from, uint32_t to) {
+    uint32_t shared = solid->faces[from] & solid->faces[to];
+    return shared & (shared - 1);
+}
+
 void polytope_clip(const polytope *solid, plane3 cut, polytope *kept) {
     kept->count = 0, kept->face_count = solid->face_count + 1;
     float heights[POLYTOPE_MOST_VERTICES];
@@ -35,10 +39,9 @@ void polytope_clip(const polytope *solid, plane3 cut, polytope *kept) {
             continue;
         add_vertex(kept, solid->vertices[i], solid->faces[i]);
         for (uint32_t k = 0; k < solid->count; k++) {
-            uint32_t shared = solid->faces[i] & solid->faces[k];
-            if (heights[k] <= 0 && (shared & (shared - 1)))
+            if (heights[k] <= 0 && is_edge(solid, i, k))
                 add_vertex(kept, v3_mix(solid->vertices[i], solid->vertices[k], heights[i] / (heights[i] - heights[k])),
-                           shared | 1u << solid->face_count);
+                           (solid->faces[i] & solid->faces[k]) | 1u << solid->face_count);
         }
     }
 }
@@ -48,6 +51,24 @@ vec3 polytope_middle(const polytope *solid) {
     for (uint32_t i = 0; i < solid->count; i++)
         mean = v3_mix(mean, solid->vertices[i], 1 / (float)(i + 1));
     return mean;
+}
+
+uint32_t polytope_outline(const polytope *solid, vec3 *points, uint32_t room) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < solid->count; i++)
+        for (uint32_t k = 0; k <= i && count < room; k++)
+            if (is_edge(solid, i, k)) /* a vertex counts as one with itself */
+                points[count++] = v3_mix(solid->vertices[i], solid->vertices[k], 0.5f);
+    for (uint32_t face = 0; face < solid->face_count && count < room; face++) {
+        vec3 sum = {0};
+        float corners = 0;
+        for (uint32_t i = 0; i < solid->count; i++)
+            if (solid->faces[i] >> face & 1)
+                sum = v3_add(sum, solid->vertices[i]), corners++;
+        if (corners)
+            points[count++] = v3_scale(sum, 1 / corners);
+    }
+    return count;
 }
 
 bool polytope_straddles(const polytope *solid, plane3 cut, float margin) {

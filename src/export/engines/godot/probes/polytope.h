@@ -29,5 +29,7 @@ void polytope_from_box(bounds box, polytope *solid);
 void polytope_clip(const polytope *solid, plane3 cut, polytope *kept);
 /* The mean of its vertices. */
 vec3 polytope_middle(const polytope *solid);
+/* Its vertices and the middles of its edges and faces, as far as there is room. Returns how many. */
+uint32_t polytope_outline(const polytope *solid, vec3 *points, uint32_t room);
 /* Whether it reaches more than `margin` to either side. */
 bool polytope_straddles(const polytope *solid, plane3 cut, float margin);

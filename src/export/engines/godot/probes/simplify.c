@@ -9,11 +9,10 @@
 /* Lengths are in metres, and shrink with a volume that is smaller than a room. */
 static const float ROOM_SIDE = 3;
 /* A zone is worth keeping where it spares a cube of this side an error of 10%. */
-static const float WORTHY_SIDE = 0.4f;
+static const float WORTHY_SIDE = 0.6f;
 /* Larger voxels count no more than one of this side, or the open air would keep every one. */
-static const float AMPLE_SIDE = 1.5f;
-/* Samples stay this far from a zone's corners, so that cuts along one wall can stand in for each other. */
-static const float INSET = 0.015f;
+static const float AMPLE_SIDE = 0.5f;
+static const float INSET = 0.02f;
 enum { MOST_SAMPLES = 1 << 17, SHARE_STEPS = 4 };
 _Static_assert((int)KILN_TREE_MOST_DEPTH <= (int)POLYTOPE_MOST_CUTS, "");
 
@@ -26,10 +25,9 @@ typedef struct simplifier {
     kiln_error *err;
     bool failed;
     float unit;
-    /* Those of the cubes that may yet be joined, as a stack. When it is full, none of them is. */
+    /* Those of the cubes that may yet be joined, as a stack. When it is full, its lower half is dropped. */
     light_sample *samples;
-    uint32_t sample_count;
-    uint64_t lost_samples;
+    uint64_t stack_start, stack_end; /* which count those too */
 } simplifier;
 
 typedef struct outcome {
@@ -51,13 +49,16 @@ static const voxel_part *keep_parts(simplifier *s, const voxel_part *part) {
     return keep(s, &copy, sizeof copy);
 }
 
-static void blend_lanes(const simplifier *s, const uint32_t probes[8], vec3 point, uint32_t first, uint32_t end,
-                        float *lanes) {
+/* `point` is in sides from the voxel's middle. */
+static light_sample sample_of(const simplifier *s, const voxel_part *zone, vec3 at, vec3 point) {
+    light_sample sample = {at, point};
+    memcpy(sample.probes, zone->probes, sizeof sample.probes);
     float weights[8];
     corner_weights(point, weights);
     for (int i = 0; i < 8; i++)
-        for (uint32_t lane = first; lane < end; lane++)
-            lanes[lane - first] += weights[i] * signature(&s->signatures, probes[i])[lane];
+        for (uint32_t lane = 0; lane < s->signatures.lane_count; lane++)
+            sample.lanes[lane] += weights[i] * signature(&s->signatures, zone->probes[i])[lane];
+    return sample;
 }
 
 static voxel_part zone_part(const simplifier *s, const kiln_probe_cell *cell, const kiln_probe_zone *zone) {
@@ -67,15 +68,14 @@ static voxel_part zone_part(const simplifier *s, const kiln_probe_cell *cell, co
     return part;
 }
 
-static float lane_at(const void *context, vec3 point, uint32_t lane) {
+static bool sample_at(const void *context, vec3 point, light_sample *sample) {
     const simplifier *s = context;
     tree_place place;
     if (!tree_locate(s->volume->tree, point, v3_all(0), &place))
-        return INFINITY;
-    float light = 0;
+        return false;
     voxel_part zone = zone_part(s, place.cell, place.zone);
-    blend_lanes(s, zone.probes, place.point, lane, lane + 1, &light);
-    return light;
+    *sample = sample_of(s, &zone, point, place.point);
+    return true;
 }
 
 /* Roughly, and never none. */
@@ -94,21 +94,20 @@ static float share_of_voxel(const tree_cube *voxel, uint32_t zone_link) {
 
 /* At its vertices, where a wrong cut or probe shows most, and in its middle. */
 static void sample_zone(simplifier *s, const tree_cube *voxel, const voxel_part *zone, const polytope *solid, float share) {
-    if (s->sample_count + solid->count >= MOST_SAMPLES) {
-        s->lost_samples++;
-        return;
+    if (s->stack_end - s->stack_start + solid->count >= MOST_SAMPLES) {
+        memcpy(s->samples, s->samples + MOST_SAMPLES / 2, MOST_SAMPLES / 2 * sizeof *s->samples);
+        s->stack_start += MOST_SAMPLES / 2;
     }
     float side = bounds_size(voxel->box).x, size = minf(side / s->unit, AMPLE_SIDE) / WORTHY_SIDE;
     float weight = share * size * size * size / squared(0.1f);
     vec3 middle = polytope_middle(solid), voxel_middle = bounds_middle(voxel->box);
     for (uint32_t i = 0; i <= solid->count; i++) {
         bool is_vertex = i < solid->count;
-        vec3 at = is_vertex ? solid->vertices[i] : middle;
-        at = v3_mix(at, middle, INSET * s->unit / maxf(v3_length(v3_sub(middle, at)), 2 * INSET * s->unit));
-        light_sample *sample = &s->samples[s->sample_count++];
-        *sample = (light_sample){at, voxel_middle, zone, weight / 2 / (is_vertex ? (float)solid->count : 1)};
-        blend_lanes(s, zone->probes, v3_scale(v3_sub(at, voxel_middle), 1 / side), 0, s->signatures.lane_count,
-                    sample->lanes);
+        vec3 at = inset_point(is_vertex ? solid->vertices[i] : middle, middle, INSET * s->unit);
+        light_sample sample = sample_of(s, zone, at, v3_scale(v3_sub(at, voxel_middle), 1 / side));
+        sample.voxel_side = side;
+        sample.weight = weight / 2 / (is_vertex ? (float)solid->count : 1);
+        s->samples[s->stack_end++ - s->stack_start] = sample;
     }
 }
 
@@ -178,17 +177,16 @@ static outcome simplify(simplifier *s, const tree_cube *cube, cut_list *parent_c
     s->failed = s->failed || (!cube->cell && !report_poll(s->callbacks, s->err));
     if (s->failed)
         return (outcome){0};
-    uint32_t first_sample = s->sample_count;
-    uint64_t lost_before = s->lost_samples;
-    voxel_fit fit = {&s->signatures, lane_at, s, cube->box};
+    uint64_t first_sample = s->stack_end;
+    voxel_fit fit = {&s->signatures, sample_at, s, INSET * s->unit, cube->box};
     outcome best = (is_brick(cube) ? copy_brick : copy_voxel)(s, cube, &fit.candidates);
-    if (s->lost_samples != lost_before || isinf(best.fit_cost) || s->failed) {
-        s->sample_count = first_sample;
+    if (first_sample < s->stack_start || isinf(best.fit_cost) || s->failed) {
+        s->stack_end = MAX(first_sample, s->stack_start);
         return (outcome){best.cube, best.cost, INFINITY};
     }
     if (!best.cube || (best.cube->voxel && !best.cube->voxel->under))
         return best;
-    float fit_cost = voxel_fit_run(&fit, s->samples + first_sample, s->sample_count - first_sample);
+    float fit_cost = voxel_fit_run(&fit, s->samples + (first_sample - s->stack_start), (uint32_t)(s->stack_end - first_sample));
     if (fit_cost < best.cost)
         best = (outcome){keep(s, &(simple_cube){keep_parts(s, fit.parts)}, sizeof(simple_cube)), fit_cost, fit_cost};
     else if (is_brick(cube))

@@ -3,8 +3,13 @@
 #include "export/engines/adaptive/cubes.h"
 
 static const float SAME_CUT = 0.002f;   /* sides */
-static const float FREE_ERROR = 0.03f;  /* about the bake's own noise */
-enum { MOST_MENDS = 12, MOST_VOTERS = 512 };
+static const float FREE_ERROR = 0.05f;  /* about the bake's own noise */
+static const float MEND_COST = 0.5f; /* zones */
+/* An object that goes all but black is far worse than one that is somewhat off. */
+static const float BLACKOUT_ERROR = 1.5f, BLACKOUT_WEIGHT = 4;
+/* For each inset in the side of the box: enough to tell against a blackout, and too little for lesser errors. */
+static const float GUARD_WEIGHT = 0.01f, MOST_GUARD_INSETS = 100;
+enum { MOST_MENDS = 12, MOST_VOTERS = 512, MOST_GUARDS = 48 };
 
 typedef struct sample_range {
     light_sample *first, *end;
@@ -26,9 +31,9 @@ void cut_list_add_parts(cut_list *list, const voxel_part *voxel, bounds box) {
     cut_list_add_parts(list, voxel->over, box);
 }
 
-static uint32_t probe_toward(const light_sample *s, vec3 point) {
-    vec3 middle = s->voxel_middle;
-    return s->zone->probes[(point.x > middle.x) + 2 * (point.y > middle.y) + 4 * (point.z > middle.z)];
+/* The one on that side of its voxel. */
+static uint32_t probe_toward(const light_sample *s, vec3 side) {
+    return s->probes[(side.x > 0) + 2 * (side.y > 0) + 4 * (side.z > 0)];
 }
 
 /* A corner that lies among the samples gets the probe that stands there, which the neighbours then share. */
@@ -42,7 +47,7 @@ static void choose_probes(const voxel_fit *fit, sample_range samples, uint32_t p
             if (apart < least)
                 least = apart, nearest = s;
         }
-        probes[i] = probe_toward(nearest, corner);
+        probes[i] = probe_toward(nearest, v3_madd(v3_sub(corner, nearest->at), nearest->in_voxel, nearest->voxel_side));
     }
 }
 
@@ -54,7 +59,8 @@ typedef struct darkness {
 
 static bool is_as_dark(const void *context, vec3 point) {
     const darkness *d = context;
-    return !is_leak(d->fit->lane_at(d->fit->context, point, d->lane), d->level);
+    light_sample there;
+    return d->fit->sample_at(d->fit->context, point, &there) && !is_leak(there.lanes[d->lane], d->level);
 }
 
 static bool is_in_nook(const voxel_fit *fit, light_sample *s, uint32_t lane) {
@@ -64,48 +70,88 @@ static bool is_in_nook(const voxel_fit *fit, light_sample *s, uint32_t lane) {
     return s->in_nook >> lane & 1;
 }
 
-/* The corner that brings the most light takes the dark place's own. */
-static void mend_leak(const voxel_fit *fit, const light_sample *s, const corner_blend *blend, uint32_t lane,
-                      uint32_t probes[8]) {
+/* What the probes give a sample. */
+typedef struct prediction {
+    corner_blend blend;
+    float lanes[MOST_LANES];
+} prediction;
+
+static void predict(const voxel_fit *fit, const light_sample *s, const uint32_t probes[8], prediction *p) {
+    *p = (prediction){corner_blend_at(v3_scale(v3_sub(s->at, fit->box.min), 1 / bounds_size(fit->box).x))};
+    for (int i = 0; i < 4; i++) {
+        const float *lanes = signature(fit->signatures, probes[p->blend.corners[i]]);
+        for (uint32_t lane = 0; lane < fit->signatures->lane_count; lane++)
+            p->lanes[lane] += p->blend.weights[i] * lanes[lane];
+    }
+}
+
+/* The corner that is most to blame takes the sample's own probe. */
+static void mend(const voxel_fit *fit, const light_sample *s, uint32_t probes[8]) {
+    prediction p;
+    predict(fit, s, probes, &p);
     uint32_t corner = 0;
     float most = -INFINITY;
     for (int i = 0; i < 4; i++) {
-        float excess = blend->weights[i] * (signature(fit->signatures, probes[blend->corners[i]])[lane] - s->lanes[lane]);
-        if (excess > most)
-            most = excess, corner = blend->corners[i];
+        const float *given = signature(fit->signatures, probes[p.blend.corners[i]]);
+        float blame = 0;
+        for (uint32_t lane = SLOPE_LANES; lane < fit->signatures->lane_count; lane++)
+            blame += p.blend.weights[i] * (given[lane] - s->lanes[lane]) * (p.lanes[lane] - s->lanes[lane]) /
+                     squared(p.lanes[lane] + s->lanes[lane] + BLACK_LEVEL);
+        if (blame > most)
+            most = blame, corner = p.blend.corners[i];
     }
-    probes[corner] = probe_toward(s, s->at);
+    probes[corner] = probe_toward(s, s->in_voxel);
 }
 
-/* At the first leak, it mends the probes instead and returns INFINITY. */
-static float measure(const voxel_fit *fit, sample_range samples, uint32_t probes[8]) {
-    uint32_t lane_count = fit->signatures->lane_count;
-    float error = 0, over_side = 1 / bounds_size(fit->box).x;
+/* INFINITY at the first leak. `worst` gets that sample, or else the one with the most error. */
+static float measure(const voxel_fit *fit, sample_range samples, const uint32_t probes[8], const light_sample **worst) {
+    float sum = 0, most = -INFINITY;
     for (light_sample *s = samples.first; s < samples.end; s++) {
-        corner_blend blend = corner_blend_at(v3_scale(v3_sub(s->at, fit->box.min), over_side));
-        float given[MOST_LANES] = {0};
-        for (int i = 0; i < 4; i++) {
-            const float *lanes = signature(fit->signatures, probes[blend.corners[i]]);
-            for (uint32_t lane = 0; lane < lane_count; lane++)
-                given[lane] += blend.weights[i] * lanes[lane];
-        }
-        for (uint32_t lane = SLOPE_LANES; lane < lane_count; lane++)
-            if (is_leak(given[lane], s->lanes[lane]) && !is_in_nook(fit, s, lane)) {
-                mend_leak(fit, s, &blend, lane, probes);
+        prediction p;
+        predict(fit, s, probes, &p);
+        for (uint32_t lane = SLOPE_LANES; lane < fit->signatures->lane_count; lane++)
+            if (is_leak(p.lanes[lane], s->lanes[lane]) && !is_in_nook(fit, s, lane)) {
+                *worst = s;
                 return INFINITY;
             }
-        error += s->weight * squared(maxf(signature_error(fit->signatures, given, s->lanes) - FREE_ERROR, 0));
+        float miss = signature_error(fit->signatures, p.lanes, s->lanes);
+        float error = s->weight * squared(maxf(miss - FREE_ERROR, 0)) * (miss > BLACKOUT_ERROR ? BLACKOUT_WEIGHT : 1);
+        sum += error;
+        if (error > most)
+            most = error, *worst = s;
     }
-    return error;
+    return sum;
 }
 
-static float fit_zone(const voxel_fit *fit, sample_range samples, voxel_part *zone) {
-    *zone = (voxel_part){0};
-    choose_probes(fit, samples, zone->probes);
-    float error = INFINITY;
-    for (int mends = 0; isinf(error) && mends <= MOST_MENDS; mends++)
-        error = measure(fit, samples, zone->probes);
-    return 1 + error;
+/* The samples may miss where a zone pokes through a wall, so it gets more on its own outline. */
+static sample_range place_guards(const voxel_fit *fit, const polytope *solid, light_sample guards[MOST_GUARDS]) {
+    vec3 points[MOST_GUARDS], middle = polytope_middle(solid);
+    uint32_t count = polytope_outline(solid, points, MOST_GUARDS);
+    sample_range placed = {guards, guards};
+    for (uint32_t i = 0; i < count; i++)
+        if (fit->sample_at(fit->context, inset_point(points[i], middle, fit->inset), placed.end))
+            placed.end++->weight = GUARD_WEIGHT * minf(bounds_size(fit->box).x / fit->inset, MOST_GUARD_INSETS);
+    return placed;
+}
+
+/* Mends leaks, and then the worst errors while that is worth a point that the neighbours do not share. */
+static float fit_zone(const voxel_fit *fit, sample_range samples, const polytope *solid, voxel_part *zone) {
+    light_sample room[MOST_GUARDS];
+    sample_range guards = place_guards(fit, solid, room);
+    voxel_part tried = {0};
+    choose_probes(fit, samples, tried.probes);
+    float least = INFINITY;
+    for (int mends = 0; mends <= MOST_MENDS && least > MEND_COST; mends++) {
+        const light_sample *worst = samples.first;
+        float error = measure(fit, guards, tried.probes, &worst);
+        error += isinf(error) ? 0 : measure(fit, samples, tried.probes, &worst);
+        if (error + MEND_COST > least && !isinf(error))
+            break;
+        if (!mends || error < least)
+            least = error, *zone = tried;
+        mend(fit, worst, tried.probes);
+    }
+    return 1 + least;
 }
 
 /* The one that best parts bright from dark, on a scale that keeps the brightest from ruling. NULL if none parts any. */
@@ -152,22 +198,27 @@ static light_sample *partition(sample_range samples, plane3 cut) {
 }
 
 /* The sides of part i are 2i + 1 and 2i + 2. */
-static float fit_part(voxel_fit *fit, sample_range samples, uint32_t part) {
-    float whole = fit_zone(fit, samples, &fit->parts[part]);
+static float fit_part(voxel_fit *fit, sample_range samples, const polytope *solid, uint32_t part) {
+    float whole = fit_zone(fit, samples, solid, &fit->parts[part]);
     uint32_t under = 2 * part + 1, over = under + 1;
     const plane3 *cut = whole > 2 && over < FIT_PARTS ? choose_cut(fit, samples) : NULL;
     if (!cut)
         return whole;
     light_sample *middle = partition(samples, *cut);
-    float parted = fit_part(fit, (sample_range){samples.first, middle}, under);
+    polytope side;
+    polytope_clip(solid, plane_flipped(*cut), &side);
+    float parted = fit_part(fit, (sample_range){samples.first, middle}, &side, under);
     if (parted + 1 >= whole)
         return whole;
-    parted += fit_part(fit, (sample_range){middle, samples.end}, over);
+    polytope_clip(solid, *cut, &side);
+    parted += fit_part(fit, (sample_range){middle, samples.end}, &side, over);
     if (parted < whole)
         fit->parts[part] = (voxel_part){&fit->parts[under], &fit->parts[over], .cut = *cut};
     return minf(parted, whole);
 }
 
 float voxel_fit_run(voxel_fit *fit, light_sample *samples, uint32_t count) {
-    return fit_part(fit, (sample_range){samples, samples + count}, 0);
+    polytope solid;
+    polytope_from_box(fit->box, &solid);
+    return fit_part(fit, (sample_range){samples, samples + count}, &solid, 0);
 }

@@ -9,12 +9,19 @@ enum { FIT_DEPTH = 4, FIT_PARTS = (2 << FIT_DEPTH) - 1, MOST_CANDIDATES = 32 };
 
 /* The light at one place in a zone of the volume. */
 typedef struct light_sample {
-    vec3 at, voxel_middle;
-    const voxel_part *zone;
+    vec3 at;
+    vec3 in_voxel; /* in sides from its middle */
+    uint32_t probes[8]; /* of that zone */
+    float voxel_side;
     float weight;                   /* the cost of getting it wholly wrong, in zones */
     uint32_t judged_lanes, in_nook; /* bits, filled in when a leak is first found */
     float lanes[MOST_LANES];
 } light_sample;
+
+/* Samples stay this far from a zone's outline, so that cuts along one wall can stand in for each other. */
+static inline vec3 inset_point(vec3 point, vec3 middle, float inset) {
+    return v3_mix(point, middle, inset / maxf(v3_length(v3_sub(middle, point)), 2 * inset));
+}
 
 typedef struct cut_list {
     uint32_t count;
@@ -27,9 +34,10 @@ void cut_list_add_parts(cut_list *list, const voxel_part *voxel, bounds box);
 
 typedef struct voxel_fit {
     const signatures *signatures;
-    /* The volume's own light in one lane, or INFINITY where it has none. */
-    float (*lane_at)(const void *context, vec3 point, uint32_t lane);
+    /* The volume's own light, without a weight or a side. False where it has none. */
+    bool (*sample_at)(const void *context, vec3 point, light_sample *sample);
     const void *context;
+    float inset; /* as for inset_point() */
     bounds box;
     cut_list candidates;
     voxel_part parts[FIT_PARTS]; /* the result, from the first */
