@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 import pytest
-from artifacts import AXES
-from engine_lookups import GodotProbes
+from artifacts import AXES, read_manifest
+from engine_lookups import GodotProbes, bevy_volumes
 from engine_scenes import bake_and_export
 from gltf_builder import Scene, box, turn
 from numpy.testing import assert_allclose
@@ -54,3 +54,25 @@ def test_a_sealed_box_is_dark_inside_and_bright_outside_in_godot(kiln_path, tmp_
     assert around.min() > 0.45 and around.max() < 1.05
     anywhere = np.random.default_rng(2).uniform(-2.7, 2.7, (20000, 3))
     assert_allclose(probes.weights(anywhere)[1].sum(1), 1, atol=1e-3)
+
+
+@pytest.mark.parametrize("degrees", [0, 37])
+def test_bevys_grid_keeps_an_adaptive_volumes_sealed_box_dark(kiln_path, tmp_path, degrees):
+    """Only a surface that faces a wall from less than a cell away gets what lights that wall's other side."""
+    rotation = turn((1, 2, 3), degrees)
+    write_scene(tmp_path, sealed_box(0.1, rotation), even_sky(1) + VOLUMES["adaptive"], samples=4)
+    bake_and_export(kiln_path, tmp_path, "bevy")
+    volumes = read_manifest(tmp_path / "baked")["volumes"]
+    diagonal = np.linalg.norm(np.divide(volumes[0]["size"], volumes[0]["resolution"]))
+
+    def light(places, normal):
+        return bevy_volumes(tmp_path / "baked", volumes, 0, turned(places, rotation) + MIDDLE, turned(normal, rotation))
+
+    places = on_box(HALF - 0.05, 100)
+    for normal in AXES:
+        on_far_wall = places[places @ normal < 0.06 - HALF @ abs(normal)]
+        assert light(on_far_wall * np.where(normal, 1, 0.5), normal).max() < 0.05
+        assert light(np.zeros((1, 3)), normal).max() < 0.05
+        assert_allclose(light(np.array([(HALF + 0.1 + diagonal) * normal]), normal), 1, atol=0.1)
+        outer_face = np.array([(HALF + 0.1) * normal])
+        assert light(outer_face, normal).min() > 0.1

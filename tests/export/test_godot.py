@@ -27,7 +27,7 @@ def shots_of(spots):
 
 def case_stages(project, kiln, folder):
     """Yields stages with their spots."""
-    own = ("odd_names", "volumes_alone", "lightmap_alone", "window", "mirrored", "seams", "many_layers")
+    own = ("odd_names", "volumes_alone", "lightmap_alone", "window", "mirrored", "seams", "many_layers", "thin_walls")
     tiles = project.add(godot_scenes.guest_tiles().write(folder / "tiles.glb"), "tiles.glb")
     levels = godot_scenes.level(folder / "level"), godot_scenes.uneven_sky(folder / "uneven_sky")
     for case in [*engine_scenes.CASES, *(getattr(godot_scenes, name)() for name in own), *levels]:
@@ -42,6 +42,8 @@ def case_stages(project, kiln, folder):
         stage = Stage(case.name, export, shots_of(case.spots), "scene" if is_still else "script", [guest])
         if case.name in ("level", "uneven_sky"):
             stage = replace(stage, scene="level.tscn", use="script" if case.name == "level" else "scene")
+        if case.name == "thin_walls":
+            stage = replace(stage, scene="level.tscn", guests=[])
         yield stage, case.spots
         if case.name == "direct_sun":
             yield without_live_lights(stage, case.spots)

@@ -92,6 +92,24 @@ def volumes_alone() -> Case:
     return Case("volumes_alone", scene, tables, [lit(name, at, np.pi * light) for name, (at, light) in GUESTS.items()])
 
 
+def thin_walls() -> Case:
+    """An adaptive volume, and tiles on both sides of 10 cm walls between a switched room, a dark one and the sky."""
+    scene, places = Scene(), {"lit room": -0.12, "dark room": 0.12, "by the outer wall": 1.93, "outside": 2.17}
+    scene.add("Shell", box((-2.1, -1.1, -1.1), (2.1, 2.1, 1.1)), scene.emissive(0.5))
+    scene.add("Lit", box((-2, -1, -1), (-0.05, 2, 1), inward=True), scene.emissive(RED))
+    scene.add("Dark", box((0.05, -1, -1), (2, 2, 1), inward=True), scene.lambert(0))
+    for x in places.values():
+        scene.add("Tile", ground(0.1), scene.lambert(ALBEDO), translation=(x, 0.5, 0))
+    tables = f'{even_sky(0.5)}[[volumes]]\nname = "main"\nbudget = 200000\n[[object]]\nnodes = ["Tile"]\nrole = "dynamic"\n'
+    tables += '[[light]]\nname = "walls"\nnodes = ["Lit"]\nswitchable = true\nscales = [1, 2]\n'
+    spots = [
+        replace(lit(f"{name} at {hour}", (x, 0.5, 0), np.pi * light, hour), levels={"walls": level}, away=0.4)
+        for hour, level, scale in ((8, 1, 1), (12, 0.5, 1.5))
+        for (name, x), light in zip(places.items(), (level * scale * RED, 0, 0, 0.5), strict=True)
+    ]
+    return Case("thin_walls", scene, tables, spots, (8, 16))
+
+
 def level(folder: Path) -> Case:
     """The model of a bake without a lightmap, with a baked lamp, a pose, and a further file that goes in `folder`."""
     case, annex = sun(), Scene()

@@ -152,7 +152,7 @@ static bool export_as_grids(exporter *e, const baked *item) {
     for (uint32_t i = 0; ok && i < grids.count; i++) {
         arena memory = {0};
         baked dense = *item;
-        ok = (dense.probes = tree_resample(item->probes, &grids.items[i], w->callbacks, &memory, w->err)) &&
+        ok = (dense.probes = tree_resample(item->probes, &grids, i, w->callbacks, &memory, w->err)) &&
              export_artifact(e, BAKED_PROBES, &dense);
         arena_release(&memory);
     }

@@ -35,6 +35,9 @@ uint64_t probe_count_of(const kiln_probes *volume);
 static inline vec3 axis_direction(uint32_t axis) { return v3(axis == 0, axis == 1, axis == 2); }
 static inline vec3 side_direction(uint32_t side) { return v3_scale(axis_direction(side / 2), side % 2 ? -1 : 1); }
 
+/* Whether a surface with this unit normal is more level than upright. */
+static inline bool is_floor(vec3 normal) { return fabsf(normal.y) > 0.7f; }
+
 static inline vec3 grid_place(const uint32_t dims[3], uint32_t probe) {
     uint32_t y = probe / dims[0] % dims[1], z = probe / dims[0] / dims[1];
     return v3((float)(probe % dims[0]), (float)y, (float)z);

@@ -1,38 +1,49 @@
 #include "export/engines/adaptive/grid_plan.h"
 
-#include "base/sort.h"
 #include "export/engines/adaptive/cubes.h"
+#include "export/engines/volume.h"
 
 enum {
     GRID_PROBES = 1 << 16,
     LONGEST_SIDE = 224, /* in probes; nine blocks of it still fit a 3D texture */
-    MOST_FINE_PROBES = 1 << 21,
+    MOST_FINE_PROBES = 1 << 20,
     MOST_FINE_GRIDS = 255,
-    LEAST_VOXELS = 64,     /* that are worth a grid */
-    PROBES_PER_VOXEL = 16, /* a grid with more spans mostly open air */
+    LEAST_VOXELS = 16, /* that are worth a grid */
+    SPARSEST = 8,      /* a grid this many times as large as its voxels spans mostly open air */
     BINS = 32
 };
-/* The grids get the spacing of the voxel that this share of all are no larger than. But light changes little within a
- * hand's breadth, so they get no less unless the volume is small. */
-static const float FINE_SHARE = 0.75f, CLOSEST_SPACING = 0.2f /* metres */, LEAST_STEPS = 16;
-static const float WIDENING = 1.1f;
+/* Metres, unless the volume is small or the grids would be too large. */
+static const float SPACING = 0.25f, LEAST_STEPS = 16, WIDENING = 1.1f;
 
 typedef struct planner {
     const kiln_probes *volume;
     arena *scratch;
     kiln_error *err;
     uint32_t voxel_count;
-    bounds *voxels;
+    bounds *voxels; /* that want a fine grid */
     float spacing; /* of the fine grids */
     grid_list fine;
     uint64_t fine_probes;
 } planner;
 
+static bool has_upright_cut(const kiln_probe_cell *cell, uint32_t link) {
+    while (link_kind(link) == KILN_LINK_CUT) {
+        const kiln_probe_cut *cut = &cell->cuts[link_place(link)];
+        if (!is_floor(v3_unit(cut_normal(cut))))
+            return true;
+        link = link_kind(cut->in_front) == KILN_LINK_CUT ? cut->in_front : cut->behind;
+    }
+    return false;
+}
+
+/* A grid needs many probes at a wall, even where the light is so even that the tree needs few. */
 static bool list_voxels(planner *p, const tree_cube *cube) {
     bounds box = volume_box(p->volume);
     if (link_kind(cube->link) == KILN_LINK_NONE || !bounds_meet(&box, &cube->box))
         return true;
     if (!is_brick(cube)) {
+        if (bounds_size(cube->box).x > 1.5f * p->spacing && !has_upright_cut(cube->cell, cube->link))
+            return true;
         bounds *added = ARENA_APPEND(p->scratch, p->voxels, p->voxel_count, p->err);
         if (added)
             *added = cube->box;
@@ -44,16 +55,6 @@ static bool list_voxels(planner *p, const tree_cube *cube) {
             return false;
     }
     return true;
-}
-
-static int smallest_first(const void *a, const void *b) {
-    const bounds *first = a, *second = b;
-    const float keys[2][4] = {{bounds_size(*first).x, first->min.x, first->min.y, first->min.z},
-                              {bounds_size(*second).x, second->min.x, second->min.y, second->min.z}};
-    int order = 0;
-    for (int i = 0; !order && i < 4; i++)
-        order = compare_floats(&keys[0][i], &keys[1][i]);
-    return order;
 }
 
 /* About the box's middle, and covering it. Its count is UINT32_MAX if it would be too large. */
@@ -97,12 +98,16 @@ static bool cover(planner *p, bounds *voxels, uint32_t count) {
     if (count < LEAST_VOXELS)
         return true;
     bounds box = bounds_none(), whole = volume_box(p->volume);
-    for (uint32_t i = 0; i < count; i++)
+    float filled = 0; /* in probes */
+    for (uint32_t i = 0; i < count; i++) {
         box = bounds_join(box, voxels[i]);
+        float steps = bounds_size(voxels[i]).x / p->spacing + 1;
+        filled += steps * steps * steps;
+    }
     /* One probe more on each side, or the coarse grid would light the outer walls. */
     bounds grown = bounds_grown(box, p->spacing);
     kiln_probe_grid grid = grid_over((bounds){v3_max(grown.min, whole.min), v3_min(grown.max, whole.max)}, p->spacing);
-    if (grid.count == UINT32_MAX || grid.count > (uint64_t)PROBES_PER_VOXEL * count) {
+    if (grid.count == UINT32_MAX || (float)grid.count > SPARSEST * filled) {
         uint32_t before = part_voxels(voxels, count, box);
         return !before || before == count || (cover(p, voxels, before) && cover(p, voxels + before, count - before));
     }
@@ -115,14 +120,11 @@ static bool cover(planner *p, bounds *voxels, uint32_t count) {
 
 /* None, if they would be little finer than the coarse one. */
 static bool plan_fine_grids(planner *p, float coarse_spacing) {
-    float largest = p->spacing * 1.01f;
-    uint32_t count = 0;
-    while (count < p->voxel_count && bounds_size(p->voxels[count]).x <= largest)
-        count++;
-    for (; 2 * p->spacing < coarse_spacing; p->spacing *= WIDENING) {
-        if (!cover(p, p->voxels, count))
+    uint64_t most_probes = MIN(MAX(probe_count_of(p->volume), 2 * GRID_PROBES), MOST_FINE_PROBES);
+    for (; 1.5f * p->spacing < coarse_spacing; p->spacing *= WIDENING) {
+        if (!cover(p, p->voxels, p->voxel_count))
             return false;
-        if (p->fine.count <= MOST_FINE_GRIDS && p->fine_probes <= MOST_FINE_PROBES)
+        if (p->fine.count <= MOST_FINE_GRIDS && p->fine_probes <= most_probes)
             break;
         p->fine = (grid_list){0}, p->fine_probes = 0;
     }
@@ -131,19 +133,12 @@ static bool plan_fine_grids(planner *p, float coarse_spacing) {
 
 static bool plan(planner *p, arena *memory, grid_list *grids) {
     tree_cube top = tree_top(p->volume->tree);
-    if (!list_voxels(p, &top))
-        return false;
-    bounds box = volume_box(p->volume), typical = top.box;
-    if (p->voxel_count) {
-        qsort(p->voxels, p->voxel_count, sizeof *p->voxels, smallest_first);
-        typical = p->voxels[(uint32_t)(FINE_SHARE * (float)(p->voxel_count - 1))];
-    }
-    float closest = minf(CLOSEST_SPACING, v3_largest(bounds_size(box)) / LEAST_STEPS);
-    p->spacing = maxf(maxf(bounds_size(typical).x, closest), 1e-6f);
+    bounds box = volume_box(p->volume);
+    p->spacing = clampf(v3_largest(bounds_size(box)) / LEAST_STEPS, 1e-6f, SPACING);
     kiln_probe_grid coarse = grid_over(box, p->spacing);
     while (coarse.count == UINT32_MAX)
         coarse = grid_over(box, coarse.spacing * WIDENING);
-    if (!plan_fine_grids(p, coarse.spacing))
+    if (!list_voxels(p, &top) || !plan_fine_grids(p, coarse.spacing))
         return false;
     *grids = (grid_list){1 + p->fine.count, ARENA_NEW(memory, kiln_probe_grid, 1 + p->fine.count, p->err)};
     for (uint32_t i = 0; grids->items && i < grids->count; i++)

@@ -10,5 +10,5 @@ typedef struct grid_list {
     kiln_probe_grid *items;
 } grid_list;
 
-/* The first spans the volume. Where that one is too coarse, others follow around the places that have small voxels. */
+/* The first spans the volume. Where that one is too coarse, others follow around the walls and the smallest voxels. */
 bool grid_plan(const kiln_probes *volume, arena *memory, grid_list *grids, kiln_error *err);

@@ -15,6 +15,7 @@ typedef struct site {
     vec3 position;
     tree_place place; /* its zone is NULL where there is none */
     float brightness; /* in the layer at hand */
+    bool is_covered;  /* by a finer grid */
 } site;
 
 typedef struct resampler {
@@ -64,36 +65,54 @@ static bool is_dark(const void *context, vec3 point) {
     return is_much_darker(&there, d->beside);
 }
 
+/* NULL past the grid's edge. */
+static const site *site_beside(const resampler *r, uint32_t probe, vec3 step) {
+    const uint32_t *dims = r->grid->dims;
+    vec3 at = v3_add(grid_place(dims, probe), step);
+    uint32_t x = (uint32_t)(int32_t)at.x, y = (uint32_t)(int32_t)at.y, z = (uint32_t)(int32_t)at.z;
+    return x < dims[0] && y < dims[1] && z < dims[2] ? &r->sites[probe_index(dims, x, y, z)] : NULL;
+}
+
 /* The darkest neighbour in a darker room, or else the site itself. `away` points from all of those toward it. */
 static const site *darkest_beside(const resampler *r, uint32_t probe, vec3 *away) {
-    const uint32_t *dims = r->grid->dims;
     const site *own = &r->sites[probe], *darkest = own;
-    *away = v3_all(0);
-    for (uint32_t i = 0; i < 27; i++) {
-        vec3 step = neighbour_step(i), at = v3_add(grid_place(dims, probe), step);
-        uint32_t x = (uint32_t)(int32_t)at.x, y = (uint32_t)(int32_t)at.y, z = (uint32_t)(int32_t)at.z;
-        if (x >= dims[0] || y >= dims[1] || z >= dims[2])
+    for (uint32_t i = 0; own->brightness > 0 && i < 27; i++) {
+        const site *other = site_beside(r, probe, neighbour_step(i));
+        if (!other || other->is_covered || !has_wall_between(r, *other, *own) ||
+            is_nook(other->position, is_dark, &(darkness){r, own}))
             continue;
-        const site *other = &r->sites[probe_index(dims, x, y, z)];
-        if (!has_wall_between(r, *other, *own) || is_nook(other->position, is_dark, &(darkness){r, own}))
-            continue;
-        *away = v3_sub(*away, step);
+        *away = v3_sub(*away, neighbour_step(i));
         darkest = other->brightness < darkest->brightness ? other : darkest;
     }
     *away = v3_unit(*away);
     return darkest;
 }
 
+/* Under a finer grid a probe shows only past that one's edge, where it must not bring a room's light or darkness. So
+ * it takes the neighbour out there that is most like it. */
+static const site *uncovered_beside(const resampler *r, uint32_t probe) {
+    const site *own = &r->sites[probe], *best = own;
+    float least = INFINITY;
+    for (uint32_t i = 0; i < 27; i++) {
+        const site *other = site_beside(r, probe, neighbour_step(i));
+        if (other && !other->is_covered && other->place.zone && fabsf(other->brightness - own->brightness) < least)
+            least = fabsf(other->brightness - own->brightness), best = other;
+    }
+    return best;
+}
+
 static void resample_probe(const resampler *r, uint32_t probe, kiln_probe_lobes *lobes, kiln_probe_harmonics *harmonics) {
-    vec3 away, coefficients[HARMONICS];
-    const site *darkest = darkest_beside(r, probe, &away);
+    vec3 away = {0}, coefficients[HARMONICS];
+    const site *source = r->sites[probe].is_covered ? uncovered_beside(r, probe) : darkest_beside(r, probe, &away);
+    if (source->brightness == 0 && r->sites[probe].brightness == 0)
+        return;
     irradiance_terms own = layer_at(r->volume, &r->sites[probe].place, r->layer);
-    irradiance_terms dark = layer_at(r->volume, &darkest->place, r->layer);
+    irradiance_terms taken = layer_at(r->volume, &source->place, r->layer);
     for (uint32_t side = 0; side < SIDES; side++) {
         vec3 normal = side_direction(side);
-        v3_store(rgb_of(irradiance_facing(v3_dot(normal, away) > 0.5f ? &own : &dark, normal)), lobes->rgb[side]);
+        v3_store(rgb_of(irradiance_facing(v3_dot(normal, away) > 0.5f ? &own : &taken, normal)), lobes->rgb[side]);
     }
-    harmonics_of(&dark, coefficients);
+    harmonics_of(&taken, coefficients);
     memcpy(harmonics->rgb, coefficients, sizeof harmonics->rgb);
 }
 
@@ -104,7 +123,7 @@ static bool resample_layer(resampler *r, uint32_t layer, kiln_probe_lobes *lobes
         s->brightness = s->place.zone ? layer_brightness_at(r->volume, &s->place, layer) : 0;
 #pragma omp parallel for schedule(dynamic, 256)
     for (uint32_t probe = 0; probe < count; probe++)
-        if (r->sites[probe].brightness > 0)
+        if (r->sites[probe].place.zone)
             resample_probe(r, probe, &lobes[probe], &harmonics[probe]);
     return report_poll(r->callbacks, r->err);
 }
@@ -114,7 +133,7 @@ static bool keep_light(resampler *r, kiln_probe_lobes *lobes, kiln_probe_harmoni
                        kiln_light *light) {
     uint32_t count = 0;
     for (uint32_t probe = 0; probe < r->grid->count; probe++)
-        if (light->is_emitter_layer || r->sites[probe].brightness > 0)
+        if (light->is_emitter_layer || v3_largest(v3_from(harmonics[probe].rgb[0])) > 0 || r->sites[probe].brightness > 0)
             blocks[count] = probe, lobes[count] = lobes[probe], harmonics[count++] = harmonics[probe];
     light->block_count = count;
     return (light->blocks = arena_copy(r->memory, blocks, count * sizeof *blocks, r->err)) &&
@@ -189,8 +208,16 @@ static bool resample_masks(const resampler *r, kiln_probes *dense) {
     return (dense->shadow_masks = all) != NULL;
 }
 
-kiln_probes *tree_resample(const kiln_probes *volume, const kiln_probe_grid *grid, const kiln_callbacks *callbacks,
-                           arena *memory, kiln_error *err) {
+static bool has_fine_grid(const grid_list *grids, vec3 point) {
+    for (const kiln_probe_grid *fine = grids->items + 1; fine < grids->items + grids->count; fine++)
+        if (bounds_hold((bounds){v3_from(fine->min), v3_from(fine->max)}, bounds_around(point, 0)))
+            return true;
+    return false;
+}
+
+kiln_probes *tree_resample(const kiln_probes *volume, const grid_list *grids, uint32_t number, const kiln_callbacks *callbacks,
+ arena *memory, kiln_error *err) {
+    const kiln_probe_grid *grid = &grids->items[number];
     resampler r = {volume, grid, callbacks, memory, err, ARENA_NEW(memory, site, grid->count, err)};
     kiln_probe *probes = ARENA_NEW(memory, kiln_probe, grid->count, err);
     kiln_probes *dense = arena_copy(memory, volume, sizeof *volume, err);
@@ -198,6 +225,7 @@ kiln_probes *tree_resample(const kiln_probes *volume, const kiln_probe_grid *gri
         return NULL;
     for (uint32_t i = 0; i < grid->count; i++) {
         r.sites[i] = site_at(&r, v3_madd(v3_from(grid->min), grid_place(grid->dims, i), grid->spacing));
+        r.sites[i].is_covered = !number && has_fine_grid(grids, r.sites[i].position);
         probes[i].enabled = r.sites[i].place.zone != NULL;
     }
     dense->tree = NULL, dense->grid = *grid, dense->probes = probes;

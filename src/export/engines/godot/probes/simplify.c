@@ -9,7 +9,7 @@
 /* Lengths are in metres, and shrink with a volume that is smaller than a room. */
 static const float ROOM_SIDE = 3;
 /* A zone is worth keeping where it spares a cube of this side an error of 10%. */
-static const float WORTHY_SIDE = 0.6f;
+static const float WORTHY_SIDE = 0.5f;
 /* Larger voxels count no more than one of this side, or the open air would keep every one. */
 static const float AMPLE_SIDE = 0.5f;
 static const float INSET = 0.02f;

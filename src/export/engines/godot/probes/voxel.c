@@ -4,7 +4,7 @@
 #include "export/engines/volume.h"
 
 /* A floor of no thickness has its centre on a cut, which is lowered to give it the light from above. */
-static const float FLOOR_SLOPE = 0.7f, FLOOR_DROP = 0.01f /* metres */, MOST_FLOOR_DROP = 0.02f /* sides */;
+static const float FLOOR_DROP = 0.01f /* metres */, MOST_FLOOR_DROP = 0.02f /* sides */;
 static const float ROUNDING = 1e-3f; /* sides */
 
 /* The box, and up to 26 more around it. */
@@ -104,7 +104,7 @@ static mesh_link add_part(lattice *l, const voxel_part *part) {
         return add_cells(l, (cell_range){.high = {l->counts[0] - 1, l->counts[1] - 1, l->counts[2] - 1}});
     }
     plane3 cut = part->cut;
-    if (fabsf(cut.normal.y) > FLOOR_SLOPE)
+    if (is_floor(cut.normal))
         cut.distance -= copysignf(minf(FLOOR_DROP, MOST_FLOOR_DROP * l->side), cut.normal.y);
     l->cuts[l->cut_count++] = plane_flipped(cut);
     mesh_link under = add_part(l, part->under);
