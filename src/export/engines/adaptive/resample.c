@@ -208,9 +208,11 @@ static bool resample_masks(const resampler *r, kiln_probes *dense) {
     return (dense->shadow_masks = all) != NULL;
 }
 
+/* Anywhere in the coarse probe's cell, since a room's zones go on into its floor. */
 static bool has_fine_grid(const grid_list *grids, vec3 point) {
+    bounds cell = bounds_around(point, grids->items->spacing / 2);
     for (const kiln_probe_grid *fine = grids->items + 1; fine < grids->items + grids->count; fine++)
-        if (bounds_hold((bounds){v3_from(fine->min), v3_from(fine->max)}, bounds_around(point, 0)))
+        if (bounds_meet(&(bounds){v3_from(fine->min), v3_from(fine->max)}, &cell))
             return true;
     return false;
 }
