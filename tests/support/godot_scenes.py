@@ -100,7 +100,9 @@ def thin_walls() -> Case:
     scene.add("Dark", box((0.05, -1, -1), (2, 2, 1), inward=True), scene.lambert(0))
     for x in places.values():
         scene.add("Tile", ground(0.1), scene.lambert(ALBEDO), translation=(x, 0.5, 0))
-    tables = f'{even_sky(0.5)}[[volumes]]\nname = "main"\nbudget = 200000\n[[object]]\nnodes = ["Tile"]\nrole = "dynamic"\n'
+    tables = (
+        f'{even_sky(0.5)}[[volumes]]\nname = "main"\nbudget = 200000\n[[object]]\nnodes = ["Tile"]\nrole = "dynamic"\n'
+    )
     tables += '[[light]]\nname = "walls"\nnodes = ["Lit"]\nswitchable = true\nscales = [1, 2]\n'
     spots = [
         replace(lit(f"{name} at {hour}", (x, 0.5, 0), np.pi * light, hour), levels={"walls": level}, away=0.4)

@@ -166,7 +166,7 @@ static bool export_baked(exporter *e, baked_kind kind, const baked *item) {
                                    : anchors_of(kind, item);
     warn_of_hours_outside(w, anchors_of(kind, item));
     return kind == BAKED_PROBES && item->probes->tree && e->target->takes_only_grids ? export_as_grids(e, item)
-                                                                                    : export_artifact(e, kind, item);
+                                                                                     : export_artifact(e, kind, item);
 }
 
 static bool export_kind_of_artifact(exporter *e, baked_kind kind) {

@@ -131,5 +131,5 @@ const export_target files_target = {"files",
                                     .model = {{.keeps_texture_transforms = true}},
                                     .takes_patterns = true,
                                     .folds_lights = true,
-.takes_only_grids = true,
+                                    .takes_only_grids = true,
                                     .start = MANIFEST_NAME};

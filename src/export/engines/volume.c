@@ -191,8 +191,9 @@ bool volume_describe(export_writer *w) {
     if (volume->tree)
         center = bounds_middle(volume_box(volume)), size = bounds_size(volume_box(volume));
     return export_set_box(w, center, size) && export_set(w, "direct_sun", json_boolean(volume->direct_sun)) &&
-           (volume->tree || export_set(w, "resolution",
-                      json_pack("[III]", (json_int_t)dims[0], (json_int_t)dims[1], (json_int_t)dims[2])));
+           (volume->tree ||
+            export_set(w, "resolution",
+                       json_pack("[III]", (json_int_t)dims[0], (json_int_t)dims[1], (json_int_t)dims[2])));
 }
 
 bool volume_refuse_empty(export_writer *w) {

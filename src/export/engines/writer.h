@@ -52,7 +52,7 @@ typedef struct export_target {
     bool takes_patterns;   /* of lamps, as scene/pattern_map.h has them */
     bool folds_lights;     /* or else its steps export the switchable ones apart */
     bool takes_only_grids; /* so its step gets an adaptive volume as one or more dense ones */
-    bool cuts_at_walls;    /* by a dense volume's distance maps, so a probe that was moved out of a wall stays as it is */
+    bool cuts_at_walls; /* by a dense volume's distance maps, so a probe that was moved out of a wall stays as it is */
     /* Optional: adds the words of a table of sparse_lights.h, in place of a KTX2 file. */
     bool (*add_table)(export_writer *w, const char *role, byte_span words);
     const char *start; /* the file that a user begins with */

@@ -21,7 +21,7 @@ typedef struct planner {
     kiln_error *err;
     uint32_t voxel_count;
     bounds *voxels; /* that want a fine grid */
-    float spacing; /* of the fine grids */
+    float spacing;  /* of the fine grids */
     grid_list fine;
     uint64_t fine_probes;
 } planner;
@@ -80,7 +80,10 @@ static uint32_t bin_of(bounds voxel, bounds box, uint32_t axis) {
 /* Across the longest side, at its emptiest place near the middle, which is between buildings if they leave any. */
 static uint32_t part_voxels(bounds *voxels, uint32_t count, bounds box) {
     vec3 size = bounds_size(box);
-    uint32_t axis = size.x == v3_largest(size) ? 0 : size.y >= size.z ? 1 : 2, bins[BINS] = {0}, gap = BINS / 2, before = 0;
+    uint32_t axis = size.x == v3_largest(size) ? 0
+                    : size.y >= size.z         ? 1
+                                               : 2,
+             bins[BINS] = {0}, gap = BINS / 2, before = 0;
     for (uint32_t i = 0; i < count; i++)
         bins[bin_of(voxels[i], box, axis)]++;
     for (uint32_t bin = BINS / 4; bin <= BINS - BINS / 4; bin++)

@@ -45,7 +45,8 @@ static bool is_much_darker(const site *dark, const site *bright) {
 /* Only at a wall does much of the change stay within ever shorter steps. */
 static bool has_wall_between(const resampler *r, site dark, site bright) {
     float least_jump = JUMP_SHARE * (bright.brightness - dark.brightness);
-    for (int halvings = 0; is_much_darker(&dark, &bright) && bright.brightness - dark.brightness >= least_jump; halvings++) {
+    for (int halvings = 0; is_much_darker(&dark, &bright) && bright.brightness - dark.brightness >= least_jump;
+         halvings++) {
         site middle = site_at(r, v3_mix(dark.position, bright.position, 0.5f));
         if (halvings == HALVINGS || !middle.place.zone)
             return true;
@@ -101,7 +102,8 @@ static const site *uncovered_beside(const resampler *r, uint32_t probe) {
     return best;
 }
 
-static void resample_probe(const resampler *r, uint32_t probe, kiln_probe_lobes *lobes, kiln_probe_harmonics *harmonics) {
+static void resample_probe(const resampler *r, uint32_t probe, kiln_probe_lobes *lobes,
+                           kiln_probe_harmonics *harmonics) {
     vec3 away = {0}, coefficients[HARMONICS];
     const site *source = r->sites[probe].is_covered ? uncovered_beside(r, probe) : darkest_beside(r, probe, &away);
     if (source->brightness == 0 && r->sites[probe].brightness == 0)
@@ -133,7 +135,8 @@ static bool keep_light(resampler *r, kiln_probe_lobes *lobes, kiln_probe_harmoni
                        kiln_light *light) {
     uint32_t count = 0;
     for (uint32_t probe = 0; probe < r->grid->count; probe++)
-        if (light->is_emitter_layer || v3_largest(v3_from(harmonics[probe].rgb[0])) > 0 || r->sites[probe].brightness > 0)
+        if (light->is_emitter_layer || v3_largest(v3_from(harmonics[probe].rgb[0])) > 0 ||
+            r->sites[probe].brightness > 0)
             blocks[count] = probe, lobes[count] = lobes[probe], harmonics[count++] = harmonics[probe];
     light->block_count = count;
     return (light->blocks = arena_copy(r->memory, blocks, count * sizeof *blocks, r->err)) &&
@@ -183,14 +186,15 @@ static bool resample_layers(resampler *r, kiln_probes *dense) {
             dense->emitter_lobes = lights[i].lobes;
     }
     dense->lobes = lobes, dense->harmonics = harmonics, dense->lights = lights;
-    return ok && (!dense->light_count ||
-                  light_index_build(lights, dense->light_count, r->grid->count, r->memory, &dense->light_index, r->err));
+    return ok && (!dense->light_count || light_index_build(lights, dense->light_count, r->grid->count, r->memory,
+                                                           &dense->light_index, r->err));
 }
 
 /* Where there is no zone, the light is shadowed. */
 static uint8_t mask_at(const resampler *r, const site *s, uint32_t light, uint32_t anchor) {
     lanes4 mask = {0};
-    tree_gather(r->volume, &(probe_query){s->position, .hours = at_anchor(anchor), .wants_mask = true, .mixed = light}, &mask);
+    tree_gather(r->volume, &(probe_query){s->position, .hours = at_anchor(anchor), .wants_mask = true, .mixed = light},
+                &mask);
     return (uint8_t)lrintf(mask[0] * UINT8_MAX);
 }
 
@@ -217,8 +221,8 @@ static bool has_fine_grid(const grid_list *grids, vec3 point) {
     return false;
 }
 
-kiln_probes *tree_resample(const kiln_probes *volume, const grid_list *grids, uint32_t number, const kiln_callbacks *callbacks,
- arena *memory, kiln_error *err) {
+kiln_probes *tree_resample(const kiln_probes *volume, const grid_list *grids, uint32_t number,
+                           const kiln_callbacks *callbacks, arena *memory, kiln_error *err) {
     const kiln_probe_grid *grid = &grids->items[number];
     resampler r = {volume, grid, callbacks, memory, err, ARENA_NEW(memory, site, grid->count, err)};
     kiln_probe *probes = ARENA_NEW(memory, kiln_probe, grid->count, err);

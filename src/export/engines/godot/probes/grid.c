@@ -30,7 +30,9 @@ typedef struct probe_range {
 } probe_range;
 
 static vec3 steps_of(const uint32_t at[3]) { return v3((float)at[0], (float)at[1], (float)at[2]); }
-static vec3 in_world(const kiln_probe_grid *grid, vec3 place) { return v3_madd(v3_from(grid->min), place, grid->spacing); }
+static vec3 in_world(const kiln_probe_grid *grid, vec3 place) {
+    return v3_madd(v3_from(grid->min), place, grid->spacing);
+}
 
 bounds grid_box(const kiln_probe_grid *grid) {
     return (bounds){v3_from(grid->min), in_world(grid, v3_sub(steps_of(grid->dims), v3_all(1)))};
@@ -102,9 +104,11 @@ static const voxel_part *zone_at(grid_mesher *g, vec3 point) {
     for (uint32_t i = 0; i < 8; i++) {
         uint32_t own = g->corners[i];
         vec3 corner = v3_mix(box_corner(g->cell, i), point, 0.01f); /* which settles ties */
-        uint32_t nearest =
-            corners_seeing >> i & 1 ? own : nearest_seeing(g, corners_seeing ? g->corners : g->around.probes, seeing, corner);
-        zone->probes[i] = g->volume->probes[own].enabled && !signatures_clash(&g->signatures, own, nearest) ? own : nearest;
+        uint32_t nearest = corners_seeing >> i & 1
+                               ? own
+                               : nearest_seeing(g, corners_seeing ? g->corners : g->around.probes, seeing, corner);
+        zone->probes[i] =
+            g->volume->probes[own].enabled && !signatures_clash(&g->signatures, own, nearest) ? own : nearest;
     }
     return zone;
 }

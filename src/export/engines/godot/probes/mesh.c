@@ -74,7 +74,8 @@ mesh_link mesh_add_box(probe_mesh *m, bounds box, mesh_link inside, mesh_link ou
 mesh_link mesh_add_sky(probe_mesh *m, bounds box) {
     int32_t points[SKY_POINTS];
     for (uint32_t i = 0; i < SKY_POINTS; i++)
-        points[i] = add_point(m, v3_madd(box.min, axis_direction(i), 3 * v3_largest(bounds_size(box))), (point_source){0});
+        points[i] =
+            add_point(m, v3_madd(box.min, axis_direction(i), 3 * v3_largest(bounds_size(box))), (point_source){0});
     return join_points(m, points);
 }
 

@@ -76,7 +76,10 @@ static mesh_link add_boxes(godot_probes *probes, float spacings, mesh_link outsi
 bool godot_probes_start(export_writer *w, bounds model_bounds, const json_t *sky, godot_probes *probes) {
     const baked_list *list = &w->bake->of[BAKED_PROBES];
     meshed_volume *volumes = ARENA_NEW(w->memory, meshed_volume, list->count, w->err);
-    *probes = (godot_probes){list->count, volumes, bounds_grown(model_bounds, MODEL_MARGIN), {w->memory, w->err},
+    *probes = (godot_probes){list->count,
+                             volumes,
+                             bounds_grown(model_bounds, MODEL_MARGIN),
+                             {w->memory, w->err},
                              json_is_object(sky) ? sky : NULL};
     if (!volumes)
         return false;

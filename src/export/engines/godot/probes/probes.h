@@ -25,7 +25,7 @@ typedef struct meshed_volume {
 typedef struct godot_probes {
     uint32_t volume_count;
     meshed_volume *volumes; /* finest first */
-    bounds bounds;  /* of the model and the volumes */
+    bounds bounds;          /* of the model and the volumes */
     probe_mesh mesh;
     const json_t *sky; /* the manifest's, or NULL */
 } godot_probes;

@@ -93,7 +93,8 @@ static float share_of_voxel(const tree_cube *voxel, uint32_t zone_link) {
 }
 
 /* At its vertices, where a wrong cut or probe shows most, and in its middle. */
-static void sample_zone(simplifier *s, const tree_cube *voxel, const voxel_part *zone, const polytope *solid, float share) {
+static void sample_zone(simplifier *s, const tree_cube *voxel, const voxel_part *zone, const polytope *solid,
+                        float share) {
     if (s->stack_end - s->stack_start + solid->count >= MOST_SAMPLES) {
         memcpy(s->samples, s->samples + MOST_SAMPLES / 2, MOST_SAMPLES / 2 * sizeof *s->samples);
         s->stack_start += MOST_SAMPLES / 2;
@@ -186,7 +187,8 @@ static outcome simplify(simplifier *s, const tree_cube *cube, cut_list *parent_c
     }
     if (!best.cube || (best.cube->voxel && !best.cube->voxel->under))
         return best;
-    float fit_cost = voxel_fit_run(&fit, s->samples + (first_sample - s->stack_start), (uint32_t)(s->stack_end - first_sample));
+    float fit_cost =
+        voxel_fit_run(&fit, s->samples + (first_sample - s->stack_start), (uint32_t)(s->stack_end - first_sample));
     if (fit_cost < best.cost)
         best = (outcome){keep(s, &(simple_cube){keep_parts(s, fit.parts)}, sizeof(simple_cube)), fit_cost, fit_cost};
     else if (is_brick(cube))
@@ -196,8 +198,8 @@ static outcome simplify(simplifier *s, const tree_cube *cube, cut_list *parent_c
     return best;
 }
 
-bool tree_simplify(const kiln_probes *volume, const uint32_t *first_probes, const signatures *signed_probes, const kiln_callbacks *callbacks,
-                   arena *memory, const simple_cube **top, kiln_error *err) {
+bool tree_simplify(const kiln_probes *volume, const uint32_t *first_probes, const signatures *signed_probes,
+                   const kiln_callbacks *callbacks, arena *memory, const simple_cube **top, kiln_error *err) {
     arena scratch = {0};
     simplifier s = {volume, first_probes, *signed_probes, callbacks, memory, err};
     s.unit = clampf(v3_largest(bounds_size(volume_box(volume))) / ROOM_SIDE, 1e-6f, 1);

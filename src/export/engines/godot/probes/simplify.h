@@ -13,5 +13,5 @@ typedef struct simple_cube {
 } simple_cube;
 
 /* `first_probes` numbers the probes through all cells. `top` gets the tree's whole cube. */
-bool tree_simplify(const kiln_probes *volume, const uint32_t *first_probes, const signatures *signed_probes, const kiln_callbacks *callbacks,
-                   arena *memory, const simple_cube **top, kiln_error *err);
+bool tree_simplify(const kiln_probes *volume, const uint32_t *first_probes, const signatures *signed_probes,
+                   const kiln_callbacks *callbacks, arena *memory, const simple_cube **top, kiln_error *err);

@@ -47,7 +47,9 @@ mesh_link mesh_add_tree(export_writer *w, probe_mesh *m, const uint32_t *first_p
     arena memory = {0};
     const simple_cube *top;
     signatures s;
- bool ok = signatures_of(volume, &memory, &s, w->err) && tree_simplify(volume, first_probes, &s, w->callbacks, &memory, &top, w->err) && (top || volume_refuse_empty(w));
+    bool ok = signatures_of(volume, &memory, &s, w->err) &&
+              tree_simplify(volume, first_probes, &s, w->callbacks, &memory, &top, w->err) &&
+              (top || volume_refuse_empty(w));
     m->signatures = &s;
     mesh_link link = ok ? add_cube(m, top, tree_top(volume->tree).box, reach) : NO_LINK;
     m->signatures = NULL;

@@ -2,9 +2,9 @@
 
 #include "export/engines/adaptive/cubes.h"
 
-static const float SAME_CUT = 0.002f;   /* sides */
-static const float FREE_ERROR = 0.05f;  /* about the bake's own noise */
-static const float MEND_COST = 0.5f; /* zones */
+static const float SAME_CUT = 0.002f;  /* sides */
+static const float FREE_ERROR = 0.05f; /* about the bake's own noise */
+static const float MEND_COST = 0.5f;   /* zones */
 /* An object that goes all but black is far worse than one that is somewhat off. */
 static const float BLACKOUT_ERROR = 1.5f, BLACKOUT_WEIGHT = 4;
 /* For each inset in the side of the box: enough to tell against a blackout, and too little for lesser errors. */

@@ -10,7 +10,7 @@ enum { FIT_DEPTH = 4, FIT_PARTS = (2 << FIT_DEPTH) - 1, MOST_CANDIDATES = 32 };
 /* The light at one place in a zone of the volume. */
 typedef struct light_sample {
     vec3 at;
-    vec3 in_voxel; /* in sides from its middle */
+    vec3 in_voxel;      /* in sides from its middle */
     uint32_t probes[8]; /* of that zone */
     float voxel_side;
     float weight;                   /* the cost of getting it wholly wrong, in zones */

@@ -55,7 +55,8 @@ static void list_walls(const kiln_distance_map *map, wall_list *list) {
         float distance = (float)stored.distance * (PLANE_NORMAL_UNIT / PLANE_DISTANCE_UNIT);
         vec3 hit = v3_scale(direction, distance / v3_dot(normal, direction));
         if (v3_length(hit) < PLANE_REACH)
-            tally_add(&t, (wall){plane_through(v3_unit(normal), hit), bounds_around(hit, 0), 1}, bounds_around(hit, 0.5f));
+            tally_add(&t, (wall){plane_through(v3_unit(normal), hit), bounds_around(hit, 0), 1},
+                      bounds_around(hit, 0.5f));
     }
     take_most_seen(&t, list);
 }
