@@ -12,6 +12,8 @@ static const float ROOM_SIDE = 3;
 static const float WORTHY_SIDE = 0.5f;
 /* Larger voxels count no more than one of this side, or the open air would keep every one. */
 static const float AMPLE_SIDE = 0.5f;
+/* Past this many probes errors count for less, so that a town's export grows more slowly than the town. */
+static const float AMPLE_PROBES = 50000;
 static const float INSET = 0.02f;
 enum { MOST_SAMPLES = 1 << 17, SHARE_STEPS = 4 };
 _Static_assert((int)KILN_TREE_MOST_DEPTH <= (int)POLYTOPE_MOST_CUTS, "");
@@ -24,7 +26,7 @@ typedef struct simplifier {
     arena *memory;
     kiln_error *err;
     bool failed;
-    float unit;
+    float unit, care;
     /* Those of the cubes that may yet be joined, as a stack. When it is full, its lower half is dropped. */
     light_sample *samples;
     uint64_t stack_start, stack_end; /* which count those too */
@@ -100,7 +102,7 @@ static void sample_zone(simplifier *s, const tree_cube *voxel, const voxel_part 
         s->stack_start += MOST_SAMPLES / 2;
     }
     float side = bounds_size(voxel->box).x, size = minf(side / s->unit, AMPLE_SIDE) / WORTHY_SIDE;
-    float weight = share * size * size * size / squared(0.1f);
+    float weight = s->care * share * size * size * size / squared(0.1f);
     vec3 middle = polytope_middle(solid), voxel_middle = bounds_middle(voxel->box);
     for (uint32_t i = 0; i <= solid->count; i++) {
         bool is_vertex = i < solid->count;
@@ -203,6 +205,7 @@ bool tree_simplify(const kiln_probes *volume, const uint32_t *first_probes, cons
     arena scratch = {0};
     simplifier s = {volume, first_probes, *signed_probes, callbacks, memory, err};
     s.unit = clampf(v3_largest(bounds_size(volume_box(volume))) / ROOM_SIDE, 1e-6f, 1);
+    s.care = minf(AMPLE_PROBES / (float)probe_count_of(volume), 1);
     s.failed = !(s.samples = ARENA_NEW(&scratch, light_sample, MOST_SAMPLES, err));
     tree_cube whole = tree_top(volume->tree);
     *top = simplify(&s, &whole, &(cut_list){0}).cube;

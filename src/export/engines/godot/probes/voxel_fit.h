@@ -5,7 +5,7 @@
 #include "export/engines/godot/probes/signatures.h"
 #include "export/engines/godot/probes/voxel.h"
 
-enum { FIT_DEPTH = 4, FIT_PARTS = (2 << FIT_DEPTH) - 1, MOST_CANDIDATES = 32 };
+enum { FIT_DEPTH = 6, FIT_PARTS = (2 << FIT_DEPTH) - 1, MOST_CANDIDATES = 32 };
 
 /* The light at one place in a zone of the volume. */
 typedef struct light_sample {
