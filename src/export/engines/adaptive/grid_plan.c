@@ -9,11 +9,12 @@ enum {
     MOST_FINE_PROBES = 1 << 20,
     MOST_FINE_GRIDS = 255,
     LEAST_VOXELS = 16, /* that are worth a grid */
-    SPARSEST = 8,      /* a grid this many times as large as its voxels spans mostly open air */
     BINS = 32
 };
 /* Metres, unless the volume is small or the grids would be too large. */
 static const float SPACING = 0.25f, LEAST_STEPS = 16, WIDENING = 1.1f;
+/* Two grids take the place of one if they have less than this share of its probes. */
+static const float WORTH_PARTING = 0.7f;
 
 typedef struct planner {
     const kiln_probes *volume;
@@ -97,23 +98,32 @@ static uint32_t part_voxels(bounds *voxels, uint32_t count, bounds box) {
     return before;
 }
 
+static bounds box_around(const bounds *voxels, uint32_t count) {
+    bounds box = bounds_none();
+    for (uint32_t i = 0; i < count; i++)
+        box = bounds_join(box, voxels[i]);
+    return box;
+}
+
+/* One probe more on each side, or the coarse grid would light the outer walls. */
+static kiln_probe_grid fine_grid_over(const planner *p, const bounds *voxels, uint32_t count) {
+    bounds grown = bounds_grown(box_around(voxels, count), p->spacing), whole = volume_box(p->volume);
+    return grid_over((bounds){v3_max(grown.min, whole.min), v3_min(grown.max, whole.max)}, p->spacing);
+}
+
 static bool cover(planner *p, bounds *voxels, uint32_t count) {
     if (count < LEAST_VOXELS)
         return true;
-    bounds box = bounds_none(), whole = volume_box(p->volume);
-    float filled = 0; /* in probes */
-    for (uint32_t i = 0; i < count; i++) {
-        box = bounds_join(box, voxels[i]);
-        float steps = bounds_size(voxels[i]).x / p->spacing + 1;
-        filled += steps * steps * steps;
+    kiln_probe_grid grid = fine_grid_over(p, voxels, count);
+    uint32_t before = part_voxels(voxels, count, box_around(voxels, count)), after = count - before;
+    if (before && after) {
+        float parted =
+            (float)fine_grid_over(p, voxels, before).count + (float)fine_grid_over(p, voxels + before, after).count;
+        if (grid.count == UINT32_MAX || parted < WORTH_PARTING * (float)grid.count)
+            return cover(p, voxels, before) && cover(p, voxels + before, after);
     }
-    /* One probe more on each side, or the coarse grid would light the outer walls. */
-    bounds grown = bounds_grown(box, p->spacing);
-    kiln_probe_grid grid = grid_over((bounds){v3_max(grown.min, whole.min), v3_min(grown.max, whole.max)}, p->spacing);
-    if (grid.count == UINT32_MAX || (float)grid.count > SPARSEST * filled) {
-        uint32_t before = part_voxels(voxels, count, box);
-        return !before || before == count || (cover(p, voxels, before) && cover(p, voxels + before, count - before));
-    }
+    if (grid.count == UINT32_MAX)
+        return true;
     kiln_probe_grid *added = ARENA_APPEND(p->scratch, p->fine.items, p->fine.count, p->err);
     if (added)
         *added = grid;
