@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from artifacts import read_manifest
+from artifacts import AXES, read_manifest
 from engine_lookups import RGB9E5, GodotProbes, bevy_volumes, decode_texels, filtered, in_unit_box, read_ktx2
 from engine_scenes import bake_and_export
 from gltf_builder import Scene, box, ground
@@ -140,3 +140,14 @@ def test_huts_far_apart_get_a_fine_grid_each_in_bevy(kiln_path, tmp_path):
     outdoors = np.concatenate([huts + np.array([gap, 0, 0]) for gap in (3, 4, 6, 40)])
     around = bevy_volumes(tmp_path / "baked", volumes, 0, outdoors, UP)
     assert around.min() > 0.5 and np.ptp(around, axis=1).max() < 0.02  # a hut hides up to half the sky, and no green
+
+
+def test_godot_lights_a_solid_mesh_by_what_is_around_it(kiln_path, tmp_path):
+    """A hut of six slabs, lined with green light and with a crate in it, whose centres all lie inside them."""
+    scene, centres = Scene(), np.r_[1.6 * AXES, [[0.4, 0.2, -0.3]]]
+    for centre, half in zip(centres, [*(1.7 - 1.6 * abs(AXES)), np.full(3, 0.4)], strict=True):
+        scene.add("Solid", box(-half, half), scene.lambert(0.8, doubleSided=True), translation=centre)
+    scene.add("Lining", box([-1.49] * 3, [1.49] * 3, inward=True), scene.emissive(GREEN))
+    write_scene(tmp_path, scene, even_sky(5) + ADAPTIVE + "budget = 300000\n", samples=4)
+    bake_and_export(kiln_path, tmp_path, "godot")
+    assert_allclose(GodotProbes(tmp_path / "baked").light(centres), [GREEN] * 7, atol=0.2)

@@ -71,11 +71,11 @@ mesh_link mesh_add_box(probe_mesh *m, bounds box, mesh_link inside, mesh_link ou
 }
 
 /* A corner of the box, and three points so far along its edges that the face between them clears the box. */
-mesh_link mesh_add_sky(probe_mesh *m, bounds box) {
-    int32_t points[SKY_POINTS];
-    for (uint32_t i = 0; i < SKY_POINTS; i++)
+mesh_link mesh_add_even(probe_mesh *m, bounds box, uint32_t probe) {
+    int32_t points[4];
+    for (uint32_t i = 0; i < 4; i++)
         points[i] =
-            add_point(m, v3_madd(box.min, axis_direction(i), 3 * v3_largest(bounds_size(box))), (point_source){0});
+            add_point(m, v3_madd(box.min, axis_direction(i), 3 * v3_largest(bounds_size(box))), (point_source){probe});
     return join_points(m, points);
 }
 

@@ -49,7 +49,9 @@ mesh_link mesh_add_tetrahedron(probe_mesh *m, const vec3 corners[4], const uint3
 /* Where one side is NO_LINK, it is the other. */
 mesh_link mesh_add_split(probe_mesh *m, plane3 cut, mesh_link under, mesh_link over);
 mesh_link mesh_add_box(probe_mesh *m, bounds box, mesh_link inside, mesh_link outside);
-/* One tetrahedron around the box, of SKY_POINTS new points that show no probe. */
-mesh_link mesh_add_sky(probe_mesh *m, bounds box);
+/* One tetrahedron around the box, of four new points that all show the probe. */
+mesh_link mesh_add_even(probe_mesh *m, bounds box, uint32_t probe);
+/* The same for points whose light comes from no volume. */
+static inline mesh_link mesh_add_sky(probe_mesh *m, bounds box) { return mesh_add_even(m, box, 0); }
 /* Puts the nodes in Godot's order. Returns whether all went well. */
 bool mesh_finish(probe_mesh *m, mesh_link root);

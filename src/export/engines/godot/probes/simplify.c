@@ -4,7 +4,6 @@
 #include "export/engines/adaptive/cubes.h"
 #include "export/engines/godot/probes/voxel_fit.h"
 #include "export/engines/volume.h"
-#include "runtime/tree_sampler.h"
 
 /* Lengths are in metres, and shrink with a volume that is smaller than a room. */
 static const float ROOM_SIDE = 3;
@@ -19,9 +18,7 @@ enum { MOST_SAMPLES = 1 << 17, SHARE_STEPS = 4 };
 _Static_assert((int)KILN_TREE_MOST_DEPTH <= (int)POLYTOPE_MOST_CUTS, "");
 
 typedef struct simplifier {
-    const kiln_probes *volume;
-    const uint32_t *first_probes;
-    signatures signatures;
+    const signed_tree *tree;
     const kiln_callbacks *callbacks;
     arena *memory;
     kiln_error *err;
@@ -51,35 +48,6 @@ static const voxel_part *keep_parts(simplifier *s, const voxel_part *part) {
     return keep(s, &copy, sizeof copy);
 }
 
-/* `point` is in sides from the voxel's middle. */
-static light_sample sample_of(const simplifier *s, const voxel_part *zone, vec3 at, vec3 point) {
-    light_sample sample = {at, point};
-    memcpy(sample.probes, zone->probes, sizeof sample.probes);
-    float weights[8];
-    corner_weights(point, weights);
-    for (int i = 0; i < 8; i++)
-        for (uint32_t lane = 0; lane < s->signatures.lane_count; lane++)
-            sample.lanes[lane] += weights[i] * signature(&s->signatures, zone->probes[i])[lane];
-    return sample;
-}
-
-static voxel_part zone_part(const simplifier *s, const kiln_probe_cell *cell, const kiln_probe_zone *zone) {
-    voxel_part part = {0};
-    for (int i = 0; i < 8; i++)
-        part.probes[i] = s->first_probes[cell - s->volume->tree->cells] + zone->probes[i];
-    return part;
-}
-
-static bool sample_at(const void *context, vec3 point, light_sample *sample) {
-    const simplifier *s = context;
-    tree_place place;
-    if (!tree_locate(s->volume->tree, point, v3_all(0), &place))
-        return false;
-    voxel_part zone = zone_part(s, place.cell, place.zone);
-    *sample = sample_of(s, &zone, point, place.point);
-    return true;
-}
-
 /* Roughly, and never none. */
 static float share_of_voxel(const tree_cube *voxel, uint32_t zone_link) {
     enum { POINTS = SHARE_STEPS * SHARE_STEPS * SHARE_STEPS };
@@ -107,7 +75,7 @@ static void sample_zone(simplifier *s, const tree_cube *voxel, const voxel_part 
     for (uint32_t i = 0; i <= solid->count; i++) {
         bool is_vertex = i < solid->count;
         vec3 at = inset_point(is_vertex ? solid->vertices[i] : middle, middle, INSET * s->unit);
-        light_sample sample = sample_of(s, zone, at, v3_scale(v3_sub(at, voxel_middle), 1 / side));
+        light_sample sample = sample_in_zone(s->tree, zone->probes, at, v3_scale(v3_sub(at, voxel_middle), 1 / side));
         sample.voxel_side = side;
         sample.weight = weight / 2 / (is_vertex ? (float)solid->count : 1);
         s->samples[s->stack_end++ - s->stack_start] = sample;
@@ -127,7 +95,8 @@ static const voxel_part *copy_parts(simplifier *s, const tree_cube *voxel, uint3
     if (link_kind(link) == KILN_LINK_NONE || !solid->count || s->failed)
         return NULL;
     if (link_kind(link) == KILN_LINK_ZONE) {
-        voxel_part part = zone_part(s, voxel->cell, &voxel->cell->zones[link_place(link)]);
+        voxel_part part = {0};
+        number_zone(s->tree, voxel->cell, &voxel->cell->zones[link_place(link)], part.probes);
         const voxel_part *zone = keep(s, &part, sizeof part);
         if (zone)
             sample_zone(s, voxel, zone, solid, share_of_voxel(voxel, link));
@@ -164,7 +133,7 @@ static outcome copy_brick(simplifier *s, const tree_cube *brick, cut_list *cuts)
     const simple_cube *children[8];
     outcome all = {0};
     for (uint32_t i = 0; i < 8; i++) {
-        tree_cube child = tree_child(s->volume->tree, brick, i);
+        tree_cube child = tree_child(s->tree->volume->tree, brick, i);
         outcome own = simplify(s, &child, cuts);
         children[i] = own.cube;
         all.cost += own.cost, all.fit_cost += own.fit_cost;
@@ -181,7 +150,7 @@ static outcome simplify(simplifier *s, const tree_cube *cube, cut_list *parent_c
     if (s->failed)
         return (outcome){0};
     uint64_t first_sample = s->stack_end;
-    voxel_fit fit = {&s->signatures, sample_at, s, INSET * s->unit, cube->box};
+    voxel_fit fit = {s->tree, INSET * s->unit, cube->box};
     outcome best = (is_brick(cube) ? copy_brick : copy_voxel)(s, cube, &fit.candidates);
     if (first_sample < s->stack_start || isinf(best.fit_cost) || s->failed) {
         s->stack_end = MAX(first_sample, s->stack_start);
@@ -200,10 +169,11 @@ static outcome simplify(simplifier *s, const tree_cube *cube, cut_list *parent_c
     return best;
 }
 
-bool tree_simplify(const kiln_probes *volume, const uint32_t *first_probes, const signatures *signed_probes,
-                   const kiln_callbacks *callbacks, arena *memory, const simple_cube **top, kiln_error *err) {
+bool tree_simplify(const signed_tree *tree, const kiln_callbacks *callbacks, arena *memory, const simple_cube **top,
+                   kiln_error *err) {
     arena scratch = {0};
-    simplifier s = {volume, first_probes, *signed_probes, callbacks, memory, err};
+    const kiln_probes *volume = tree->volume;
+    simplifier s = {tree, callbacks, memory, err};
     s.unit = clampf(v3_largest(bounds_size(volume_box(volume))) / ROOM_SIDE, 1e-6f, 1);
     s.care = minf(AMPLE_PROBES / (float)probe_count_of(volume), 1);
     s.failed = !(s.samples = ARENA_NEW(&scratch, light_sample, MOST_SAMPLES, err));

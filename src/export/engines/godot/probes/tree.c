@@ -1,6 +1,7 @@
 #include "export/engines/godot/probes/tree.h"
 
 #include "export/engines/adaptive/cubes.h"
+#include "export/engines/godot/probes/centres.h"
 #include "export/engines/godot/probes/simplify.h"
 #include "export/engines/volume.h"
 
@@ -45,15 +46,14 @@ static mesh_link add_cube(probe_mesh *m, const simple_cube *cube, bounds box, bo
 mesh_link mesh_add_tree(export_writer *w, probe_mesh *m, const uint32_t *first_probes, bounds reach) {
     const kiln_probes *volume = w->from->probes;
     arena memory = {0};
-    const simple_cube *top;
-    signatures s;
-    bool ok = signatures_of(volume, &memory, &s, w->err) &&
-              tree_simplify(volume, first_probes, &s, w->callbacks, &memory, &top, w->err) &&
-              (top || volume_refuse_empty(w));
-    m->signatures = &s;
-    mesh_link link = ok ? add_cube(m, top, tree_top(volume->tree).box, reach) : NO_LINK;
+    const simple_cube *top = NULL;
+    signed_tree tree = {volume, first_probes};
+    m->failed = !signatures_of(volume, &memory, &tree.signatures, w->err) ||
+                !tree_simplify(&tree, w->callbacks, &memory, &top, w->err) || (!top && !volume_refuse_empty(w));
+    m->signatures = &tree.signatures;
+    mesh_link link =
+        m->failed ? NO_LINK : mesh_add_centres(w, m, &tree, add_cube(m, top, tree_top(volume->tree).box, reach));
     m->signatures = NULL;
-    m->failed |= !ok;
     arena_release(&memory);
     return link;
 }

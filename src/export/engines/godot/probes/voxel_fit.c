@@ -51,25 +51,6 @@ static void choose_probes(const voxel_fit *fit, sample_range samples, uint32_t p
     }
 }
 
-typedef struct darkness {
-    const voxel_fit *fit;
-    uint32_t lane;
-    float level;
-} darkness;
-
-static bool is_as_dark(const void *context, vec3 point) {
-    const darkness *d = context;
-    light_sample there;
-    return d->fit->sample_at(d->fit->context, point, &there) && !is_leak(there.lanes[d->lane], d->level);
-}
-
-static bool is_in_nook(const voxel_fit *fit, light_sample *s, uint32_t lane) {
-    if (!(s->judged_lanes >> lane & 1))
-        s->in_nook |= (uint32_t)is_nook(s->at, is_as_dark, &(darkness){fit, lane, s->lanes[lane] / 2}) << lane;
-    s->judged_lanes |= 1u << lane;
-    return s->in_nook >> lane & 1;
-}
-
 /* What the probes give a sample. */
 typedef struct prediction {
     corner_blend blend;
@@ -79,8 +60,8 @@ typedef struct prediction {
 static void predict(const voxel_fit *fit, const light_sample *s, const uint32_t probes[8], prediction *p) {
     *p = (prediction){corner_blend_at(v3_scale(v3_sub(s->at, fit->box.min), 1 / bounds_size(fit->box).x))};
     for (int i = 0; i < 4; i++) {
-        const float *lanes = signature(fit->signatures, probes[p->blend.corners[i]]);
-        for (uint32_t lane = 0; lane < fit->signatures->lane_count; lane++)
+        const float *lanes = signature(&fit->tree->signatures, probes[p->blend.corners[i]]);
+        for (uint32_t lane = 0; lane < fit->tree->signatures.lane_count; lane++)
             p->lanes[lane] += p->blend.weights[i] * lanes[lane];
     }
 }
@@ -92,9 +73,9 @@ static void mend(const voxel_fit *fit, const light_sample *s, uint32_t probes[8]
     uint32_t corner = 0;
     float most = -INFINITY;
     for (int i = 0; i < 4; i++) {
-        const float *given = signature(fit->signatures, probes[p.blend.corners[i]]);
+        const float *given = signature(&fit->tree->signatures, probes[p.blend.corners[i]]);
         float blame = 0;
-        for (uint32_t lane = SLOPE_LANES; lane < fit->signatures->lane_count; lane++)
+        for (uint32_t lane = SLOPE_LANES; lane < fit->tree->signatures.lane_count; lane++)
             blame += p.blend.weights[i] * (given[lane] - s->lanes[lane]) * (p.lanes[lane] - s->lanes[lane]) /
                      squared(p.lanes[lane] + s->lanes[lane] + BLACK_LEVEL);
         if (blame > most)
@@ -109,12 +90,12 @@ static float measure(const voxel_fit *fit, sample_range samples, const uint32_t 
     for (light_sample *s = samples.first; s < samples.end; s++) {
         prediction p;
         predict(fit, s, probes, &p);
-        for (uint32_t lane = SLOPE_LANES; lane < fit->signatures->lane_count; lane++)
-            if (is_leak(p.lanes[lane], s->lanes[lane]) && !is_in_nook(fit, s, lane)) {
+        for (uint32_t lane = SLOPE_LANES; lane < fit->tree->signatures.lane_count; lane++)
+            if (is_leak(p.lanes[lane], s->lanes[lane]) && !sample_is_in_nook(fit->tree, s, lane)) {
                 *worst = s;
                 return INFINITY;
             }
-        float miss = signature_error(fit->signatures, p.lanes, s->lanes);
+        float miss = signature_error(&fit->tree->signatures, p.lanes, s->lanes);
         float error = s->weight * squared(maxf(miss - FREE_ERROR, 0)) * (miss > BLACKOUT_ERROR ? BLACKOUT_WEIGHT : 1);
         sum += error;
         if (error > most)
@@ -129,7 +110,7 @@ static sample_range place_guards(const voxel_fit *fit, const polytope *solid, li
     uint32_t count = polytope_outline(solid, points, MOST_GUARDS);
     sample_range placed = {guards, guards};
     for (uint32_t i = 0; i < count; i++)
-        if (fit->sample_at(fit->context, inset_point(points[i], middle, fit->inset), placed.end))
+        if (sample_tree(fit->tree, inset_point(points[i], middle, fit->inset), placed.end))
             placed.end++->weight = GUARD_WEIGHT * minf(bounds_size(fit->box).x / fit->inset, MOST_GUARD_INSETS);
     return placed;
 }
@@ -157,7 +138,7 @@ static float fit_zone(const voxel_fit *fit, sample_range samples, const polytope
 /* The one that best parts bright from dark, on a scale that keeps the brightest from ruling. NULL if none parts any. */
 static const plane3 *choose_cut(const voxel_fit *fit, sample_range samples) {
     const cut_list *list = &fit->candidates;
-    uint32_t lane_count = fit->signatures->lane_count;
+    uint32_t lane_count = fit->tree->signatures.lane_count;
     float sums[MOST_CANDIDATES][2][MOST_LANES] = {0}, counts[MOST_CANDIDATES][2] = {0};
     size_t count = (size_t)(samples.end - samples.first), step = (count / MOST_VOTERS) | 1;
     for (size_t k = 0; k < count; k += step) {

@@ -1,22 +1,10 @@
 /* One voxel with a few cuts, in place of many of an adaptive volume's. */
 #pragma once
 
-#include "export/engines/adaptive/nooks.h"
-#include "export/engines/godot/probes/signatures.h"
+#include "export/engines/godot/probes/samples.h"
 #include "export/engines/godot/probes/voxel.h"
 
 enum { FIT_DEPTH = 6, FIT_PARTS = (2 << FIT_DEPTH) - 1, MOST_CANDIDATES = 32 };
-
-/* The light at one place in a zone of the volume. */
-typedef struct light_sample {
-    vec3 at;
-    vec3 in_voxel;      /* in sides from its middle */
-    uint32_t probes[8]; /* of that zone */
-    float voxel_side;
-    float weight;                   /* the cost of getting it wholly wrong, in zones */
-    uint32_t judged_lanes, in_nook; /* bits, filled in when a leak is first found */
-    float lanes[MOST_LANES];
-} light_sample;
 
 /* Samples stay this far from a zone's outline, so that cuts along one wall can stand in for each other. */
 static inline vec3 inset_point(vec3 point, vec3 middle, float inset) {
@@ -33,10 +21,7 @@ void cut_list_add(cut_list *list, plane3 cut, bounds box);
 void cut_list_add_parts(cut_list *list, const voxel_part *voxel, bounds box);
 
 typedef struct voxel_fit {
-    const signatures *signatures;
-    /* The volume's own light, without a weight or a side. False where it has none. */
-    bool (*sample_at)(const void *context, vec3 point, light_sample *sample);
-    const void *context;
+    const signed_tree *tree;
     float inset; /* as for inset_point() */
     bounds box;
     cut_list candidates;
