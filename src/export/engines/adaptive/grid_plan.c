@@ -8,11 +8,12 @@ enum {
     LONGEST_SIDE = 224, /* in probes; nine blocks of it still fit a 3D texture */
     MOST_FINE_PROBES = 1 << 20,
     MOST_FINE_GRIDS = 255,
-    LEAST_VOXELS = 16, /* that are worth a grid */
+    MOST_FLOORS = 6, /* in one voxel, before its walls */
     BINS = 32
 };
 /* Metres, unless the volume is small or the grids would be too large. */
 static const float SPACING = 0.25f, LEAST_STEPS = 16, WIDENING = 1.1f;
+static const float LEAST_SPAN = 8; /* spacings: what is smaller is worth no grid */
 /* Two grids take the place of one if they have less than this share of its probes. */
 static const float WORTH_PARTING = 0.7f;
 
@@ -23,18 +24,18 @@ typedef struct planner {
     uint32_t voxel_count;
     bounds *voxels; /* that want a fine grid */
     float spacing;  /* of the fine grids */
+    float coarse_spacing;
     grid_list fine;
     uint64_t fine_probes;
 } planner;
 
-static bool has_upright_cut(const kiln_probe_cell *cell, uint32_t link) {
-    while (link_kind(link) == KILN_LINK_CUT) {
-        const kiln_probe_cut *cut = &cell->cuts[link_place(link)];
-        if (!is_floor(v3_unit(cut_normal(cut))))
-            return true;
-        link = link_kind(cut->in_front) == KILN_LINK_CUT ? cut->in_front : cut->behind;
-    }
-    return false;
+/* Among its first few. */
+static bool has_upright_cut(const kiln_probe_cell *cell, uint32_t link, uint32_t depth) {
+    if (link_kind(link) != KILN_LINK_CUT || !depth)
+        return false;
+    const kiln_probe_cut *cut = &cell->cuts[link_place(link)];
+    return !is_floor(v3_unit(cut_normal(cut))) || has_upright_cut(cell, cut->behind, depth - 1) ||
+           has_upright_cut(cell, cut->in_front, depth - 1);
 }
 
 /* A grid needs many probes at a wall, even where the light is so even that the tree needs few. */
@@ -43,7 +44,7 @@ static bool list_voxels(planner *p, const tree_cube *cube) {
     if (link_kind(cube->link) == KILN_LINK_NONE || !bounds_meet(&box, &cube->box))
         return true;
     if (!is_brick(cube)) {
-        if (bounds_size(cube->box).x > 1.5f * p->spacing && !has_upright_cut(cube->cell, cube->link))
+        if (bounds_size(cube->box).x > 1.5f * p->spacing && !has_upright_cut(cube->cell, cube->link, MOST_FLOORS))
             return true;
         bounds *added = ARENA_APPEND(p->scratch, p->voxels, p->voxel_count, p->err);
         if (added)
@@ -72,6 +73,15 @@ static kiln_probe_grid grid_over(bounds box, float spacing) {
     grid.count = count <= GRID_PROBES ? (uint32_t)count : UINT32_MAX;
     return grid;
 }
+
+static kiln_probe_grid widened_grid_over(bounds box, float least_spacing) {
+    kiln_probe_grid grid = grid_over(box, least_spacing);
+    while (grid.count == UINT32_MAX)
+        grid = grid_over(box, grid.spacing * WIDENING);
+    return grid;
+}
+
+static bool is_much_finer(float spacing, float other) { return 1.5f * spacing < other; }
 
 static uint32_t bin_of(bounds voxel, bounds box, uint32_t axis) {
     float share = v3_axis(v3_sub(bounds_middle(voxel), box.min), axis) / v3_axis(bounds_size(box), axis);
@@ -112,10 +122,11 @@ static kiln_probe_grid fine_grid_over(const planner *p, const bounds *voxels, ui
 }
 
 static bool cover(planner *p, bounds *voxels, uint32_t count) {
-    if (count < LEAST_VOXELS)
+    bounds box = box_around(voxels, count);
+    if (v3_largest(bounds_size(box)) < LEAST_SPAN * p->spacing)
         return true;
     kiln_probe_grid grid = fine_grid_over(p, voxels, count);
-    uint32_t before = part_voxels(voxels, count, box_around(voxels, count)), after = count - before;
+    uint32_t before = part_voxels(voxels, count, box), after = count - before;
     if (before && after) {
         float parted =
             (float)fine_grid_over(p, voxels, before).count + (float)fine_grid_over(p, voxels + before, after).count;
@@ -123,6 +134,8 @@ static bool cover(planner *p, bounds *voxels, uint32_t count) {
             return cover(p, voxels, before) && cover(p, voxels + before, after);
     }
     if (grid.count == UINT32_MAX)
+        grid = widened_grid_over(bounds_grown(box, p->spacing), p->spacing);
+    if (!is_much_finer(grid.spacing, p->coarse_spacing))
         return true;
     kiln_probe_grid *added = ARENA_APPEND(p->scratch, p->fine.items, p->fine.count, p->err);
     if (added)
@@ -132,9 +145,9 @@ static bool cover(planner *p, bounds *voxels, uint32_t count) {
 }
 
 /* None, if they would be little finer than the coarse one. */
-static bool plan_fine_grids(planner *p, float coarse_spacing) {
+static bool plan_fine_grids(planner *p) {
     uint64_t most_probes = MIN(MAX(probe_count_of(p->volume), 2 * GRID_PROBES), MOST_FINE_PROBES);
-    for (; 1.5f * p->spacing < coarse_spacing; p->spacing *= WIDENING) {
+    for (; is_much_finer(p->spacing, p->coarse_spacing); p->spacing *= WIDENING) {
         if (!cover(p, p->voxels, p->voxel_count))
             return false;
         if (p->fine.count <= MOST_FINE_GRIDS && p->fine_probes <= most_probes)
@@ -148,10 +161,9 @@ static bool plan(planner *p, arena *memory, grid_list *grids) {
     tree_cube top = tree_top(p->volume->tree);
     bounds box = volume_box(p->volume);
     p->spacing = clampf(v3_largest(bounds_size(box)) / LEAST_STEPS, 1e-6f, SPACING);
-    kiln_probe_grid coarse = grid_over(box, p->spacing);
-    while (coarse.count == UINT32_MAX)
-        coarse = grid_over(box, coarse.spacing * WIDENING);
-    if (!list_voxels(p, &top) || !plan_fine_grids(p, coarse.spacing))
+    kiln_probe_grid coarse = widened_grid_over(box, p->spacing);
+    p->coarse_spacing = coarse.spacing;
+    if (!list_voxels(p, &top) || !plan_fine_grids(p))
         return false;
     *grids = (grid_list){1 + p->fine.count, ARENA_NEW(memory, kiln_probe_grid, 1 + p->fine.count, p->err)};
     for (uint32_t i = 0; grids->items && i < grids->count; i++)
