@@ -51,17 +51,18 @@ def test_a_sealed_box_is_dark_inside_and_bright_outside_in_godot(kiln_path, tmp_
     for normal in AXES:
         assert probes.light(turned(inside, rotation) + MIDDLE, normal).max() < 0.05
     around = probes.light(turned(outside, rotation) + MIDDLE)
-    assert around.min() > 0.45 and around.max() < 1.05
+    # A tetrahedron gives a far corner more weight than a trilinear blend, and beyond a wall that one may be dim.
+    assert np.percentile(around, 1) > 0.45 and around.min() > 0.25 and around.max() < 1.05
     anywhere = np.random.default_rng(2).uniform(-2.7, 2.7, (20000, 3))
     assert_allclose(probes.weights(anywhere)[1].sum(1), 1, atol=1e-3)
 
 
 @pytest.mark.parametrize("degrees", [0, 37])
-def test_bevys_grid_keeps_an_adaptive_volumes_sealed_box_dark(kiln_path, tmp_path, degrees):
+def test_bevys_grid_keeps_an_adaptive_volumes_sealed_box_dark(kiln, tmp_path, degrees):
     """Only a surface that faces a wall from less than a cell away gets what lights that wall's other side."""
     rotation = turn((1, 2, 3), degrees)
     write_scene(tmp_path, sealed_box(0.1, rotation), even_sky(1) + VOLUMES["adaptive"], samples=4)
-    bake_and_export(kiln_path, tmp_path, "bevy")
+    bake_and_export(kiln.path, tmp_path, "bevy")
     volumes = read_manifest(tmp_path / "baked")["volumes"]
     diagonal = np.linalg.norm(np.divide(volumes[0]["size"], volumes[0]["resolution"]))
 
@@ -73,6 +74,9 @@ def test_bevys_grid_keeps_an_adaptive_volumes_sealed_box_dark(kiln_path, tmp_pat
         on_far_wall = places[places @ normal < 0.06 - HALF @ abs(normal)]
         assert light(on_far_wall * np.where(normal, 1, 0.5), normal).max() < 0.05
         assert light(np.zeros((1, 3)), normal).max() < 0.05
-        assert_allclose(light(np.array([(HALF + 0.1 + diagonal) * normal]), normal), 1, atol=0.1)
+        clear = (HALF + 0.1 + diagonal) * normal
+        at, facing = (",".join(map(str, v)) for v in (turned(clear, rotation) + MIDDLE, turned(normal, rotation)))
+        baked = kiln("sample", "tmp/out", "--at", at, "--normal", facing, "--hour", 12).stdout.split()
+        assert_allclose(np.pi * light(clear[None], normal)[0], np.array(baked, float), rtol=0.1)
         outer_face = np.array([(HALF + 0.1) * normal])
         assert light(outer_face, normal).min() > 0.1
