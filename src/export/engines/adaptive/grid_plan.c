@@ -147,12 +147,13 @@ static bool cover(planner *p, bounds *voxels, uint32_t count) {
 /* None, if they would be little finer than the coarse one. */
 static bool plan_fine_grids(planner *p) {
     uint64_t most_probes = MIN(MAX(probe_count_of(p->volume), 2 * GRID_PROBES), MOST_FINE_PROBES);
-    for (; is_much_finer(p->spacing, p->coarse_spacing); p->spacing *= WIDENING) {
+    while (is_much_finer(p->spacing, p->coarse_spacing)) {
         if (!cover(p, p->voxels, p->voxel_count))
             return false;
         if (p->fine.count <= MOST_FINE_GRIDS && p->fine_probes <= most_probes)
             break;
         p->fine = (grid_list){0}, p->fine_probes = 0;
+        p->spacing *= WIDENING;
     }
     return true;
 }

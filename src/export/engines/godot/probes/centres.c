@@ -31,6 +31,10 @@ static placed_box place_box(bounds own, const transform *placement) {
 static float brightness_of(const light_sample *s) { return luminance(v3_from(s->lanes + SLOPE_LANES)); }
 static bool is_black(const light_sample *s) { return brightness_of(s) < BLACK_LEVEL; }
 
+static bool is_black_room(const signed_tree *tree, light_sample *s) {
+    return is_black(s) && !sample_is_in_nook(tree, s, SLOPE_LANES + 1);
+}
+
 static uint32_t most_alike_probe(const signed_tree *tree, const light_sample *s) {
     uint32_t best = s->probes[0];
     float least = INFINITY;
@@ -51,7 +55,7 @@ static uint32_t sample_faces(const signed_tree *tree, const placed_box *box, uin
         light_sample s;
         if (!(axes >> side / 2 & 1) ||
             !sample_tree(tree, v3_madd(v3_add(box->middle, outward), v3_unit(outward), CLEARANCE), &s) ||
-            (is_black(&s) && (axes == 7 || sample_is_in_nook(tree, &s, SLOPE_LANES + 1))))
+            (is_black(&s) && (axes == 7 || !is_black_room(tree, &s))))
             continue;
         uint32_t place = count++;
         for (; place && brightness_of(&s) < brightness_of(&found[place - 1]); place--)
@@ -70,10 +74,11 @@ static bool choose_probe(const signed_tree *tree, const placed_box *box, uint32_
         sides[axis] = 2 * v3_length(box->half_sides[axis]);
         thin = sides[axis] < sides[thin] ? axis : thin;
     }
-    bool is_slab = sides[thin] <= SLAB_SHARE * minf(sides[(thin + 1) % 3], sides[(thin + 2) % 3]);
+    bool is_thick = sides[thin] > THICKEST;
+    bool is_slab = !is_thick && sides[thin] <= SLAB_SHARE * minf(sides[(thin + 1) % 3], sides[(thin + 2) % 3]);
     light_sample own, faces[SIDES];
-    if (sides[thin] > THICKEST || sides[thin] < THINNEST ||
-        (!is_slab && sample_tree(tree, box->middle, &own) && !is_black(&own)))
+    bool has_zone = sample_tree(tree, box->middle, &own), is_unlit = !has_zone || is_black(&own);
+    if (sides[thin] < THINNEST || (!is_slab && !is_unlit) || (is_thick && has_zone && is_black_room(tree, &own)))
         return false;
     uint32_t count = sample_faces(tree, box, is_slab ? 1u << thin : 7, faces);
     if (count)
