@@ -130,7 +130,7 @@ static bool resample_layer(resampler *r, uint32_t layer, kiln_probe_lobes *lobes
     return report_poll(r->callbacks, r->err);
 }
 
-/* As in any dense volume, a light keeps the probes that it reaches; and an emitter layer all, but no harmonics. */
+/* As in any dense volume, a light keeps the probes that it reaches; and an emitter layer all. */
 static bool keep_light(resampler *r, kiln_probe_lobes *lobes, kiln_probe_harmonics *harmonics, uint32_t *blocks,
                        kiln_light *light) {
     uint32_t count = 0;
@@ -141,8 +141,7 @@ static bool keep_light(resampler *r, kiln_probe_lobes *lobes, kiln_probe_harmoni
     light->block_count = count;
     return (light->blocks = arena_copy(r->memory, blocks, count * sizeof *blocks, r->err)) &&
            (light->lobes = arena_copy(r->memory, lobes, count * sizeof *lobes, r->err)) &&
-           (light->is_emitter_layer ||
-            (light->harmonics = arena_copy(r->memory, harmonics, count * sizeof *harmonics, r->err)));
+           (light->harmonics = arena_copy(r->memory, harmonics, count * sizeof *harmonics, r->err));
 }
 
 static void add_scaled(float *sums, const float *values, size_t count, float scale) {
