@@ -8,11 +8,11 @@
 #define FLAT_IN_UNITS T("LF",0.03)
 #define LEAST_CURVED T("LC",0.4)
 /* How far a curved wall may stray from its plane: the lesser of the first two, but on land, in sides, the third. */
-#define CURVE_IN_SIDES T("CD",0.2)
-#define CURVE_IN_UNITS T("CA",0.08)
+#define CURVE_IN_SIDES T("CD",0.22)
+#define CURVE_IN_UNITS T("CA",0.07)
 static const float LAND_CURVE = 0.03f;
 #define CURVE_COSINE T("CC",0.5)
-#define FLAT_SHARE T("FSH",0.3) /* a wall with that much of it on one plane is flat, and the rest is trim */
+#define FLAT_SHARE T("FSH",0.45) /* a wall with that much of it on one plane is flat, and the rest is trim */
 enum { MARKS_OF_SMALL = 64, CANDIDATES = 8 };
 
 void walls_start(wall_finder *w, const octree *tree, const voxel *v) {
@@ -176,7 +176,7 @@ static void divide_all(wall_finder *w, uint32_t regions) {
 void walls_finish(wall_finder *w) {
     float least_flat = w->least_flat, least_curved = w->least_curved;
     w->least_flat = w->least_curved = 0;
-    divide_all(w, (uint32_t)T("FR",8));
+    divide_all(w, (uint32_t)T("FR",10));
     w->least_flat = least_flat, w->least_curved = least_curved;
     if (!w->is_complete)
         divide_all(w, MOST_ZONES);

@@ -3,9 +3,9 @@
 
 /* Errors are relative, and squared. */
 #define TOLERANCE T("TOL",0.0015)
-#define ROUGH_SHARE T("RS",0.01) /* of what differs from sample to sample: noise, but also detail that a split finds */
-#define OUTDOORS T("OUT",0.12)
-#define AIR_SHARE T("AIR",0.3) /* a voxel's air counts as this much of its face's area */
+#define ROUGH_SHARE T("RS",0.015) /* of what differs from sample to sample: noise, but also detail that a split finds */
+#define OUTDOORS T("OUT",0.1)
+#define AIR_SHARE T("AIR",0.45) /* a voxel's air counts as this much of its face's area */
 static const float GREATEST_MISS = 1.5f;
 enum { LANES = 8, BINS = 8 * 6, LEAST_AIR_SAMPLES = 2 };
 
@@ -19,12 +19,16 @@ static float importance_of(const voxel *v, const light_sample *s) {
     return s->sees_backs && v->has_void ? 0 : s->is_behind ? T("BA",0.01) : s->sees_sky ? OUTDOORS : 1;
 }
 
-float seen_area(const octree *tree, const voxel *v, float outdoors) {
+static float area_per_sample(const octree *tree, const voxel *v) { return squared(side_in_units(tree, v)) / v->density; }
+
+seen_areas seen_area(const octree *tree, const voxel *v) {
     const sample_list *list = &v->samples[ON_SURFACE];
-    float seen = 0;
-    for (uint32_t i = 0; i < list->count; i++)
-        seen += importance_of(v, &list->items[i]) * (list->items[i].sees_sky ? outdoors : 1);
-    return list->count ? seen / v->density * squared(voxel_side(tree, v) / tree->shape.unit) : 0;
+    seen_areas seen = {0};
+    for (const light_sample *s = list->items; s < list->items + list->count; s++) {
+        float own = importance_of(v, s) * area_per_sample(tree, v);
+        seen.all += own, seen.indoors += s->sees_sky ? 0 : own;
+    }
+    return seen;
 }
 
 static uint32_t bin_of(vec3 point, vec3 normal) {
@@ -76,7 +80,7 @@ static float blur_of(const fitting *f, const voxel *v) {
         darkest = lanes_min(mean, darkest), brightest = lanes_max(mean, brightest);
     }
     lanes4 contrast = lanes_max((brightest - darkest) / (brightest + f->dim), lanes_all(0));
-    return squared(maxf(maxf(contrast[0], contrast[1]), maxf(contrast[2], contrast[3]))) * maxf(slack - T("SS",0.03), 0) * T("SG",1);
+    return squared(maxf(maxf(contrast[0], contrast[1]), maxf(contrast[2], contrast[3]))) * maxf(slack - T("SS",0.03), 0) * T("SG",0.6);
 }
 
 VECTOR_CLONES static void measure_leaf(const fitting *f, uint32_t place, size_t first_lane, leaf_errors *errors) {
@@ -140,9 +144,9 @@ static void judge_leaf(const octree *tree, voxel *v, const leaf_errors *errors, 
         air_area += importance_of(v, &air->items[i]) * AIR_SHARE * squared(voxel_side(tree, v) / tree->shape.unit) / (float)air->count;
     v->lit_zones = errors->lit_zones;
     v->has_dark_room = errors->dark_air > 0 || (v->has_dark_room && T("DR",1));
-    v->has_void = errors->backs ? errors->lit_backs < T("LB",0.08) * errors->backs : v->has_void;
+    v->has_void = errors->backs ? errors->lit_backs < T("LB",0.05) * errors->backs : v->has_void;
     v->noise = over_lanes(errors->all, lanes);
-    float area = seen_area(tree, v, 1), whole = (float)v->samples[ON_SURFACE].count / v->density * squared(voxel_side(tree, v) / tree->shape.unit);
+    float area = seen_area(tree, v).all, whole = (float)v->samples[ON_SURFACE].count / v->density * squared(voxel_side(tree, v) / tree->shape.unit);
     float on_surfaces = (over_lanes(errors->smooth, lanes) + ROUGH_SHARE * v->noise) * whole - TOLERANCE * area;
     v->noise *= whole / (area + 1e-20f);
     float

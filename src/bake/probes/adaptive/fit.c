@@ -6,10 +6,10 @@
 #include "base/sort.h"
 #include "tune.h"
 
-#define SMOOTHING T("SM",0.7) /* how many samples' worth each zone pulls its corners together with */
+#define SMOOTHING T("SM",2) /* how many samples' worth each zone pulls its corners together with */
 #define OVERSHOOT T("OV",1.4) /* below 2, steps still converge */
 static const float BLACK_SHARE = 0.002f;
-#define DIM_SHARE T("DIM",0.07)
+#define DIM_SHARE T("DIM",0.06)
  /* of the median light, and of the mean */
 static const float TRACE_OF_PULL = 1e-3f; /* so that the first step gives every probe some light */
 enum { GROUPS = 8 * KILN_TREE_MOST_DEPTH, BLOCK_SIDE = 8, DIM_SAMPLES = 2048 };
@@ -117,7 +117,7 @@ static void find_dim(fitting *f) {
 
 static inline lanes4 relative_weight(const fitting *f, lanes4 light) {
     lanes4 share = f->dim / (level_of_lanes(f, light) + f->dim);
-    return share * (share + T("PW",0.15));
+    return share * (share + T("PW",0.25));
 }
 
 static inline lanes4 counted_weight(const fitting *f, const voxel *v, const light_sample *s, lanes4 light) {
@@ -286,7 +286,7 @@ static inline void move_probe(irradiance_terms *value, pull *p, step_kind step, 
     lanes4 least = value->terms[0] / T("ML",3), most = lanes_all(INFINITY);
     for (int k = 0; k < TERMS; k++) {
         value->terms[k] = lanes_min(lanes_max(value->terms[k] + stride * change.terms[k], least), most);
-        most = (k < 3 ? T("M1",2.2) : T("M2",1.5)) * value->terms[0], least = -most;
+        most = (k < 3 ? T("M1",3.5) : T("M2",3.5)) * value->terms[0], least = -most;
     }
 }
 
@@ -339,7 +339,7 @@ bool fit_probes(fitting *f, const lane_mix *mix, uint32_t steps, kiln_error *err
     for (uint32_t i = 0; i < steps; i++) {
         if (!report_poll(f->light->owner->run->callbacks, err))
             return false;
-        take_step(f, FULL_STEP, mixf(OVERSHOOT, T("OE",0.6), squared((float)(i + 1) / (float)steps)));
+        take_step(f, FULL_STEP, mixf(OVERSHOOT, T("OE",0.7), squared((float)(i + 1) / (float)steps)));
     }
     return true;
 }

@@ -42,7 +42,7 @@ static inline lanes4 level_of_lanes(const fitting *f, lanes4 light) {
 
 /* Where a sample lies in a void. It is then all but left out, so that it does not darken what shares its probes. */
 static inline lane_bits in_void(const fitting *f, const voxel *v, const light_sample *s, lanes4 light) {
-    return level_of_lanes(f, light) < f->dim * (s->sees_backs ? T("VOID",0.15) : v->has_void && !v->has_dark_room && !v->is_exact ? T("VF",0.01) : -1);
+    return level_of_lanes(f, light) < f->dim * (s->sees_backs ? T("VOID",0.15) : v->has_void && !v->has_dark_room && !v->is_exact ? T("VF",0.02) : -1);
 }
 
 /* The probes at a zone's corners. */

@@ -78,6 +78,7 @@ voxel *octree_find(const octree *tree, const uint32_t at[3], uint32_t level);
 bool octree_leaves(const octree *tree, arena *memory, voxel_list *leaves, kiln_error *err);
 
 static inline float voxel_side(const octree *tree, const voxel *v) { return tree->shape.side / (float)(1u << v->level); }
+static inline float side_in_units(const octree *tree, const voxel *v) { return voxel_side(tree, v) / tree->shape.unit; }
 dvec3 voxel_middle(const octree *tree, const voxel *v);
 /* What it has of the volume's box, in sides from its middle. Its min is above its max if that is nothing. */
 bounds voxel_room(const octree *tree, const voxel *v);

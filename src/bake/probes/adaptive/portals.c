@@ -103,6 +103,6 @@ void find_portals(const octree *tree, const voxel *v, const wall_finder *walls, 
     found->slivers = 0;
     for (uint32_t i = 0; i < walls->region_count; i++) {
         found->middles[i] = v3_scale(found->middles[i], 1 / maxf(found->weights[i], 1e-20f));
-        found->slivers |= (uint32_t)(clearance_of(&s, found->middles[i]) < T("SL",1) * s.crack) << i;
+        found->slivers |= (uint32_t)(clearance_of(&s, found->middles[i]) < T("SL",0.8) * s.crack) << i;
     }
 }

@@ -1,7 +1,7 @@
 #include "bake/probes/adaptive/probe_light.h"
 #include "tune.h"
 
-#define STEPS (uint32_t)T("FS",10)
+#define STEPS (uint32_t)T("FS",16)
 
 static vec3 mean_of(const fitting *f, uint32_t probe) {
     lanes4 mean = f->values[probe].terms[0];

@@ -7,7 +7,9 @@ typedef struct refinement {
     octree tree;
     sample_light light;
     uint32_t fewest_voxels; /* those that geometry alone called for */
-    double seen_area;
+    uint32_t round;
+    float crowding;     /* what multiplies this round's samples */
+    double indoor_area; /* in units squared */
     bool is_out_of_budget;
 } refinement;
 

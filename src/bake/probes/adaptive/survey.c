@@ -198,16 +198,16 @@ static void rename_link(uint32_t *link, const uint32_t *links) {
 /* A region that no sample can stand in is the inside of a solid. The rest make a zone wherever portals join them. */
 static void form_zones(const inquiry *in, const bool *is_open) {
     voxel *v = in->v;
-    uint32_t live = 0, links[MOST_ZONES] = {0}, counts[SAMPLE_KINDS][MOST_ZONES] = {0};
+    uint32_t live = 0, links[MOST_ZONES] = {0}, counts[SAMPLE_KINDS][MOST_ZONES] = {0}, fronts[MOST_ZONES] = {0};
     for (uint32_t kind = 0; kind < SAMPLE_KINDS; kind++)
         for (uint32_t i = 0, link; i < v->samples[kind].count; i++)
             if (!(in->drops_voids && v->samples[kind].items[i].sees_backs) && (link = voxel_link_of(v, &v->samples[kind].items[i], kind)))
-                counts[kind][link_place(link)]++;
+                counts[kind][link_place(link)]++, fronts[link_place(link)] += !v->samples[kind].items[i].sees_backs;
     for (uint32_t region = 0; region < in->region_count; region++)
         live |= (uint32_t)(counts[IN_AIR][region] || counts[ON_SURFACE][region]) << region;
-    for (uint32_t i = 0; !v->is_exact && i < in->count; i++) { /* a few may have strayed over a curved cut */
+    for (uint32_t i = 0; i < in->count; i++) { /* a few may have strayed over a curved cut */
         uint32_t region = in->questions[i].regions[0];
-        if (in->questions[i].kind == IS_OPEN_MIDDLE && !is_open[i] && !counts[IN_AIR][region] && counts[ON_SURFACE][region] < T("ST",0.15) * (float)v->samples[ON_SURFACE].count)
+        if (in->questions[i].kind == IS_OPEN_MIDDLE && !is_open[i] && !counts[IN_AIR][region] && fronts[region] <= (v->is_exact ? 0 : T("ST",0.2) * (float)v->samples[ON_SURFACE].count))
             live &= ~(1u << region);
     }
     uint8_t parents[MOST_ZONES];
