@@ -100,8 +100,8 @@ static bool compute_unit(worker *w, uint32_t unit, const char *path, kiln_error 
 
 static bool do_unit(worker *w, uint32_t unit, kiln_error *err) {
     arena scratch = {0};
-    const char *path =
-        arena_format(&scratch, err, "%s/%.*s-%u%s", w->folder, CUT_DIGITS, w->cut.hex, unit, w->list->trial ? TRIAL_SUFFIX : UNIT_SUFFIX);
+    const char *path = arena_format(&scratch, err, "%s/%.*s-%u%s", w->folder, CUT_DIGITS, w->cut.hex, unit,
+                                    w->list->trial ? TRIAL_SUFFIX : UNIT_SUFFIX);
     byte_span kept;
     bool found = path && sealed_read(&scratch, path, &kept) &&
                  (w->list->bytes_used ? kept.size <= w->list->result_bytes : kept.size == w->list->result_bytes);
@@ -123,7 +123,8 @@ static bool do_share(worker *w, kiln_error *err) {
     bool ok = report_progress(to, list->task, list->progress_before, err);
     for (uint64_t unit = (w->run->desc->shard + offset) % shards; ok && unit < list->unit_count; unit += shards)
         ok = do_unit(w, (uint32_t)unit, err) &&
-             report_progress(to, list->task, list->progress_before + own_share * (double)(unit + 1) / list->unit_count, err);
+             report_progress(to, list->task, list->progress_before + own_share * (double)(unit + 1) / list->unit_count,
+                             err);
     if (ok && !list->trial && (w->reused || w->is_shard))
         report(to, KILN_MESSAGE_NOTE, "%s: of %u units, %u were computed and %u reused", list->task, list->unit_count,
                w->computed, w->reused);
@@ -131,7 +132,8 @@ static bool do_share(worker *w, kiln_error *err) {
 }
 
 work_outcome work_run(bake_run *run, const work_list *list, kiln_error *err) {
-    worker w = {run, list, .cut = cut_of(run, list), .is_shard = run->desc->shard_count && !list->trial, .started = clock_seconds() - list->seconds_before};
+    worker w = {run, list, .cut = cut_of(run, list), .is_shard = run->desc->shard_count && !list->trial,
+                .started = clock_seconds() - list->seconds_before};
     w.folder = kept_work_folder(run, list->key, &w.memory, err);
     bool ok = w.folder && plan_saving(&w, err) && (w.result = arena_alloc(&w.memory, list->result_bytes, 1, err));
     if (run->hardware)

@@ -2,14 +2,15 @@
 
 #include "bake/probes/rounds.h"
 
-enum { PROBE_EXCESS = 3 }; /* further rounds, and shared bounces */
+enum { PROBE_EXCESS = 3 };         /* further rounds, and shared bounces */
 enum { ADAPTIVE_PATHS = 1 << 19 }; /* for each of the `samples`, in a room or two */
 
 double likely_paths(const recipe *r) {
     double elements = 0;
     for (uint32_t i = 0; i < r->volumes.count; i++) {
         const uint32_t *dims = r->volumes.items[i].dims;
-        elements += dims[0] ? (double)PROBE_EXCESS * PROBE_RAYS_PER_SAMPLE * dims[0] * dims[1] * dims[2] : ADAPTIVE_PATHS;
+        elements +=
+            dims[0] ? (double)PROBE_EXCESS * PROBE_RAYS_PER_SAMPLE * dims[0] * dims[1] * dims[2] : ADAPTIVE_PATHS;
     }
     for (uint32_t i = 0; i < r->reflection.count; i++)
         elements += 6 * pow(r->reflection.items[i].resolution, 2);

@@ -23,7 +23,8 @@ static double baking_bytes_per_voxel(const volume_plan *p) {
 static bool plan_adaptive(bake_job *job, kiln_error *err) {
     const volume_table *table = &job->run->recipe->volumes.items[job->number];
     volume_plan *p = job->plan;
-    if (!run_world(job->run, err) || !extent_find(job->run->scene, table, &job->run->memory, &p->part_boxes, &p->shape, err))
+    if (!run_world(job->run, err) ||
+        !extent_find(job->run->scene, table, &job->run->memory, &p->part_boxes, &p->shape, err))
         return false;
     v3_store(p->shape.box.min, p->desc.grid.min), v3_store(p->shape.box.max, p->desc.grid.max);
     p->desc.grid.spacing = p->shape.unit / 2;
@@ -41,9 +42,19 @@ static bool describe_volume(bake_job *job, kiln_probes *v, kiln_error *err) {
     const volume_plan *p = job->plan;
     const probe_volume_desc *d = &p->desc;
     kiln_light *lights = ARENA_NEW(&job->memory, kiln_light, p->job.layer_count, err);
-    *v = (kiln_probes){PROBE_TREE_SCHEMA, d->sample_count, d->seed, d->grid, d->anchor_count, d->anchors,
-                       .emitter_scales = d->emitter_scales, .emitters_direct = d->emitters_direct, .direct_sun = d->direct_sun,
-                       .light_count = p->job.layer_count, .mixed_count = d->mixed_count, .lights = lights, .mixed = d->mixed};
+    *v = (kiln_probes){PROBE_TREE_SCHEMA,
+                       d->sample_count,
+                       d->seed,
+                       d->grid,
+                       d->anchor_count,
+                       d->anchors,
+                       .emitter_scales = d->emitter_scales,
+                       .emitters_direct = d->emitters_direct,
+                       .direct_sun = d->direct_sun,
+                       .light_count = p->job.layer_count,
+                       .mixed_count = d->mixed_count,
+                       .lights = lights,
+                       .mixed = d->mixed};
     return lights && memcpy(lights, p->layers.lights, p->layers.count * sizeof *lights);
 }
 
@@ -70,17 +81,19 @@ static bool pack_volume(bake_job *job, kiln_error *err) {
     stored_light light = {0};
     arena_release(&b->packed);
     b->packed = (arena){0};
-    bool ok = lattice_build(tree, &l, err) && fit_start(&f, tree, &l, &b->refined.light, err) && store_light(&f, &light, err);
+    bool ok =
+        lattice_build(tree, &l, err) && fit_start(&f, tree, &l, &b->refined.light, err) && store_light(&f, &light, err);
     arena_release(&f.memory);
-    ok = ok && job_check_brightness(job, light.clipped, err) && pack_cells(tree, &l, &light, &b->packed, &b->volume, err) &&
-         count_settled(b, &l, &light.memory, err);
+    ok = ok && job_check_brightness(job, light.clipped, err) &&
+         pack_cells(tree, &l, &light, &b->packed, &b->volume, err) && count_settled(b, &l, &light.memory, err);
     arena_release(&light.memory);
     arena_release(&l.memory);
     if (!ok)
         return false;
     const kiln_probes *v = &b->volume;
     b->bytes = MANIFEST_BYTES + (double)v->tree->brick_count * sizeof(kiln_probe_brick) +
-               (LISTING_BYTES + 32.0 * v->anchor_count) * (1 + v->light_count) + LISTING_BYTES * (v->mixed_count + v->tree->cell_count);
+               (LISTING_BYTES + 32.0 * v->anchor_count) * (1 + v->light_count) +
+               LISTING_BYTES * (v->mixed_count + v->tree->cell_count);
     for (uint32_t i = 0; i < v->tree->cell_count; i++)
         b->bytes += (double)v->tree->cells[i].bytes;
     return true;
@@ -110,7 +123,8 @@ static work_outcome run_adaptive(bake_job *job, kiln_error *err) {
     const volume_plan *p = job->plan;
     const world *scene = job->run->scene;
     b->refined.light = (sample_light){.owner = job, .plan = p, .started = clock_seconds()};
-    tracer *t = run_tracer_at(job->run, origin_for_box(scene, dvec3_from(p->shape.box.min), dvec3_from(p->shape.box.max)), err);
+    tracer *t =
+        run_tracer_at(job->run, origin_for_box(scene, dvec3_from(p->shape.box.min), dvec3_from(p->shape.box.max)), err);
     if (!t || !tracer_set_lighting(t, &p->light, err) || !describe_volume(job, &b->volume, err) ||
         !octree_start(&b->refined.tree, scene, p->shape, p->part_boxes, err))
         return WORK_FAILED;
@@ -135,7 +149,8 @@ static void summarise_adaptive(const bake_job *job) {
            b->refined.is_out_of_budget ? ", and a larger budget would refine the rest" : "", tree->cell_count,
            tree->cell_count == 1 ? "" : "s", size_text_of(b->bytes).text, job->seconds);
     if (!probes)
-        report(job->run->callbacks, KILN_MESSAGE_WARNING, "all of \"%s\" is inside a solid or under the ground", job->name);
+        report(job->run->callbacks, KILN_MESSAGE_WARNING, "all of \"%s\" is inside a solid or under the ground",
+               job->name);
 }
 
 static void end_adaptive(bake_job *job) {

@@ -15,12 +15,12 @@ typedef struct packer {
     const kiln_probes *volume;
     arena *memory, scratch;
     kiln_error *err;
-    uint32_t *fillers;        /* per voxel: 1 more than the probe that lights a leaf without zones, or 0 */
-    uint32_t *links;          /* per voxel: the index's link to a cell's root, or 0 */
-    voxel_list waiting;       /* subtrees */
-    uint32_t *stamps, stamp;  /* per probe: the last count that met it */
-    uint16_t *places;         /* per probe: in the cell at hand */
-    uint32_t *members;        /* the other way */
+    uint32_t *fillers;       /* per voxel: 1 more than the probe that lights a leaf without zones, or 0 */
+    uint32_t *links;         /* per voxel: the index's link to a cell's root, or 0 */
+    voxel_list waiting;      /* subtrees */
+    uint32_t *stamps, stamp; /* per probe: the last count that met it */
+    uint16_t *places;        /* per probe: in the cell at hand */
+    uint32_t *members;       /* the other way */
     uint32_t member_count, cell_count;
     kiln_probe_cell *cells;
     /* Of the cell at hand. */
@@ -37,7 +37,8 @@ static float brightness(const packer *p, uint32_t probe) {
     return sum[0] + sum[1] + sum[2];
 }
 
-/* A small voxel that seems all solid may still hold a crevice. It takes the darkest probe in the middle of its brick. */
+/* A small voxel that seems all solid may still hold a crevice. It takes the darkest probe in the middle of its brick.
+ */
 static void fill_children(const packer *p, const voxel *parent) {
     const voxel *all = p->tree->voxels;
     uint32_t filler = 0;
@@ -100,7 +101,9 @@ static bool is_void(const voxel *v, uint32_t zone) {
 /* The inside of a solid goes to what is beside it, and so needs no cut. */
 static uint32_t add_cuts(packer *p, const voxel *v, uint32_t link, uint32_t first_zone) {
     if (link_kind(link) != KILN_LINK_CUT)
-        return link && !is_void(v, link_place(link)) ? add_zone(p, p->probes->corners[v->first_zone + link_place(link)], first_zone) : KILN_LINK_NONE;
+        return link && !is_void(v, link_place(link))
+                   ? add_zone(p, p->probes->corners[v->first_zone + link_place(link)], first_zone)
+                   : KILN_LINK_NONE;
     kiln_probe_cut cut = v->cuts[link_place(link)];
     uint32_t place = p->cell.cut_count++;
     cut.behind = add_cuts(p, v, cut.behind, first_zone);
@@ -125,7 +128,8 @@ static uint32_t add_subtree(packer *p, uint32_t number) {
     const voxel *v = &p->tree->voxels[number];
     uint32_t filler = p->fillers[number] - 1;
     if (p->fillers[number])
-        return add_zone(p, (uint32_t[8]){filler, filler, filler, filler, filler, filler, filler, filler}, p->cell.zone_count);
+        return add_zone(p, (uint32_t[8]){filler, filler, filler, filler, filler, filler, filler, filler},
+                        p->cell.zone_count);
     if (!v->children)
         return add_cuts(p, v, v->link, p->cell.zone_count);
     uint32_t place = p->cell.brick_count++;
@@ -203,7 +207,9 @@ static bool divide(packer *p, uint32_t number) {
         if (v->end_zone > v->first_zone || p->fillers[number])
             p->waiting.items[p->waiting.count++] = number;
     }
-    uint32_t enough = !number ? 1 : voxel_side(p->tree, v) >= WIDE_VOXEL * p->tree->shape.unit ? ENOUGH_WHEN_WIDE : ENOUGH_PROBES;
+    uint32_t enough = !number                                                      ? 1
+                      : voxel_side(p->tree, v) >= WIDE_VOXEL * p->tree->shape.unit ? ENOUGH_WHEN_WIDE
+                                                                                   : ENOUGH_PROBES;
     if (number && 16 * (v->end_zone - v->first_zone) < enough)
         return true;
     p->stamp++, p->member_count = 0, p->cell = (kiln_probe_cell){0};
@@ -222,8 +228,8 @@ static uint32_t add_to_index(const packer *p, uint32_t number, kiln_probe_brick 
     return link_to(KILN_LINK_BRICK, place);
 }
 
-bool pack_cells(const octree *tree, const lattice *probes, const stored_light *light, arena *memory, kiln_probes *volume,
-                kiln_error *err) {
+bool pack_cells(const octree *tree, const lattice *probes, const stored_light *light, arena *memory,
+                kiln_probes *volume, kiln_error *err) {
     packer p = {tree, probes, light, volume, memory, .err = err};
     kiln_probe_tree *packed = ARENA_NEW(memory, kiln_probe_tree, 1, err);
     kiln_probe_brick *bricks = packed ? ARENA_NEW(memory, kiln_probe_brick, tree->count / 8, err) : NULL;
@@ -234,7 +240,11 @@ bool pack_cells(const octree *tree, const lattice *probes, const stored_light *l
               (p.places = ARENA_NEW(&p.scratch, uint16_t, probes->probe_count, err)) &&
               (p.members = ARENA_NEW(&p.scratch, uint32_t, probes->probe_count, err)) && divide(&p, 0);
     if (ok) {
-        *packed = (kiln_probe_tree){.side = tree->shape.side, .lift = tree->shape.lift, .cell_count = p.cell_count, .bricks = bricks, .cells = p.cells};
+        *packed = (kiln_probe_tree){.side = tree->shape.side,
+                                    .lift = tree->shape.lift,
+                                    .cell_count = p.cell_count,
+                                    .bricks = bricks,
+                                    .cells = p.cells};
         v3_store(tree->shape.origin, packed->origin);
         add_to_index(&p, 0, bricks, &packed->brick_count);
         volume->tree = packed;

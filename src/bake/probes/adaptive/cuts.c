@@ -1,22 +1,15 @@
 #include "bake/probes/adaptive/cuts.h"
-#include "tune.h"
 
-/* Each is the greater of an area in sides squared, and one in units squared. */
-#define LARGE_IN_SIDES 0.06f
-#define LARGE_IN_UNITS T("LT",0.04)
-#define FLAT_IN_SIDES 0.08f
-#define FLAT_IN_UNITS T("LF",0.03)
-#define LEAST_CURVED T("LC",0.4)
+/* Areas. Each is the greater of its two. */
+static const float LARGE_IN_SIDES = 0.06f, LARGE_IN_UNITS = 0.04f, FLAT_IN_SIDES = 0.08f, FLAT_IN_UNITS = 0.03f;
+static const float LEAST_CURVED = 0.4f;
 /* How far a curved wall may stray from its plane: the lesser of the first two, but on land, in sides, the third. */
-#define CURVE_IN_SIDES T("CD",0.22)
-#define CURVE_IN_UNITS T("CA",0.07)
-static const float LAND_CURVE = 0.03f;
-#define CURVE_COSINE T("CC",0.5)
-#define FLAT_SHARE T("FSH",0.45) /* a wall with that much of it on one plane is flat, and the rest is trim */
-enum { MARKS_OF_SMALL = 64, CANDIDATES = 8 };
+static const float CURVE_IN_SIDES = 0.22f, CURVE_IN_UNITS = 0.07f, LAND_CURVE = 0.03f, CURVE_COSINE = 0.5f;
+static const float FLAT_SHARE = 0.45f; /* a wall with that much of it on one plane is flat, and the rest is trim */
+enum { MARKS_OF_SMALL = 64, CANDIDATES = 8, FEW_REGIONS = 10 };
 
 void walls_start(wall_finder *w, const octree *tree, const voxel *v) {
-    float side = voxel_side(tree, v) / tree->shape.unit;
+    float side = side_in_units(tree, v);
     w->is_land = side > LARGEST_BUILT_VOXEL;
     w->step = v->content_count > MARKS_OF_SMALL ? v->area / MARKS_OF_SMALL : 0;
     w->due = w->step / 2;
@@ -71,7 +64,8 @@ static wall level_out(wall around, float least_depth, const mark *marks, uint32_
     float low = INFINITY, high = -INFINITY;
     for (const mark *m = marks; m < marks + count; m++)
         for (uint32_t i = lies_on(m, &around) ? 0 : m->outline.count; i < m->outline.count; i++)
-            low = minf(v3_dot(m->outline.corners[i], normal), low), high = maxf(v3_dot(m->outline.corners[i], normal), high);
+            low = minf(v3_dot(m->outline.corners[i], normal), low),
+            high = maxf(v3_dot(m->outline.corners[i], normal), high);
     return (wall){normal, (low + high) / 2, 0.6f * (high - low) + 2 * least_depth};
 }
 
@@ -99,7 +93,7 @@ static bool choose_wall(const wall_finder *finder, const mark *marks, uint32_t c
     for (const mark *m = marks; m < marks + count; m++) {
         bool is_due = (due -= m->weight) <= 0;
         due += is_due ? step * (floorf(-due / step) + 1) : 0;
-        wall candidate;
+        wall candidate = {0};
         float merit = is_due || (m->is_large && best == 0) ? try_wall(finder, marks, count, m, &candidate) : 0;
         if (merit > best)
             best = merit, *chosen = candidate;
@@ -123,7 +117,8 @@ static wall sunk(wall w, float flat_depth) {
 }
 
 /* Copies what the marks have on one side of a cut to `to`, and returns how many that makes. */
-static uint32_t take_side(wall_finder *finder, const mark *marks, uint32_t count, const kiln_probe_cut *cut, bool in_front, mark *to) {
+static uint32_t take_side(wall_finder *finder, const mark *marks, uint32_t count, const kiln_probe_cut *cut,
+                          bool in_front, mark *to) {
     mark *next = to;
     for (const mark *m = marks; m < marks + count; m++) {
         if (next == finder->marks + MARK_POOL) {
@@ -134,7 +129,8 @@ static uint32_t take_side(wall_finder *finder, const mark *marks, uint32_t count
         if (!convex_clip_to_side(&next->outline, cut, in_front))
             continue;
         if (memcmp(next->outline.corners, m->outline.corners, m->outline.count * sizeof(vec3)) != 0)
-            next->weight = m->weight * minf(convex_area(&next->outline) / (convex_area(&m->outline) + 1e-20f), 1) + 1e-12f;
+            next->weight =
+                m->weight * minf(convex_area(&next->outline) / (convex_area(&m->outline) + 1e-20f), 1) + 1e-12f;
         next++;
     }
     return (uint32_t)(next - to);
@@ -151,7 +147,8 @@ static uint32_t divide(wall_finder *finder, mark *marks, uint32_t count, uint32_
     uint32_t place = finder->cut_count++, before = finder->region_count;
     kiln_probe_cut *cut = &finder->cuts[place];
     *cut = cut_along(chosen);
-    kiln_probe_cut stored = finder->is_land && fabsf(chosen.normal.y) > 0.7f ? cut_along(sunk(chosen, finder->flat_depth)) : *cut;
+    kiln_probe_cut stored =
+        finder->is_land && fabsf(chosen.normal.y) > 0.7f ? cut_along(sunk(chosen, finder->flat_depth)) : *cut;
     mark *in_front = marks + count;
     uint32_t front_count = take_side(finder, marks, count, cut, true, in_front);
     uint32_t behind_count = take_side(finder, marks, count, cut, false, in_front + front_count);
@@ -176,7 +173,7 @@ static void divide_all(wall_finder *w, uint32_t regions) {
 void walls_finish(wall_finder *w) {
     float least_flat = w->least_flat, least_curved = w->least_curved;
     w->least_flat = w->least_curved = 0;
-    divide_all(w, (uint32_t)T("FR",10));
+    divide_all(w, FEW_REGIONS);
     w->least_flat = least_flat, w->least_curved = least_curved;
     if (!w->is_complete)
         divide_all(w, MOST_ZONES);

@@ -15,8 +15,8 @@ typedef struct mark {
 
 /* Lengths are in sides. */
 typedef struct wall_finder {
-    float step, due; /* the area between the marks of small triangles, and until the next */
-    float large;     /* the area of a triangle that gets a cut wherever it reaches */
+    float step, due;                /* the area between the marks of small triangles, and until the next */
+    float large;                    /* the area of a triangle that gets a cut wherever it reaches */
     float least_flat, least_curved; /* the areas of the smallest walls */
     float flat_depth, curve_depth;  /* how far walls may stray from their planes */
     bool is_land;

@@ -55,8 +55,9 @@ bool extent_find(const world *w, const volume_table *table, arena *memory, bound
                   .unit = minf(length / 4, 1), .is_wide = length > WIDE};
     float longest = v3_largest(bounds_size(e->box)), farthest = v3_largest(v3_max(v3_abs(e->box.min), e->box.max));
     if (longest > 3 * STRAY_DISTANCE)
-        return fail_at(err, table->source->where, "the box is %g long, and the limit is %g; split it into several volumes",
-                       longest, 3 * STRAY_DISTANCE);
+        return fail_at(err, table->source->where,
+                       "the box is %g long, and the limit is %g; split it into several volumes", longest,
+                       3 * STRAY_DISTANCE);
     e->lift = maxf(0.001f * e->unit, 2 * FLT_EPSILON * (farthest + 2 * longest));
     if (!(longest > 64 * e->lift))
         return fail_at(err, table->source->where,

@@ -1,10 +1,9 @@
 #include "bake/probes/adaptive/lattice.h"
 
+#include "base/growing.h"
 #include "unwrap/islands.h"
 
-#include "tune.h"
-#include <stdlib.h>
-
+static const float LEAST_OPENING = 1e-3f; /* of a face; less may be two voxels' cuts that do not quite meet */
 enum { BLOCK = 256, LEVELS = 32 };
 
 /* A corner of a zone, as 8 times the zone plus the corner, that lies on a larger voxel's zone. */
@@ -30,7 +29,7 @@ typedef struct border {
 
 static void note_opening(void *context, uint32_t other_zone, const convex *piece) {
     border *b = context;
-    if (convex_area(piece) > T("LA",1e-3) * squared(b->scale))
+    if (convex_area(piece) > LEAST_OPENING * squared(b->scale))
         b->open[b->zone] |= 1u << other_zone;
 }
 
@@ -43,30 +42,21 @@ static void cross_border(void *context, uint32_t zone, const convex *piece) {
     visit_pieces(b->other->cuts, b->other->link, &moved, note_opening, b);
 }
 
-static void add_contact(contact_list *list, contact added) {
-    if (list->count == list->capacity) {
-        uint32_t capacity = 2 * list->capacity + BLOCK;
-        contact *wider = realloc(list->items, capacity * sizeof *wider);
-        if ((list->failed |= !wider))
-            return;
-        list->items = wider, list->capacity = capacity;
-    }
-    list->items[list->count++] = added;
-}
-
 static void join_zones(const border *b, uint32_t own, uint32_t other, const linkage *linked, contact_list *contacts) {
     for (uint32_t k = 0; k < 8; k++) {
         if ((k >> b->side / 2 & 1) != b->side % 2)
             continue;
         vec3 p = v3_madd(b->offset, v3(k & 1 ? 0.5f : -0.5f, k & 2 ? 0.5f : -0.5f, k & 4 ? 0.5f : -0.5f), b->scale);
+        contact touch = {8 * own + k, other, b->other->level, p};
         if (v3_sum(v3_abs(p)) == 1.5f)
-            linkage_join(linked, 8 * own + k, 8 * other + (p.x > 0) + 2 * (p.y > 0) + 4 * (p.z > 0));
+            linkage_join(linked, 8 * own + k, 8 * other + octant_of(p));
         else
-            add_contact(contacts, (contact){8 * own + k, other, b->other->level, p});
+            contacts->failed |= !GROWING_ADD(contacts->items, contacts->count, contacts->capacity, touch);
     }
 }
 
-static void join_across(const octree *tree, const voxel *v, uint32_t side, const linkage *linked, contact_list *contacts) {
+static void join_across(const octree *tree, const voxel *v, uint32_t side, const linkage *linked,
+                        contact_list *contacts) {
     uint32_t at[3] = {v->at[0], v->at[1], v->at[2]};
     at[side / 2] += side % 2 ? 1 : UINT32_MAX;
     if (at[side / 2] >> v->level)
@@ -104,7 +94,7 @@ static uint32_t leaders_of(const contact *c, uint32_t leaders[4]) {
 }
 
 static bool list_by_zone(const contact *const *contacts, uint32_t count, lattice *l, kiln_error *err) {
-    if (!(l->hanging = ARENA_NEW(&l->memory, hanging_probe, l->hanging_count = count, err)) ||
+    if (!(l->hanging = ARENA_NEW(&l->memory, hanging_probe, count, err)) ||
         !(l->hanging_starts = ARENA_NEW(&l->memory, uint32_t, l->zone_count + 2, err)))
         return false;
     for (uint32_t i = 0; i < count; i++)
@@ -112,7 +102,8 @@ static bool list_by_zone(const contact *const *contacts, uint32_t count, lattice
     for (uint32_t zone = 0; zone < l->zone_count; zone++)
         l->hanging_starts[zone + 2] += l->hanging_starts[zone + 1];
     for (uint32_t i = 0; i < count; i++)
-        l->hanging[l->hanging_starts[contacts[i]->zone + 1]++] = (hanging_probe){contacts[i]->corner, contacts[i]->point};
+        l->hanging[l->hanging_starts[contacts[i]->zone + 1]++] =
+            (hanging_probe){contacts[i]->corner, contacts[i]->point};
     return true;
 }
 
@@ -127,7 +118,8 @@ static bool hang_probes(const contact_list *lists, uint32_t list_count, const li
         starts[i + 1] += starts[i];
     uint32_t count = starts[LEVELS], kept = 0;
     const contact **sorted = ARENA_NEW(scratch, const contact *, count, err);
-    uint32_t *hung_by = sorted ? ARENA_NEW(scratch, uint32_t, linked->count, err) : NULL; /* 1 more than a place there */
+    uint32_t *hung_by =
+        sorted ? ARENA_NEW(scratch, uint32_t, linked->count, err) : NULL; /* 1 more than a place there */
     if (!hung_by)
         return false;
     for (const contact_list *list = lists; list < lists + list_count; list++)
@@ -155,7 +147,7 @@ static void number_probes(lattice *l, const linkage *linked) {
     for (uint32_t i = 0; i < linked->count; i++)
         probes[i] = probes[i] == i ? l->probe_count++ : probes[probes[i]];
 #pragma omp parallel for
-    for (uint32_t i = 0; i < l->hanging_count; i++)
+    for (uint32_t i = 0; i < l->hanging_starts[l->zone_count]; i++)
         l->hanging[i].probe = probes[l->hanging[i].probe];
 }
 

@@ -13,7 +13,7 @@ typedef struct hanging_probe {
 typedef struct lattice {
     arena memory;
     voxel_list leaves;
-    uint32_t zone_count, probe_count, hanging_count;
+    uint32_t zone_count, probe_count;
     uint32_t (*corners)[8]; /* [zone] */
     /* Those that follow zone i are hanging[hanging_starts[i]] up to hanging[hanging_starts[i + 1]]. */
     hanging_probe *hanging;

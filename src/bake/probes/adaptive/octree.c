@@ -1,5 +1,6 @@
 #include "bake/probes/adaptive/octree.h"
 
+#include "base/growing.h"
 #include "base/memory_room.h"
 #include "scene/part_traits.h"
 
@@ -87,17 +88,7 @@ typedef struct heir {
     float whole_parts_area;
 } heir;
 
-static bool inherit(heir *h, content c) {
-    voxel *v = h->own;
-    if (v->content_count == h->capacity) {
-        content *wider = realloc(v->contents, (h->capacity = h->capacity / 2 * 3 + 4) * sizeof *wider);
-        if (!wider)
-            return false;
-        v->contents = wider;
-    }
-    v->contents[v->content_count++] = c;
-    return true;
-}
+static bool inherit(heir *h, content c) { return GROWING_ADD(h->own->contents, h->own->content_count, h->capacity, c); }
 
 static bool share_triangle(const frame *in, content c, heir heirs[8]) {
     facet f;
@@ -130,7 +121,8 @@ static bool share_part(const frame *in, uint32_t part, heir heirs[8]) {
     bounds box = {v3_scale(v3_add(tree->part_boxes[part].min, shift), in->scale),
                   v3_scale(v3_add(tree->part_boxes[part].max, shift), in->scale)};
     vec3 size = v3_scale(bounds_size(box), 2);
-    bool ok = true, stays_whole = v3_largest(size) < SMALL_PART && 0.5f / in->scale > LARGEST_BUILT_VOXEL * tree->shape.unit;
+    bool ok = true,
+         stays_whole = v3_largest(size) < SMALL_PART && 0.5f / in->scale > LARGEST_BUILT_VOXEL * tree->shape.unit;
     for (uint32_t i = 0; ok && !stays_whole && i < tree->scene->parts[part].geometry->triangle_count; i++)
         ok = share_triangle(in, (content){part, i}, heirs);
     for (heir *h = heirs; ok && stays_whole && h < heirs + 8; h++)
@@ -167,15 +159,14 @@ static bool share_contents(const octree *tree, const voxel *parent) {
     return ok;
 }
 
-static uint32_t octant_of(vec3 point) { return (point.x >= 0) + 2 * (point.y >= 0) + 4 * (point.z >= 0); }
-
 static bool share_samples(const octree *tree, const voxel *parent, uint32_t kind) {
     const sample_list *all = &parent->samples[kind];
     uint32_t counts[8] = {0};
     for (uint32_t i = 0; i < all->count; i++)
         counts[octant_of(all->items[i].point)]++;
     for (uint32_t i = 0; i < 8; i++)
-        if (counts[i] && !(tree->voxels[parent->children + i].samples[kind].items = malloc(counts[i] * sizeof *all->items)))
+        if (counts[i] &&
+            !(tree->voxels[parent->children + i].samples[kind].items = malloc(counts[i] * sizeof *all->items)))
             return false;
     for (uint32_t i = 0; i < all->count; i++) {
         light_sample sample = all->items[i];
@@ -217,9 +208,13 @@ bool octree_split(octree *tree, voxel_list leaves, kiln_error *err) {
         voxel *parent = &tree->voxels[leaves.items[i]];
         parent->children = tree->count + 8 * i;
         for (uint32_t k = 0; k < 8; k++)
-            tree->voxels[parent->children + k] = (voxel){
-                {2 * parent->at[0] + (k & 1), 2 * parent->at[1] + (k >> 1 & 1), 2 * parent->at[2] + (k >> 2)},
-                parent->level + 1, .density = parent->density / 4, .air_varies = parent->air_varies, .has_void = parent->has_void, .has_dark_room = parent->has_dark_room};
+            tree->voxels[parent->children + k] =
+                (voxel){{2 * parent->at[0] + (k & 1), 2 * parent->at[1] + (k >> 1 & 1), 2 * parent->at[2] + (k >> 2)},
+                        parent->level + 1,
+                        .density = parent->density / 4,
+                        .air_varies = parent->air_varies,
+                        .has_void = parent->has_void,
+                        .has_dark_room = parent->has_dark_room};
         ok = ok && share_contents(tree, parent) && share_samples(tree, parent, ON_SURFACE) &&
              share_samples(tree, parent, IN_AIR);
         empty_voxel(parent);
@@ -253,7 +248,6 @@ static void drop_last(octree *tree) {
     free(last->cuts);
 }
 
-
 voxel *octree_find(const octree *tree, const uint32_t at[3], uint32_t level) {
     voxel *v = tree->voxels;
     while (v->children && v->level < level) {
@@ -266,7 +260,8 @@ voxel *octree_find(const octree *tree, const uint32_t at[3], uint32_t level) {
 bool octree_shrink(octree *tree, uint32_t count, kiln_error *err) {
     while (tree->count > count) {
         const voxel *last = &tree->voxels[tree->count - 1];
-        voxel *parent = octree_find(tree, (uint32_t[]){last->at[0] / 2, last->at[1] / 2, last->at[2] / 2}, last->level - 1);
+        voxel *parent =
+            octree_find(tree, (uint32_t[]){last->at[0] / 2, last->at[1] / 2, last->at[2] / 2}, last->level - 1);
         if (!take_back_samples(tree, parent))
             return out_of_voxel_memory(err);
         parent->children = 0;
@@ -324,6 +319,15 @@ uint32_t voxel_link_of(const voxel *v, const light_sample *sample, uint32_t kind
         link = fabsf(height) < 0.99f * cut_band(cut) ? KILN_LINK_NONE : height > 0 ? cut->in_front : cut->behind;
     }
     return link;
+}
+
+uint32_t voxel_air_links(const voxel *v) {
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < v->samples[IN_AIR].count; i++) {
+        uint32_t link = voxel_link_of(v, &v->samples[IN_AIR].items[i], IN_AIR);
+        found |= (uint32_t)(link != KILN_LINK_NONE) << link_place(link);
+    }
+    return found;
 }
 
 bool voxel_sort_samples(voxel *v) {

@@ -16,10 +16,10 @@ typedef struct content {
 typedef struct light_sample {
     vec3 point;      /* in sides from its voxel's middle; a surface's is lifted already */
     uint32_t normal; /* octahedral_pack()ed */
-    uint32_t id;     /* among those of its kind; K_NONE until it is traced */
+    uint32_t id;     /* K_NONE until it is traced */
     uint8_t zone;
     bool sees_sky;
-    bool is_behind; /* it sees no front, but a back or lies on one: it is outside a set, where players seldom are */
+    bool is_behind;  /* it sees no front, but a back or lies on one: it is outside a set, where players seldom are */
     bool sees_backs; /* or lies on one. If it is black too, it is in a void, as between a vault and a roof */
 } light_sample;
 
@@ -40,18 +40,23 @@ typedef struct voxel {
     sample_list samples[SAMPLE_KINDS];
     float density; /* of the surface samples that have been tried, on each side */
     /* Set by its survey. Zone links count from 0 in each voxel, and KILN_LINK_NONE is the inside of a solid. */
-    bool is_surveyed, air_varies, is_settled;
-    bool is_exact; /* flat cuts account for all of its surfaces */
-    bool has_dark_room; /* the same of some air that sees no backs */
-    bool has_void; /* its samples that see backs, or its parent's, have no light */
     uint32_t link, cut_count, zone_count;
     kiln_probe_cut *cuts;
-    /* Set by the last measure of its error. */
-    float gain, noise;
+    bool is_surveyed;
+    bool is_exact; /* flat cuts account for all of its surfaces */
+    /* Set by the last measure of its error. Children start with the first three. */
+    bool has_void;      /* its samples that see backs have no light */
+    bool has_dark_room; /* nor has some air that sees none */
+    bool air_varies;    /* more than the light on its surfaces does */
+    bool is_settled;
+    float gain, noise;  /* what a split would mend, as squared error times area; and the squared error of a sample */
     uint32_t lit_zones; /* as bits: those with any light */
     /* Set by lattice_build(): the zones in and under it, in the whole volume. */
     uint32_t first_zone, end_zone;
 } voxel;
+
+/* Such a void is taken for a solid. Behind exact cuts it does no harm, and may be a sealed room that faces outward. */
+static inline bool has_rough_void(const voxel *v) { return v->has_void && !v->has_dark_room && !v->is_exact; }
 
 typedef struct octree {
     const world *scene;
@@ -77,7 +82,9 @@ voxel *octree_find(const octree *tree, const uint32_t at[3], uint32_t level);
 /* Those in the box, along a Morton curve. */
 bool octree_leaves(const octree *tree, arena *memory, voxel_list *leaves, kiln_error *err);
 
-static inline float voxel_side(const octree *tree, const voxel *v) { return tree->shape.side / (float)(1u << v->level); }
+static inline float voxel_side(const octree *tree, const voxel *v) {
+    return tree->shape.side / (float)(1u << v->level);
+}
 static inline float side_in_units(const octree *tree, const voxel *v) { return voxel_side(tree, v) / tree->shape.unit; }
 dvec3 voxel_middle(const octree *tree, const voxel *v);
 /* What it has of the volume's box, in sides from its middle. Its min is above its max if that is nothing. */
@@ -97,6 +104,8 @@ void visit_facets(const octree *tree, const voxel *v, void (*visit)(void *contex
 
 /* The link that a sample ends at, or KILN_LINK_NONE for one in the air that is too near a cut to tell. */
 uint32_t voxel_link_of(const voxel *v, const light_sample *sample, uint32_t kind);
+/* The places of the links that its air samples end at, as bits. */
+uint32_t voxel_air_links(const voxel *v);
 /* Finds each sample's zone, drops those that have none, and sorts the rest. False when memory runs out. */
 bool voxel_sort_samples(voxel *v);
 bool out_of_voxel_memory(kiln_error *err);

@@ -1,13 +1,12 @@
 #include "bake/probes/adaptive/patches.h"
-#include "tune.h"
 
 enum { NORMAL_STEPS = 5, KEYS = 2 * 8 * NORMAL_STEPS * NORMAL_STEPS * NORMAL_STEPS };
-_Static_assert(KEYS * MOST_ZONES <= UINT16_MAX, "a leaf's patches are counted in 16 bits");
+_Static_assert(KEYS *MOST_ZONES <= UINT16_MAX, "a leaf's patches are counted in 16 bits");
 
 static uint32_t key_of(const light_sample *s) {
-    vec3 steps = v3_madd(v3_all(NORMAL_STEPS / 2.0f), octahedral_unpack(s->normal), T("NS",0.4) * NORMAL_STEPS);
+    vec3 steps = v3_madd(v3_all(NORMAL_STEPS / 2.0f), octahedral_unpack(s->normal), 0.4f * NORMAL_STEPS);
     uint32_t facing = ((uint32_t)steps.x * NORMAL_STEPS + (uint32_t)steps.y) * NORMAL_STEPS + (uint32_t)steps.z;
-    return 16 * facing + 8 * s->is_behind + (s->point.x >= 0) + 2 * (s->point.y >= 0) + 4 * (s->point.z >= 0);
+    return 16 * facing + 8 * s->is_behind + octant_of(s->point);
 }
 
 static uint32_t number_patches(const sample_list *list, uint16_t *of_sample) {
@@ -29,7 +28,8 @@ static void place_patches(const sample_list *list, const uint16_t *of_sample, pa
     for (uint32_t i = 0; i < list->count; i++) {
         const light_sample *s = &list->items[i];
         patch *p = &patches[of_sample[i]];
-        *p = (patch){v3_add(p->point, s->point), v3_add(p->normal, octahedral_unpack(s->normal)), s->zone, s->is_behind, .weight = p->weight + 1};
+        *p = (patch){v3_add(p->point, s->point), v3_add(p->normal, octahedral_unpack(s->normal)), s->zone, s->is_behind,
+                     .weight = p->weight + 1};
     }
     for (patch *p = patches; p < patches + count; p++)
         p->point = v3_scale(p->point, 1 / p->weight[0]), p->normal = v3_unit(p->normal);
@@ -44,7 +44,8 @@ bool group_samples(const octree *tree, voxel_list leaves, arena *memory, patch_s
         return false;
 #pragma omp parallel for schedule(dynamic, 256)
     for (uint32_t i = 0; i < leaves.count; i++)
-        set->starts[i + 1] = number_patches(&tree->voxels[leaves.items[i]].samples[ON_SURFACE], set->of_sample + firsts[i]);
+        set->starts[i + 1] =
+            number_patches(&tree->voxels[leaves.items[i]].samples[ON_SURFACE], set->of_sample + firsts[i]);
     for (uint32_t i = 0; i < leaves.count; i++)
         set->starts[i + 1] += set->starts[i];
     if (!(set->patches = ARENA_NEW(memory, patch, set->starts[leaves.count], err)))

@@ -11,6 +11,8 @@ typedef struct convex {
     vec3 corners[MOST_POLYGON_CORNERS];
 } convex;
 
+static inline uint32_t octant_of(vec3 point) { return (point.x >= 0) + 2 * (point.y >= 0) + 4 * (point.z >= 0); }
+
 /* These return whether anything is left. The first keeps what has normal . p >= distance. */
 bool convex_clip(convex *c, vec3 normal, float distance);
 bool convex_clip_to_box(convex *c, bounds box);

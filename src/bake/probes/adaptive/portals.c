@@ -1,5 +1,4 @@
 #include "bake/probes/adaptive/portals.h"
-#include "tune.h"
 
 /* A gap under both of these, in units and in sides, is a crack, as under a door: it does not make two rooms one. */
 static const float CRACK_UNITS = 0.025f, CRACK_SIDES = 0.1f;
@@ -34,9 +33,10 @@ static void add_portal(void *context, uint32_t region_in_front, const convex *po
     float reach = 2 * band + s->least_step, count = is_crack ? 2 : ceilf(2 + CROSSINGS_PER_AREA * area);
     for (float i = 0; i < count && s->found->count < MOST_CROSSINGS; i++) {
         vec3 point = convex_point(portal, area, v2((i + 0.5f) / count, fmodf(0.45f + 0.618034f * i, 1)));
-        s->found->crossings[s->found->count++] = (crossing){v3_madd(v3_mix(point, middle, EDGE_MARGIN), normal, -reach),
-                                                            v3_scale(normal, 2 * reach),
-                                                            {(uint8_t)s->region_behind, (uint8_t)region_in_front}, is_crack};
+        s->found->crossings[s->found->count++] =
+            (crossing){v3_madd(v3_mix(point, middle, EDGE_MARGIN), normal, -reach),
+                       v3_scale(normal, 2 * reach),
+                       {{(uint8_t)s->region_behind, (uint8_t)region_in_front}, is_crack}};
     }
 }
 
@@ -103,6 +103,6 @@ void find_portals(const octree *tree, const voxel *v, const wall_finder *walls, 
     found->slivers = 0;
     for (uint32_t i = 0; i < walls->region_count; i++) {
         found->middles[i] = v3_scale(found->middles[i], 1 / maxf(found->weights[i], 1e-20f));
-        found->slivers |= (uint32_t)(clearance_of(&s, found->middles[i]) < T("SL",0.8) * s.crack) << i;
+        found->slivers |= (uint32_t)(clearance_of(&s, found->middles[i]) < 0.8f * s.crack) << i;
     }
 }

@@ -1,7 +1,6 @@
 #include "bake/probes/adaptive/probe_light.h"
-#include "tune.h"
 
-#define STEPS (uint32_t)T("FS",16)
+enum { STEPS = 16 };
 
 static vec3 mean_of(const fitting *f, uint32_t probe) {
     lanes4 mean = f->values[probe].terms[0];
@@ -87,7 +86,8 @@ static bool keep_layer(const fitting *f, uint32_t layer, stored_light *stored, l
 static bool store_layers(fitting *f, stored_light *stored, layer_work *w, kiln_error *err) {
     const volume_plan *p = f->light->plan;
     uint32_t count = f->probes->probe_count, anchors = p->light.channel_count;
-    bool ok = (w->spare = ARENA_NEW(&w->memory, float, count, err)) && (w->pieces = ARENA_NEW(&w->memory, light_piece, count, err)) &&
+    bool ok = (w->spare = ARENA_NEW(&w->memory, float, count, err)) &&
+              (w->pieces = ARENA_NEW(&w->memory, light_piece, count, err)) &&
               (w->kept = ARENA_NEW(&w->memory, bool, count, err)) && find_spare_light(f, stored, w, err);
     for (uint32_t layer = 0; ok && layer < p->job.layer_count; layer++)
         ok = fit_colours(f, anchors + layer, anchors + layer + 1, err) && keep_layer(f, layer, stored, w, err);
@@ -118,8 +118,9 @@ bool store_light(fitting *f, stored_light *stored, kiln_error *err) {
     *stored = (stored_light){0};
     bool ok = (stored->anchors = ARENA_NEW(&stored->memory, kiln_packed_probe, count * p->light.channel_count, err)) &&
               (stored->starts = ARENA_NEW(&stored->memory, uint32_t, count + 2, err)) &&
-              (stored->masks = arena_alloc(&stored->memory, count, p->mask_planes, err)) && store_anchors(f, stored, err) &&
-              (!p->job.layer_count || store_layers(f, stored, &layers, err)) && store_masks(f, stored, err);
+              (stored->masks = arena_alloc(&stored->memory, count, p->mask_planes, err)) &&
+              store_anchors(f, stored, err) && (!p->job.layer_count || store_layers(f, stored, &layers, err)) &&
+              store_masks(f, stored, err);
     arena_release(&layers.memory);
     return ok;
 }

@@ -1,21 +1,18 @@
 #include "bake/probes/adaptive/refine.h"
 
-#include "bake/probes/adaptive/error.h"
+#include "bake/probes/adaptive/gains.h"
 #include "bake/probes/adaptive/survey.h"
 #include "base/report.h"
-#include "tune.h"
 
 /* Lengths and areas are in units, and efforts in multiples of USUAL_SAMPLES. */
 static const float ROOM_VOXEL = 2, LEAST_FOLDED_AREA = 2; /* larger voxels are split unseen where they hold that much */
 /* A split must mend this much squared error times area in a scene with one room's indoor area. A scene with more asks
  * more of it, up to the second area, and spends less on noise, so that its cost grows more slowly than it does. */
-#define LEAST_GAIN T("GAIN",0.0015)
-static const float ROOM_AREA = 100, LARGEST_AREA = 3000;
-#define DENSITY T("DEN",48) /* of a quarter-unit voxel's surface samples */
-#define FIRST_SAMPLES T("FIRST",30000)
-#define SAMPLES_PER_NOISE T("FIN",1000)
-#define LAST_GROWTH T("FEW",0.15) /* a round that adds less than this share of the voxels is the last */
-static const float TRIAL_SHARE = 0.7f; /* of the bake's time */
+static const float LEAST_GAIN = 0.0015f, ROOM_AREA = 100, LARGEST_AREA = 3000;
+static const float DENSITY = 48; /* of a quarter-unit voxel's surface samples */
+static const float FIRST_SAMPLES = 30000, SAMPLES_PER_NOISE = 1000, PATHS_PER_LENGTH = 2e5f;
+static const float LAST_GROWTH = 0.15f; /* a round that adds less than this share of the voxels is the last */
+static const float TRIAL_SHARE = 0.7f;  /* of the bake's time */
 enum { LEAST_LEVEL = 2, MOST_ROUNDS = 10, USUAL_SAMPLES = 16, MOST_FINAL_GROWTH = 4 };
 
 typedef struct candidate {
@@ -31,11 +28,14 @@ static int by_gain(const void *a, const void *b) {
 }
 
 static float effort_of(const refinement *r) { return (float)r->light.plan->desc.sample_count / USUAL_SAMPLES; }
-static float rooms_of(const refinement *r) { return clampf((float)r->indoor_area, ROOM_AREA, LARGEST_AREA) / ROOM_AREA; }
+static float rooms_of(const refinement *r) {
+    return clampf((float)r->indoor_area, ROOM_AREA, LARGEST_AREA) / ROOM_AREA;
+}
 /* What multiplies the paths of each final sample. */
 static float final_weight(const refinement *r) { return exp2f(floorf(log2f(maxf(effort_of(r), 1)))); }
 
-/* Splits the leaves whose gain is above `least`, the best first and at most `most`. `wanted` gets how many there were. */
+/* Splits the leaves whose gain is above `least`, the best first and at most `most`. `wanted` gets how many there were.
+ */
 static bool split_best(octree *tree, voxel_list leaves, float least, double most, uint32_t *wanted, kiln_error *err) {
     arena scratch = {0};
     candidate *all = ARENA_NEW(&scratch, candidate, leaves.count, err);
@@ -81,14 +81,14 @@ static bool split_around_detail(refinement *r, kiln_error *err) {
 static sampling trial_sampling(const void *context, const octree *tree, const voxel *v) {
     const refinement *r = context;
     float side = side_in_units(tree, v), haste = sqrtf(clampf(effort_of(r), 0.25f, 1));
-    float in_air = maxf(clampf(T("AN",6) * side, 1, 8), v->air_varies ? T("AV",4) : 0) * minf(r->crowding, 8);
+    float in_air = maxf(clampf(6 * side, 1, 8), v->air_varies ? 4 : 0) * minf(r->crowding, 8);
     return (sampling){haste * DENSITY * maxf(r->crowding, sqrtf(sqrtf(clampf(4 * side, 0.25f, 8)))), (uint32_t)in_air};
 }
 
 /* Paths go where noise is, and to large voxels, whose noise is seen over more. */
 static sampling final_sampling(const void *context, const octree *tree, const voxel *v) {
     const refinement *r = context;
-    float effort = effort_of(r) * powf(LARGEST_AREA / ROOM_AREA / rooms_of(r), T("SB",0.3));
+    float effort = effort_of(r) * powf(LARGEST_AREA / ROOM_AREA / rooms_of(r), 0.3f);
     float count = (float)v->samples[ON_SURFACE].count;
     float wanted = effort * SAMPLES_PER_NOISE * sqrtf(v->noise * seen_area(tree, v).all);
     float growth = count > 0 ? clampf((wanted / count - 1) / final_weight(r), 0, MOST_FINAL_GROWTH) : 0;
@@ -96,7 +96,8 @@ static sampling final_sampling(const void *context, const octree *tree, const vo
 }
 
 static bool survey(refinement *r, voxel_list leaves, sampling_rule *rule, kiln_error *err) {
-    return survey_voxels(&r->tree, r->light.owner->run->scene_tracer, leaves, rule, r, r->light.plan->desc.seed * 64 + r->round, err);
+    return survey_voxels(&r->tree, r->light.owner->run->scene_tracer, leaves, rule, r,
+                         r->light.plan->desc.seed * 64 + r->round, err);
 }
 
 /* So that a small scene is not judged, and its radiance cache not placed, by a handful of samples. */
@@ -110,7 +111,7 @@ static float first_crowding(const octree *tree) {
 static void size_up(refinement *r, voxel_list leaves) {
     for (uint32_t i = 0; i < leaves.count; i++)
         r->indoor_area += seen_area(&r->tree, &r->tree.voxels[leaves.items[i]]).indoors;
-    r->light.likely_paths = (uint64_t)(effort_of(r) * T("LP",200000) * sqrt(r->indoor_area + ROOM_AREA));
+    r->light.likely_paths = (uint64_t)(effort_of(r) * PATHS_PER_LENGTH * sqrt(r->indoor_area + ROOM_AREA));
 }
 
 /* The leaves from voxel `first` on, which are new. */
@@ -148,17 +149,15 @@ static double splits_allowed(const refinement *r, const lattice *l) {
 static bool judge_leaves(refinement *r, bool is_last, kiln_error *err) {
     lattice l;
     fitting f = {0};
-    bool ok = lattice_build(&r->tree, &l, err) && fit_start(&f, &r->tree, &l, &r->light, err) &&
-              measure_errors(&f, tracer_layer_weights(r->light.owner->run->scene_tracer), err);
+    bool ok = lattice_build(&r->tree, &l, err) && fit_start(&f, &r->tree, &l, &r->light, err) && find_gains(&f, err);
     arena_release(&f.memory);
-    float least = LEAST_GAIN / sqrtf(effort_of(r)) * powf(rooms_of(r), T("GA",0.8));
+    float least = LEAST_GAIN / sqrtf(effort_of(r)) * powf(rooms_of(r), 0.8f);
     for (uint32_t i = 0; ok && i < l.leaves.count; i++)
         r->tree.voxels[l.leaves.items[i]].is_settled = r->tree.voxels[l.leaves.items[i]].gain <= least;
     uint32_t wanted = 0;
     double most = ok ? splits_allowed(r, &l) : 0;
     ok = ok && split_best(&r->tree, l.leaves, least, is_last ? 0 : most, &wanted, err);
     r->is_out_of_budget = wanted > fmax(most, 0);
-    if (T("V",0)) fprintf(stderr,"   leaves %u zones %u probes %u hanging %u wanted %u paths %.1fM at %.1f\n",l.leaves.count,l.zone_count,l.probe_count,l.hanging_count,wanted,r->light.paths/1e6,clock_seconds()-r->light.started);
     arena_release(&l.memory);
     return ok;
 }
@@ -167,15 +166,17 @@ work_outcome refine(refinement *r, kiln_error *err) {
     bool ok = split_around_detail(r, err);
     for (uint32_t first = 0; ok && first < r->tree.count; r->round++) {
         ok = try_leaves(r, first, err);
-        bool is_last = r->round + 1 == MOST_ROUNDS || (float)(r->tree.count - first) < LAST_GROWTH * (float)r->tree.count;
+        bool is_last =
+            r->round + 1 == MOST_ROUNDS || (float)(r->tree.count - first) < LAST_GROWTH * (float)r->tree.count;
         first = r->tree.count;
         ok = ok && judge_leaves(r, is_last, err);
     }
     arena scratch = {0};
     voxel_list leaves;
     ok = ok && octree_leaves(&r->tree, &scratch, &leaves, err) && survey(r, leaves, final_sampling, err);
-    work_outcome outcome = ok ? trace_samples(&r->light, &r->tree, leaves, (uint32_t)final_weight(r), (work_list){.progress_before = TRIAL_SHARE}, err) : WORK_FAILED;
-    if (T("V",0)) fprintf(stderr,"   paths %.1fM at %.1f\n",r->light.paths/1e6,clock_seconds()-r->light.started);
+    work_outcome outcome = ok ? trace_samples(&r->light, &r->tree, leaves, (uint32_t)final_weight(r),
+                                              (work_list){.progress_before = TRIAL_SHARE}, err)
+                              : WORK_FAILED;
     arena_release(&scratch);
     return outcome;
 }

@@ -4,7 +4,6 @@
 #include "base/report.h"
 #include "base/vec3_array.h"
 #include "texel/rgb9e5.h"
-#include "tune.h"
 
 enum { MOST_UNIT_BYTES = 1 << 26, MOST_SUM_BYTES = 1 << 27, MOST_SPREAD = 1 << 16 };
 
@@ -37,15 +36,20 @@ typedef struct tracing {
 
 static uint32_t channels_of(const volume_plan *p) { return p->light.channel_count + p->job.layer_count; }
 static size_t block_bytes(uint32_t kind) { return kind == IN_AIR ? sizeof(air_block) : sizeof(surface_block); }
-static size_t mask_bytes(const tracing *t) { return t->kind == IN_AIR ? (size_t)CHUNK * t->light->plan->mask_planes : 0; }
-static size_t chunk_bytes(const tracing *t) { return channels_of(t->light->plan) * block_bytes(t->kind) + mask_bytes(t); }
+static size_t mask_bytes(const tracing *t) {
+    return t->kind == IN_AIR ? (size_t)CHUNK * t->light->plan->mask_planes : 0;
+}
+static size_t chunk_bytes(const tracing *t) {
+    return channels_of(t->light->plan) * block_bytes(t->kind) + mask_bytes(t);
+}
 
 /* In the air it is one of two halves. */
 static k_job job_for(const volume_plan *p, uint32_t kind, uint32_t weight) {
     k_job job = p->job;
-    job.sample_count = weight * (uint32_t)(kind == IN_AIR ? T("AP",24) : T("SP",8));
+    job.sample_count = weight * (kind == IN_AIR ? AIR_PATHS / 2 : SURFACE_PATHS);
     if (kind == ON_SURFACE)
-        job.kind = K_SOURCE_SURFACE, job.flags &= ~K_JOB_HARMONICS, job.team_turn = 1u << ilogb(2.0 * job.sample_count - 1);
+        job.kind = K_SOURCE_SURFACE, job.flags &= ~K_JOB_HARMONICS,
+        job.team_turn = 1u << ilogb(2.0 * job.sample_count - 1);
     return job;
 }
 
@@ -60,9 +64,9 @@ static bool prepare(void *context, kiln_error *err) {
     sample_light *light = ((tracing *)context)->light;
     bake_run *run = light->owner->run;
     k_job job = job_for(light->plan, ON_SURFACE, 1);
-    return light->has_cache =
-               light->has_cache || !run->recipe->share_bounces ||
-               tracer_build_cache(run->scene_tracer, &job, light->spread, light->spread_count, light->likely_paths, err);
+    return light->has_cache = light->has_cache || !run->recipe->share_bounces ||
+                              tracer_build_cache(run->scene_tracer, &job, light->spread, light->spread_count,
+                                                 light->likely_paths, err);
 }
 
 /* Of one channel, for `count` samples whose sums are `stride` apart. */
@@ -75,7 +79,8 @@ static void pack_surfaces(const float *sums, size_t stride, uint32_t count, floa
         block->rgb9e5[i] = rgb9e5_pack(v3_scale(v3_from(sums + i * stride), BRIGHTEST / peak));
 }
 
-static void pack_air(const float *first, const float *second, size_t stride, uint32_t count, float paths, air_block *block) {
+static void pack_air(const float *first, const float *second, size_t stride, uint32_t count, float paths,
+                     air_block *block) {
     float peak = 0;
     for (size_t at = K_PROBE_HARMONICS; at < count * stride; at += stride)
         peak = maxf(TERMS_PER_MOMENT[0] * v3_largest(v3_add(v3_from(first + at), v3_from(second + at))), peak);
@@ -91,7 +96,8 @@ static void pack_air(const float *first, const float *second, size_t stride, uin
     }
 }
 
-static bool trace_chunks(const tracing *t, uint32_t first, uint32_t count, uint8_t *result, arena *scratch, kiln_error *err) {
+static bool trace_chunks(const tracing *t, uint32_t first, uint32_t count, uint8_t *result, arena *scratch,
+                         kiln_error *err) {
     const volume_plan *p = t->light->plan;
     tracer *rays = t->light->owner->run->scene_tracer;
     k_job job = job_for(p, t->kind, t->weight), second = job;
@@ -107,8 +113,9 @@ static bool trace_chunks(const tracing *t, uint32_t first, uint32_t count, uint8
     for (uint32_t i = 0; i < count; i++)
         sources[i] = source_of(t, first + i);
     if (!tracer_gather(rays, &job, sources, count, sums, err) ||
-        (t->kind == IN_AIR && (!tracer_gather(rays, &second, sources, count, sums + floats * count, err) ||
-                               !gather_probe_masks(rays, &p->mixed, anchors, job.seed, sources, count, sources->id, masks, err))))
+        (t->kind == IN_AIR &&
+         (!tracer_gather(rays, &second, sources, count, sums + floats * count, err) ||
+          !gather_probe_masks(rays, &p->mixed, anchors, job.seed, sources, count, sources->id, masks, err))))
         return false;
 #pragma omp parallel for
     for (uint32_t i = 0; i < chunks * channels; i++) {
@@ -185,7 +192,8 @@ static bool place_orders(tracing *t, const octree *tree, voxel_list leaves, aren
         const sample_list *list = &v->samples[t->kind];
         for (uint32_t k = 0, place = starts[i]; k < list->count; k++)
             if (list->items[k].id == K_NONE) {
-                t->orders[place] = (order){v3_madd(middle, list->items[k].point, voxel_side(tree, v)), list->items[k].normal};
+                t->orders[place] =
+                    (order){v3_madd(middle, list->items[k].point, voxel_side(tree, v)), list->items[k].normal};
                 list->items[k].id = t->first_chunk * CHUNK + place++;
             }
     }
@@ -200,9 +208,11 @@ static void size_units(tracing *t) {
     k_job job = job_for(p, t->kind, t->weight);
     uint64_t halves = t->kind == IN_AIR ? 2 : 1, paths = halves * job.sample_count;
     uint64_t by_paths = work_unit_paths(t->light->owner->run) / 2 / (CHUNK * paths),
-             by_sums = MOST_SUM_BYTES / (CHUNK * (halves * k_job_floats(&job, p->light.channel_count) * sizeof(float) + sizeof(k_source)));
-    t->unit_chunks = (uint32_t)MAX(MIN(MIN(by_paths, by_sums), MIN(MOST_UNIT_BYTES / chunk_bytes(t), t->count / CHUNK + 1)), 1);
-    t->light->paths += paths * t->count;
+             by_sums =
+                 MOST_SUM_BYTES /
+                 (CHUNK * (halves * k_job_floats(&job, p->light.channel_count) * sizeof(float) + sizeof(k_source)));
+    t->unit_chunks =
+        (uint32_t)MAX(MIN(MIN(by_paths, by_sums), MIN(MOST_UNIT_BYTES / chunk_bytes(t), t->count / CHUNK + 1)), 1);
 }
 
 static bool keep_spread(const tracing *t, kiln_error *err) {

@@ -21,7 +21,6 @@ typedef struct sample_light {
     const volume_plan *plan;
     uint32_t chunk_count;
     chunk *chunks;
-    uint64_t paths;
     double started;
     /* For the radiance cache, which is built when the first path is traced. */
     k_source *spread;
@@ -45,7 +44,7 @@ typedef struct lane_mix {
     uint32_t count;
     lane_source sources[K_MAX_CHANNELS + K_MAX_LIGHT_LAYERS];
     bool is_colour; /* the lanes are red, green and blue */
-    bool of_masks; /* instead: four planes, from the next */
+    bool of_masks;  /* instead: four planes, from the next */
     uint32_t first_plane;
 } lane_mix;
 
