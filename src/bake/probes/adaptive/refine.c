@@ -8,9 +8,9 @@
 static const float ROOM_VOXEL = 2, LEAST_FOLDED_AREA = 2; /* larger voxels are split unseen where they hold that much */
 /* A split must mend this much squared error times area in a scene with one room's indoor area. A scene with more asks
  * more of it, up to the second area, and spends less on noise, so that its cost grows more slowly than it does. */
-static const float LEAST_GAIN = 0.0015f, ROOM_AREA = 100, LARGEST_AREA = 3000;
+static const float LEAST_GAIN = 0.0019f, ROOM_AREA = 100, LARGEST_AREA = 3000;
 static const float DENSITY = 48; /* of a quarter-unit voxel's surface samples */
-static const float FIRST_SAMPLES = 30000, SAMPLES_PER_NOISE = 1000, PATHS_PER_LENGTH = 2e5f;
+static const float FIRST_SAMPLES = 30000, SAMPLES_PER_NOISE = 750, PATHS_PER_LENGTH = 1.6e5f;
 static const float LAST_GROWTH = 0.15f; /* a round that adds less than this share of the voxels is the last */
 static const float TRIAL_SHARE = 0.7f;  /* of the bake's time */
 enum { LEAST_LEVEL = 2, MOST_ROUNDS = 10, USUAL_SAMPLES = 16, MOST_FINAL_GROWTH = 4 };
@@ -80,7 +80,7 @@ static bool split_around_detail(refinement *r, kiln_error *err) {
 
 static sampling trial_sampling(const void *context, const octree *tree, const voxel *v) {
     const refinement *r = context;
-    float side = side_in_units(tree, v), haste = sqrtf(clampf(effort_of(r), 0.25f, 1));
+    float side = side_in_units(tree, v), haste = sqrtf(clampf(effort_of(r), 0.25f, 1)) * powf(rooms_of(r), -0.12f);
     float in_air = maxf(clampf(6 * side, 1, 8), v->air_varies ? 4 : 0) * minf(r->crowding, 8);
     return (sampling){haste * DENSITY * maxf(r->crowding, sqrtf(sqrtf(clampf(4 * side, 0.25f, 8)))), (uint32_t)in_air};
 }
@@ -88,7 +88,7 @@ static sampling trial_sampling(const void *context, const octree *tree, const vo
 /* Paths go where noise is, and to large voxels, whose noise is seen over more. */
 static sampling final_sampling(const void *context, const octree *tree, const voxel *v) {
     const refinement *r = context;
-    float effort = effort_of(r) * powf(LARGEST_AREA / ROOM_AREA / rooms_of(r), 0.3f);
+    float effort = effort_of(r) * powf(LARGEST_AREA / ROOM_AREA / rooms_of(r), 0.42f);
     float count = (float)v->samples[ON_SURFACE].count;
     float wanted = effort * SAMPLES_PER_NOISE * sqrtf(v->noise * seen_area(tree, v).all);
     float growth = count > 0 ? clampf((wanted / count - 1) / final_weight(r), 0, MOST_FINAL_GROWTH) : 0;
@@ -151,7 +151,7 @@ static bool judge_leaves(refinement *r, bool is_last, kiln_error *err) {
     fitting f = {0};
     bool ok = lattice_build(&r->tree, &l, err) && fit_start(&f, &r->tree, &l, &r->light, err) && find_gains(&f, err);
     arena_release(&f.memory);
-    float least = LEAST_GAIN / sqrtf(effort_of(r)) * powf(rooms_of(r), 0.8f);
+    float least = LEAST_GAIN / sqrtf(effort_of(r)) * powf(rooms_of(r), 0.73f);
     for (uint32_t i = 0; ok && i < l.leaves.count; i++)
         r->tree.voxels[l.leaves.items[i]].is_settled = r->tree.voxels[l.leaves.items[i]].gain <= least;
     uint32_t wanted = 0;
