@@ -1,6 +1,7 @@
 """Every job, in the table's order. A job is a function that yields rows, listed in its module's JOBS."""
 
 from bench.jobs import (
+    adaptive,
     baked,
     bakes,
     encoders,
@@ -15,5 +16,19 @@ from bench.jobs import (
     switching,
 )
 
-MODULES = (light, seen, rays, bakes, encoders, renderman, loading, baked, growth, switching, shards, references)
+MODULES = (
+    light,
+    seen,
+    adaptive,
+    rays,
+    bakes,
+    encoders,
+    renderman,
+    loading,
+    baked,
+    growth,
+    switching,
+    shards,
+    references,
+)
 JOBS = [job for module in MODULES for job in module.JOBS]

@@ -99,6 +99,10 @@ def misses(light: Array, truth: Truth) -> tuple[Array, Array]:
 
 
 def score(pages: Pages, truth: Truth) -> Score:
-    miss, noise = misses(light_at(pages, truth), truth)
+    return score_light(light_at(pages, truth), truth)
+
+
+def score_light(light: Array, truth: Truth) -> Score:
+    miss, noise = misses(light, truth)
     squared, own = (float(np.mean(values.clip(-MOST, MOST) ** 2)) for values in (miss, noise))
     return Score(max(squared - own, 0) ** 0.5, float(np.mean(abs(miss) > FLAW)), float(np.median(miss)))

@@ -172,7 +172,7 @@ static void any_changed_cut_or_missing_byte_is_refused_by_name(void **state) {
 static void wrong_fields_are_refused_by_key(void **state) {
     (void)state;
     static const char *const CASES[][2] = {
-        {"{\"schema_version\": 4}", "schema_version: expected 1 to 3, found 4"},
+        {"{\"schema_version\": 5}", "schema_version: expected 1 to 4, found 5"},
         {"{\"schema_version\": 2.0}", "schema_version: expected a whole number"},
         {"{\"schema_version\": 1}", "format: expected \"ambient_cube_rgb16f_visibility"},
         {"{\"anchors\": []}", "anchors: expected a length"},

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from artifacts import AXES
 from gltf_builder import Scene, box, ground, lathe, merge, quad, sheet, sphere, turn
 from numpy import pi
 from numpy.testing import assert_allclose
@@ -50,7 +51,7 @@ def test_a_ground_under_an_even_sky(bake, device):
     points, normals = scattered((-50, 0, -50), (50, 3, 50))
     sky_share = (1 + normals[:, 1:2]) / 2
     assert_allclose(light(points, normals), pi * (sky_share + (1 - sky_share) * albedo), atol=0.08)
-    assert light.probe_count < 1000
+    assert light.bytes < 100_000
 
 
 @pytest.mark.parametrize("size", [0.02, 0.5, 20])
@@ -137,7 +138,8 @@ def test_light_has_no_step_in_open_space(bake):
     beside_table = np.linspace((0.52, -1.99, -0.5), (0.52, 0, -0.5), 2000)
     for number, line in enumerate([through_window, beside_table, *np.linspace(starts[:30], starts[30:], 2000, axis=1)]):
         found = light(line, normals[number]).sum(-1)
-        assert np.max(abs(np.diff(found, 2)) / (found[1:-1] + 0.2 * found.mean())) < 0.02
+        level = np.mean([light(line[1:-1], axis).sum(-1) for axis in AXES], axis=0)
+        assert np.max(abs(np.diff(found, 2)) / level) < 0.02  # what 8-bit terms leave
 
 
 def test_probes_are_fine_where_any_hour_needs_them(bake):

@@ -23,6 +23,7 @@ ROOT = Path(__file__).parents[2]
 LARGEST_SEED = 100_000
 FORMATS = {
     "ambient_cube": "probes",
+    "probe_tree": "probes",
     "cube_array": "reflection",
     "radiance": "prop",
     "shader_texture": "texture",
@@ -60,6 +61,8 @@ def bake_every_kind(kiln, folder):
     recipe = folder / "bake.toml"
     recipe.write_text(recipe.read_text() + LIGHTS)
     subprocess.run([kiln, "bake", "--scene", ".", "--device", "cpu", "--name", "lights"], cwd=folder, check=True)
+    recipe.write_text(recipe.read_text().replace("spacing = 0.5", "budget = 40_000"))
+    subprocess.run([kiln, "bake", "--scene", ".", "--device", "cpu", "--name", "tree"], cwd=folder, check=True)
 
 
 def write_images(folder):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from artifacts import snapshot
 from gltf_builder import Scene, box, ground
-from probe_scenes import volume, write_scene
+from probe_scenes import adaptive_volume, volume, write_scene
 
 ROOT = Path(__file__).parents[2]
 RECORD = ROOT / "tests/bake/keys.json"
@@ -39,7 +39,9 @@ detail = { size = 64 }
 LAMPS = (
     '[sky]\nkind = "room"\n[sky.room]\nwidth = 64\n'
     "lights = [{ az = 20, el = 40, width = 20, height = 20, power = 30, color = [1, 1, 1] }]\n"
-    "[lightmap]\nsize = 64\ndirect_sun = true\ndirectional = true\nocclusion = true\n" + volume(-1, 2.5, 0.25)
+    "[lightmap]\nsize = 64\ndirect_sun = true\ndirectional = true\nocclusion = true\n"
+    + volume(-1, 2.5, 0.25)
+    + adaptive_volume(60_000, "tree")
 )
 
 

@@ -1,30 +1,16 @@
 #include "bake/probes/placement.h"
 
+#include "bake/probes/daylight.h"
 #include "bake/probes/validity.h"
 #include "scene/part_traits.h"
 
 #define CRACK_SHARE 1e-4f /* of the light outdoors: what seeps in between the faces of a wall */
-
-enum { SKY_TEXELS_AVERAGED = 4099 };
 
 static bool has_own_lights(const world *w) {
     for (uint32_t i = 0; i < w->material_count; i++)
         if (material_glows(&w->materials[i]))
             return true;
     return w->lamp_count > 0;
-}
-
-/* Roughly, as R + G + B. */
-static float outdoor_irradiance(const lighting *light, const light_channel *channel) {
-    vec3 sky = channel->sky_tint;
-    if (channel->sky_map != K_NONE) {
-        size_t texels = (size_t)light->sky_width * light->sky_height;
-        vec3 sum = {0};
-        for (size_t i = 0; i < SKY_TEXELS_AVERAGED; i++)
-            sum = v3_add(sum, light->sky_maps[channel->sky_map * texels + i * texels / SKY_TEXELS_AVERAGED]);
-        sky = v3_mul(sky, v3_scale(sum, 1.0f / SKY_TEXELS_AVERAGED));
-    }
-    return PI_F * v3_sum(sky) + v3_sum(channel->sun_irradiance);
 }
 
 static float mean_lobe(const float *lobes) {

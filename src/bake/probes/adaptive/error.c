@@ -1,6 +1,8 @@
 #include "bake/probes/adaptive/error.h"
 
-static const float OUTDOORS = 0.1f, BEHIND = 0.01f; /* importances */
+#include "bake/probes/daylight.h"
+
+static const float OUTDOORS = 0.1f, UNDER_LAMP = 0.6f, BEHIND = 0.01f; /* importances */
 static const float GREATEST_MISS = 1.5f;
 enum { STEPS = 2, BINS = 8 * 6, LEAST_AIR_SAMPLES = 2 };
 
@@ -25,7 +27,11 @@ static inline lanes4 take_note(measure *m, const light_sample *s, uint32_t kind,
     m->backs += s->sees_backs, m->lit_backs += s->sees_backs && !in_all_lanes(is_void);
     m->dark_air += kind == IN_AIR && !s->sees_backs && is_black;
     m->lit_zones |= (uint32_t)!is_black << s->zone;
-    return lanes_select(is_void, lanes_all(0), lanes_all(importance_of(m->v, s)));
+    float importance = importance_of(m->v, s);
+    lane_bits is_lamplit = light > lanes_max(2 * m->f->mix->daylight, 10 * m->f->dim);
+    lanes4 weight =
+        lanes_select(is_lamplit, lanes_all(importance == OUTDOORS ? UNDER_LAMP : importance), lanes_all(importance));
+    return lanes_select(is_void, lanes_all(0), weight);
 }
 
 static inline lanes4 miss_of(const fitting *f, lanes4 light, lanes4 found) {
@@ -127,8 +133,26 @@ static void mix_lanes(const sample_light *light, uint32_t first_lane, lane_mix *
         if (lane >= 4)
             continue;
         third[lane] = (channel < anchors ? 1 : layer_weights[channel - anchors]) / 3;
+        mix->daylight[lane] += channel < anchors ? outdoor_irradiance(&p->light, &p->light.channels[channel]) / 3 : 0;
         mix->sources[mix->count++] = (lane_source){channel, third, third, third};
     }
+}
+
+static bool measure_masks(fitting *f, leaf_errors *errors, kiln_error *err) {
+    lane_mix mix = {.end_plane = f->light->plan->mask_planes};
+    if (!fit_probes(f, &mix, 0, err))
+        return false;
+#pragma omp parallel for schedule(dynamic, 256)
+    for (uint32_t i = 0; i < f->probes->leaves.count; i++) {
+        measure m = {f, leaf_at(f, i)};
+        const sample_list *air = &m.v->samples[IN_AIR];
+        for (uint32_t k = 0; k < air->count; k++) {
+            lanes4 miss = f->in_air[f->starts[i][IN_AIR] + k].light.terms[0] - light_at(&m, &air->items[k]).terms[0];
+            m.in_air += lanes_min(miss * miss, lanes_all(1)) * importance_of(m.v, &air->items[k]) / (float)air->count;
+        }
+        errors[i].in_masks = maxf(maxf(m.in_air[0], m.in_air[1]), maxf(m.in_air[2], m.in_air[3]));
+    }
+    return true;
 }
 
 const leaf_errors *measure_errors(fitting *f, kiln_error *err) {
@@ -142,5 +166,5 @@ const leaf_errors *measure_errors(fitting *f, kiln_error *err) {
         for (uint32_t i = 0; i < f->probes->leaves.count; i++)
             measure_leaf(f, i, first_lane, &errors[i]);
     }
-    return errors;
+    return errors && (!f->light->plan->mask_planes || measure_masks(f, errors, err)) ? errors : NULL;
 }

@@ -10,6 +10,7 @@ typedef struct leaf_errors {
     float shared[ERROR_LANES]; /* by neighbours on surfaces: what smaller voxels could mend */
     float whole[ERROR_LANES];  /* with the noise */
     float in_air[ERROR_LANES]; /* without */
+    float in_masks;            /* not relative */
     float contrast;            /* between its zones, in the worst lane */
     uint32_t lit_zones;        /* as bits */
     uint32_t backs, lit_backs; /* samples that see backs */

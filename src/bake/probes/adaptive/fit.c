@@ -113,10 +113,10 @@ bool fit_probes(fitting *f, const lane_mix *mix, uint32_t steps, kiln_error *err
     f->mix = mix;
     load_air(f);
     f->dim = lanes_all(0);
-    if (!mix->of_masks)
+    if (!mix->end_plane)
         find_dim(f);
     sum_patches(f);
-    take_step(f, mix->of_masks ? MASK_STEP : FIRST_STEP, 1);
+    take_step(f, mix->end_plane ? MASK_STEP : FIRST_STEP, 1);
     for (uint32_t i = 0; i < steps; i++) {
         if (!report_poll(f->light->owner->run->callbacks, err))
             return false;

@@ -6,6 +6,7 @@ static const float ROUGH_SHARE = 0.015f; /* of what differs from sample to sampl
 static const float AIR_SHARE = 0.45f;    /* a voxel's air counts as this much of its face's area */
 static const float FREE_SLACK = 0.03f, SLACK_ERROR = 0.6f; /* units, and the squared error for each unit more */
 static const float LIT_BACKS = 0.05f;                      /* with a smaller share, they look on a void */
+static const float MASK_SHARE = 0.5f;                      /* a shadow mask's error matters for one light only */
 static const float FROM_NEIGHBOURS = 0.85f;
 
 seen_areas seen_area(const octree *tree, const voxel *v) {
@@ -50,7 +51,7 @@ static void judge_leaf(const octree *tree, voxel *v, const leaf_errors *errors, 
     float area = (float)v->samples[ON_SURFACE].count / v->density * squared(side_in_units(tree, v));
     float on_surfaces =
         maxf((over_lanes(errors->shared, lanes) + ROUGH_SHARE * rough) * area - SURFACE_TOLERANCE * seen, 0);
-    float in_air = gain_in_air(tree, v, over_lanes(errors->in_air, lanes));
+    float in_air = gain_in_air(tree, v, over_lanes(errors->in_air, lanes) + MASK_SHARE * errors->in_masks);
     v->noise = seen > 0 ? rough * area / seen : 0;
     v->gain = on_surfaces + in_air + error_of_slack(tree, v, errors->contrast) * area;
     v->air_varies = in_air > on_surfaces;

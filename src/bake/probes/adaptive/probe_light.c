@@ -102,11 +102,13 @@ static bool store_layers(fitting *f, stored_light *stored, layer_work *w, kiln_e
 
 static bool store_masks(fitting *f, stored_light *stored, kiln_error *err) {
     size_t count = f->probes->probe_count;
-    for (uint32_t plane = 0; plane < f->light->plan->mask_planes; plane++) {
-        if (plane % 4 == 0 && !fit_probes(f, &(lane_mix){.of_masks = true, .first_plane = plane}, 0, err))
+    uint32_t planes = f->light->plan->mask_planes;
+    for (uint32_t plane = 0; plane < planes; plane++) {
+        if (plane % 4 == 0 &&
+            !fit_probes(f, &(lane_mix){.first_plane = plane, .end_plane = MIN(plane + 4, planes)}, 0, err))
             return false;
         for (size_t i = 0; i < count; i++)
-            stored->masks[plane * count + i] = mask_byte(f->values[i].terms[0][plane % 4] / UINT8_MAX);
+            stored->masks[plane * count + i] = mask_byte(f->values[i].terms[0][plane % 4]);
     }
     return true;
 }

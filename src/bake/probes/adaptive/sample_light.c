@@ -266,8 +266,8 @@ irradiance_terms air_light(const sample_light *light, const lane_mix *mix, uint3
     irradiance_terms sum = {0};
     *noise = lanes_all(0);
     uint32_t planes = light->plan->mask_planes;
-    for (uint32_t lane = 0; mix->of_masks && lane < 4 && mix->first_plane + lane < planes; lane++)
-        sum.terms[0][lane] = c->masks[id % CHUNK * planes + mix->first_plane + lane];
+    for (uint32_t plane = mix->first_plane; plane < mix->end_plane; plane++)
+        sum.terms[0][plane % 4] += (float)c->masks[id % CHUNK * planes + plane] / UINT8_MAX;
     for (const lane_source *s = mix->sources; s < mix->sources + mix->count; s++) {
         const air_block *block = c->light[s->channel];
         if (!block)

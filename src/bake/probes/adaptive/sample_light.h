@@ -43,9 +43,9 @@ typedef struct lane_source {
 typedef struct lane_mix {
     uint32_t count;
     lane_source sources[K_MAX_CHANNELS + K_MAX_LIGHT_LAYERS];
-    bool is_colour; /* the lanes are red, green and blue */
-    bool of_masks;  /* instead: four planes, from the next */
-    uint32_t first_plane;
+    bool is_colour;                  /* the lanes are red, green and blue */
+    uint32_t first_plane, end_plane; /* shadow masks in place of light, from 0 to 1; they take turns at the lanes */
+    lanes4 daylight;                 /* for measuring errors: about the most that the sun and the sky give */
 } lane_mix;
 
 static inline float sample_weight(const sample_light *light, uint32_t id) { return light->chunks[id / CHUNK].weight; }
