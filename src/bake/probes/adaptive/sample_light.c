@@ -20,6 +20,7 @@ typedef struct air_block {
 } air_block;
 
 static const float BRIGHTEST = 60000;
+static const float NO_WIDTH = 1e-12f; /* a patch with any would reach through a wall from its corner */
 
 typedef struct order {
     vec3 origin;
@@ -31,7 +32,6 @@ typedef struct tracing {
     sample_light *light;
     uint32_t kind, weight, first_chunk, count, unit_chunks;
     order *orders;
-    float lift;
 } tracing;
 
 static uint32_t channels_of(const volume_plan *p) { return p->light.channel_count + p->job.layer_count; }
@@ -56,8 +56,8 @@ static k_job job_for(const volume_plan *p, uint32_t kind, uint32_t weight) {
 static k_source source_of(const tracing *t, uint32_t place) {
     vec3 normal = octahedral_unpack(t->orders[place].normal);
     basis frame = basis_about(normal);
-    return (k_source){t->orders[place].origin, t->first_chunk * CHUNK + place, normal, v3_scale(frame.tangent, t->lift),
-                      v3_scale(frame.bitangent, t->lift)};
+    return (k_source){t->orders[place].origin, t->first_chunk * CHUNK + place, normal, v3_scale(frame.tangent, NO_WIDTH),
+                      v3_scale(frame.bitangent, NO_WIDTH)};
 }
 
 static bool prepare(void *context, kiln_error *err) {
@@ -231,7 +231,7 @@ work_outcome trace_samples(sample_light *light, octree *tree, voxel_list leaves,
     bool ok = true;
     for (uint32_t kind = 0; ok && kind < SAMPLE_KINDS; kind++) {
         tracing *t = &kinds[kind];
-        *t = (tracing){light, kind, weight, .lift = tree->shape.lift / 4};
+        *t = (tracing){light, kind, weight};
         ok = place_orders(t, tree, leaves, &scratch, err) && (light->spread || keep_spread(t, err));
         size_units(t);
         list.unit_count += units_of(t);
