@@ -34,8 +34,8 @@ static inline lanes4 second_order(const lanes4 *t, lanes4 x, lanes4 y, lanes4 z)
 }
 
 /* Harmonics miss the sharp edge of a small light by 9% of it, and ring behind it. But the first order points at such a
- * light, and the second says how sharp it is, so what they cut off can be put back. Never negative. */
-static inline lanes4 irradiance_from_orders(const irradiance_terms *light, lanes4 linear, lanes4 quadratic) {
+ * light, and the second says how sharp it is, so what they cut off can be put back. */
+static inline lanes4 sharpened_harmonics(const irradiance_terms *light, lanes4 linear, lanes4 quadratic) {
     const lanes4 *t = light->terms, zero = {0}, tiny = lanes_all(1e-15f);
     lanes4 smooth = t[0] + linear + quadratic;
     lanes4 slope = lanes_sqrt(t[1] * t[1] + t[2] * t[2] + t[3] * t[3]) + tiny, over_slope = 1 / slope;
@@ -44,7 +44,11 @@ static inline lanes4 irradiance_from_orders(const irradiance_terms *light, lanes
            second = lanes_max(3.2f * second_order(t, t[3] * over_slope, t[1] * over_slope, t[2] * over_slope), zero);
     lanes4 strength = lanes_min(first, second), sharpness = strength / lanes_max(first, second);
     lanes4 cosine = linear * over_slope, cut_off = 0.5f * lanes_abs(cosine) - (3 + 15 * cosine * cosine) / 32;
-    return lanes_max(smooth + strength * sharpness * sharpness * cut_off, zero);
+    return smooth + strength * sharpness * sharpness * cut_off;
+}
+
+static inline lanes4 irradiance_from_orders(const irradiance_terms *light, lanes4 linear, lanes4 quadratic) {
+    return lanes_max(sharpened_harmonics(light, linear, quadratic), lanes_all(0));
 }
 
 static inline lanes4 irradiance_facing(const irradiance_terms *light, vec3 normal) {

@@ -142,13 +142,16 @@ static void put_object(FILE *to, const world *w) {
           to);
 }
 
-static void put_volume(FILE *to, bool is_too_far) {
+static void put_volume(FILE *to, const first_recipe *plan) {
     fputs("\n# Diffuse light for the whole model. The probes place themselves, closest where the light changes most.\n",
           to);
-    fputs(is_too_far ? "# It is off because the model is too far from the origin for its size.\n# [[volumes]]\n# name "
-                       "= \"main\"\n"
-                     : "[[volumes]]\nname = \"main\"\n# budget = 8_000_000 # the most bytes that they may take\n",
+    fputs(plan->is_too_far
+              ? "# It is off because the model is too far from the origin for its size.\n# [[volumes]]\n# name "
+                "= \"main\"\n"
+              : "[[volumes]]\nname = \"main\"\n# budget = 8_000_000 # the most bytes that they may take\n",
           to);
+    if (!plan->is_too_far && plan->reflections.room_count && plan->reflections.metre != 1)
+        fprintf(to, "metre = %.0f # in the model's units, to judge by its rooms\n", plan->reflections.metre);
 }
 
 static void put_reflections(FILE *to, const fitted_reflections *fitted) {
@@ -202,7 +205,7 @@ static void put_recipe(FILE *to, const first_recipe *plan) {
     put_settings(to, plan);
     put_lights(to, plan);
     put_object(to, plan->scene);
-    put_volume(to, plan->is_too_far);
+    put_volume(to, plan);
     put_reflections(to, &plan->reflections);
     put_lightmap(to, plan->lightmap);
     put_plates(to, plan->scene);

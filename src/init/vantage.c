@@ -82,8 +82,11 @@ bool vantage_outdoors(ray_caster *c, const box_tree *indoors, vantage *found) {
         bounds column = bounds_around(place, ENOUGH_ROOM);
         column.min.y = -INFINITY;
         uint32_t cursor = 0, below;
-        bool is_low = ground.distance >= place.y - highest;
-        if (is_miss(ground) || !is_low || centrality(shares) <= best || box_tree_next(indoors, column, &cursor, &below))
+        /* Beside the detail there are no roofs, and above cellars the ground is as high as anything. */
+        bool is_beside = !bounds_hold(c->detail, bounds_around(v3(place.x, c->detail.max.y, place.z), 0));
+        bool is_ground = is_beside || ground.distance >= place.y - highest;
+        if (is_miss(ground) || !is_ground || centrality(shares) <= best ||
+            box_tree_next(indoors, column, &cursor, &below))
             continue;
         place.y += HIGHEST_EYE - ground.distance;
         vantage candidate = look_from(c, place, FEW_RAYS);

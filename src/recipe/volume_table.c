@@ -35,7 +35,7 @@ static bool check_adaptive(volume_table *volume, kiln_error *err) {
 
 static bool check_dense(volume_table *volume, kiln_error *err) {
     if (!require_keys(volume->source, KEYS("min", "max"), "a volume with a spacing", err) ||
-        !refuse_keys(volume->source, KEYS("budget"), "a volume with a spacing", err))
+        !refuse_keys(volume->source, KEYS("budget", "metre"), "a volume with a spacing", err))
         return false;
     double min[3], max[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -67,6 +67,7 @@ static const schema_field volume_fields[] = {
     {FIELD(spacing), .type = FIELD_F32, ABOVE(0), .help = "the metres between the probes of a dense volume"},
     {FIELD(budget), .type = FIELD_F64, RANGE(1e4, 4e9), .help = "the most bytes that an adaptive volume may take",
      .text_hint = "write a number of bytes, such as 8_000_000"},
+    {FIELD(metre), .type = FIELD_F32, RANGE(1e-3, 1e6), .help = "how many of the model's units make a metre"},
 };
 #undef FIELD
 const schema volume_schema = {SCHEMA_OF(volume_table, volume_fields), .check = check_volume};

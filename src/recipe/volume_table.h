@@ -12,6 +12,7 @@ typedef struct volume_table {
     uint32_t dims[3]; /* probes along each axis; their product fits 32 bits */
     bool has_box;
     double budget; /* bytes; 0 when it is left out */
+    float metre;   /* in the scene's units; the same */
 } volume_table;
 
 extern const schema volume_schema;

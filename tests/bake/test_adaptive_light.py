@@ -1,5 +1,7 @@
 """Adaptive volumes against closed forms."""
 
+import re
+
 import numpy as np
 import pytest
 from artifacts import AXES
@@ -140,6 +142,32 @@ def test_light_has_no_step_in_open_space(bake):
         found = light(line, normals[number]).sum(-1)
         level = np.mean([light(line[1:-1], axis).sum(-1) for axis in AXES], axis=0)
         assert np.max(abs(np.diff(found, 2)) / level) < 0.02  # what 8-bit terms leave
+
+
+def test_a_glowing_sign_has_no_dark_halo(bake):
+    scene = scene_of(box((-2, -2, -2), (2, 2, 2), inward=True), albedo=0, emission=0.1)
+    scene.add("Sign", box((-0.2, 0, -2), (0.2, 0.1, -1.95)), scene.lambert(0, emission=(0.1, 20, 0.1)))
+    points, _ = scattered((-1, -1, -2), (1, 1, -2))
+    points = points[(abs(points[:, :2] - (0, 0.05)) > (0.21, 0.06)).any(-1)]
+    assert bake(scene, even_sky(0))(points, (0, 0, 1)).min() > 0.7 * 0.1 * pi
+
+
+def test_a_model_in_centimetres_takes_no_more(bake):
+    light = bake(room_with_a_window(), even_sky(1), samples=4)
+    points, normals = scattered((-1.9, -1, -1.9), 1.9)
+    expected, scene = light(points, normals), room_with_a_window()
+    scene.node(0)["scale"] = [100] * 3
+    larger = bake(scene, even_sky(1), keys="metre = 100\n", samples=4)
+    assert larger.bytes < 1.5 * light.bytes
+    assert np.abs(larger(100 * points, normals) - expected).mean() < 0.15 * expected.mean()
+
+
+def test_the_least_budget_that_is_taken_does_not_leak(bake, kiln, tmp_path):
+    scene = scene_of(merge([SEALED["slabs"], ground(60, y=-2.1)]))
+    write_scene(tmp_path / "scene", scene, even_sky(1) + ADAPTIVE + "budget = 10_000\n")
+    refusal = kiln("bake", "--scene", "scene", "--out", "tmp/out", status=1).stderr
+    least = 1000 * float(re.search(r"which took ([\d.]+) kB", refusal)[1]) + 500
+    assert bake(scene, even_sky(1), keys=f"budget = {least}\n")(*scattered(-1.95, 1.95)).max() < 0.02 * pi
 
 
 def test_probes_are_fine_where_any_hour_needs_them(bake):

@@ -207,7 +207,7 @@ def test_props_and_solid_blocks_are_no_rooms(reflections):
     assert [cube["name"] for cube in reflections(scene)] == ["centre"]
 
 
-def test_a_model_in_centimetres_gets_the_same_rooms(reflections):
+def test_a_model_in_centimetres_gets_the_same_rooms(reflections, tmp_path):
     def boxes(scene):
         return np.array([[*cube["min"], *cube["max"], cube["fade"]] for cube in reflections(scene)[:-1]])
 
@@ -218,6 +218,12 @@ def test_a_model_in_centimetres_gets_the_same_rooms(reflections):
     found = boxes(scene) / 100
     assert len(found) == len(expected) == len(rooms)
     assert np.abs(found[:, None] - expected).max(axis=-1).min(axis=0).max() < 0.011
+    assert "\nmetre = 100 " in (tmp_path / "bake.toml").read_text()
+
+
+def test_the_ground_above_a_cellar_has_a_reflection(reflections):
+    cubes = reflections(lit_scene(ground(60), box((-3, -3, -2), (3, -0.2, 2), inward=True), lamps=[(0, -1, 0)]))
+    assert [(cube["name"], cube["position"][1] > 0) for cube in cubes] == [("room-1", False), ("outdoors", True)]
 
 
 def test_rooms_far_apart_are_listed_place_by_place(reflections):

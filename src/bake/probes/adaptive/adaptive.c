@@ -31,8 +31,8 @@ static bool plan_adaptive(bake_job *job, kiln_error *err) {
     if (!plan_volume_light(job, err))
         return false;
     p->budget = table->budget;
-    p->most_voxels = p->budget > 0 ? fmin(p->budget / likely_probe_bytes(p), MOST_VOXELS)
-                                   : fmin(USUAL_MOST_VOXELS, USUAL_MOST_BYTES / baking_bytes_per_voxel(p));
+    p->most_voxels = fmax(fmin(p->budget / likely_probe_bytes(p), MOST_VOXELS),
+                          fmin(USUAL_MOST_VOXELS, USUAL_MOST_BYTES / baking_bytes_per_voxel(p)));
     JOB_SETTING(job, p->shape);
     JOB_SETTING(job, p->budget);
     return true;

@@ -48,11 +48,11 @@ bool extent_find(const world *w, const volume_table *table, arena *memory, bound
     if (!(*part_boxes = measure_parts(w, memory, err)))
         return false;
     bounds scene = scene_box(w, *part_boxes);
-    float length = v3_largest(bounds_size(scene));
-    scene = bounds_grown(scene, maxf(minf(length / 2, MOST_MARGIN), length / 50));
+    float length = v3_largest(bounds_size(scene)), metre = table->metre > 0 ? table->metre : 1;
+    scene = bounds_grown(scene, maxf(minf(length / 2, MOST_MARGIN * metre), length / 50));
     *e = (extent){table->has_box ? (bounds){table->min, table->max}
                                  : (bounds){in_scene(w, scene.min), in_scene(w, scene.max)},
-                  .unit = minf(length / 4, 1), .is_wide = length > WIDE};
+                  .unit = minf(length / 4, metre), .is_wide = length > WIDE * metre};
     float longest = v3_largest(bounds_size(e->box)), farthest = v3_largest(v3_max(v3_abs(e->box.min), e->box.max));
     if (longest > 3 * STRAY_DISTANCE)
         return fail_at(err, table->source->where,

@@ -46,6 +46,7 @@ bool fit_start(fitting *f, const octree *tree, const lattice *probes, const samp
     return (f->in_air = ARENA_NEW(&f->memory, air_value, f->starts[count][IN_AIR], err)) &&
            (f->values = ARENA_NEW(&f->memory, irradiance_terms, probes->probe_count, err)) &&
            group_samples(tree, probes->leaves, &f->memory, &f->patches, err) &&
+           (f->floors = arena_alloc(&f->memory, probes->probe_count, sizeof *f->floors, err)) &&
            (f->pulls = ARENA_NEW(&f->memory, pull, probes->probe_count, err));
 }
 

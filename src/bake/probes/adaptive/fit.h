@@ -6,8 +6,8 @@
 #include "bake/probes/adaptive/patches.h"
 #include "bake/probes/adaptive/sample_light.h"
 
-#define BLACK 0.02f         /* of a fitting's `dim` */
-#define WEIGHT_BEHIND 0.05f /* where the inside and the outside of a set share probes, the inside wins */
+#define BLACK 0.02f                 /* of a fitting's `dim` */
+#define WEIGHT_BEHIND 0.05f         /* where the inside and the outside of a set share probes, the inside wins */
 #define WEIGHT_IN_EXACT_VOID 0.002f /* which may be a sealed room, and must not be lit by one stray sample */
 enum { GROUPS = 8 * KILN_TREE_MOST_DEPTH };
 
@@ -28,6 +28,7 @@ typedef struct fitting {
     patch_set patches;
     air_value *in_air;
     struct pull *pulls;
+    lanes4 (*floors)[6]; /* [probe]: the least light that it may have about +X, -X, +Y, -Y, +Z and -Z */
     /* The results. Errors are relative to the light plus `dim`, which is where the eye stops telling dark from darker.
      */
     irradiance_terms *values; /* [probe] */
@@ -56,7 +57,8 @@ static inline lane_bits in_void(const fitting *f, const voxel *v, const light_sa
 
 static inline lanes4 counted_weight(const fitting *f, const voxel *v, const light_sample *s, lanes4 light) {
     float weight = sample_weight(f->light, s->id) * (s->is_behind ? WEIGHT_BEHIND : 1);
-    return lanes_select(in_void(f, v, s, light), lanes_all(v->is_exact ? WEIGHT_IN_EXACT_VOID : 1e-5f), lanes_all(weight));
+    return lanes_select(in_void(f, v, s, light), lanes_all(v->is_exact ? WEIGHT_IN_EXACT_VOID : 1e-5f),
+                        lanes_all(weight));
 }
 
 /* The probes at a zone's corners. */

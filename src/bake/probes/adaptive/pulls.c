@@ -4,6 +4,10 @@ static const float SMOOTHING = 2;         /* how many samples' worth each zone p
 static const float TRACE_OF_PULL = 1e-3f; /* so that the first step gives every probe some light */
 static const float LEAST_FACING = 0.1f;   /* a squared cosine; an axis that hardly lights a surface would run away */
 static const float WIDEST_SHAPE = 3.5f;   /* of a term, over the mean: it can still be stored */
+/* Beside a bright spot, the best fit would dip into a dark halo. So a probe keeps this share of the harmonic mean of
+ * the light on the surfaces around it, which is near that of the darkest. */
+static const float FLOOR_SHARE = 0.8f;
+static const float FAINT_SMOOTHING = 200; /* where light is near black, only a few paths have found it */
 
 /* Errors are relative, but less so in bright light, which would otherwise lose to any shadow nearby. */
 static inline lanes4 relative_weight(const fitting *f, lanes4 light) {
@@ -36,7 +40,9 @@ static inline even_pull pull_between(const irradiance_terms *from, const irradia
 static inline void pull_together(const fitting *f, float strength, const zone_values *values, pull *corners[8]) {
     irradiance_terms mean =
         blend_zone(values, (const float[8]){0.125f, 0.125f, 0.125f, 0.125f, 0.125f, 0.125f, 0.125f, 0.125f});
-    lanes4 weight = strength * SMOOTHING / 8 * relative_weight(f, mean.terms[0]);
+    lanes4 faintness = BLACK * f->dim / (level_of_lanes(f, mean.terms[0]) + BLACK * f->dim);
+    lanes4 weight =
+        strength * (SMOOTHING + FAINT_SMOOTHING * faintness * faintness) / 8 * relative_weight(f, mean.terms[0]);
     for (int k = 0; k < 8; k++) {
         even_pull own = pull_between(values->corners[k], &mean, weight);
         add_even_pull(&corners[k]->even, &own, 1);
@@ -59,13 +65,7 @@ static inline void pull_in_air(const fitting *f, const voxel *v, step_kind step,
     pull_corners(corners, &own, weights);
 }
 
-static inline void pull_on_surface(const fitting *f, const zone_values *values, const patch *p, pull *corners[8]) {
-    float weights[8];
-    corner_weights(p->point, weights);
-    vec3 normal = p->normal;
-    irradiance_terms blended = blend_zone(values, weights);
-    lanes4 found = irradiance_facing(&blended, normal), weight = relative_weight(f, found);
-    side_pull own = {(p->light - found * p->weight) * weight, p->weight * weight};
+static inline void pull_sides(pull *corners[8], side_pull own, vec3 normal, const float weights[8]) {
     for (uint32_t axis = 0; axis < 3; axis++) {
         float along = v3_axis(normal, axis);
         float share = (along * along - LEAST_FACING) / (1 - LEAST_FACING);
@@ -77,8 +77,20 @@ static inline void pull_on_surface(const fitting *f, const zone_values *values, 
     }
 }
 
-/* For probes that no air reaches. */
-static inline void pull_faintly(const patch *p, pull *corners[8]) {
+static inline void pull_on_surface(const fitting *f, const zone_values *values, const patch *p, pull *corners[8]) {
+    float weights[8];
+    corner_weights(p->point, weights);
+    irradiance_terms blended = blend_zone(values, weights);
+    lanes4 found = irradiance_facing(&blended, p->normal), weight = relative_weight(f, found);
+    pull_sides(corners, (side_pull){(p->light - found * p->weight) * weight, p->weight * weight}, p->normal, weights);
+}
+
+/* The sides gather the harmonic means for the floors. The faint pull is for probes that no air reaches. */
+static inline void start_on_surface(const fitting *f, const patch *p, pull *corners[8]) {
+    float weights[8];
+    corner_weights(p->point, weights);
+    lanes4 light = p->light / p->weight, weight = p->weight * f->dim / (light + f->dim);
+    pull_sides(corners, (side_pull){light * weight, weight}, p->normal, weights);
     even_pull own = {{{p->light}}, p->weight};
     for (int k = 0; k < 8; k++)
         add_even_pull(&corners[k]->even, &own, TRACE_OF_PULL * TRACE_OF_PULL);
@@ -135,7 +147,7 @@ VECTOR_CLONES static void pull_leaf(const fitting *f, uint32_t place, step_kind 
             if (step == LATER_STEP)
                 pull_on_surface(f, &values, p, corners);
             else if (step == FIRST_STEP)
-                pull_faintly(p, corners);
+                start_on_surface(f, p, corners);
     }
 }
 
@@ -158,17 +170,39 @@ static inline irradiance_terms step_of(const pull *p) {
                                (mean[0] - mean[1]) / 2}};
 }
 
-/* Keeps the probe within what can be stored, so that it still agrees with those that hang on it once it is. */
-static inline void move_probe(irradiance_terms *value, pull *p, step_kind step, float stride) {
-    irradiance_terms change = step_of(p);
-    *p = (pull){0};
-    if (step != LATER_STEP) {
-        *value = change;
-        return;
+static inline void start_probe(irradiance_terms *value, lanes4 floors[6], pull *p) {
+    for (int side = 0; side < 6; side++) {
+        floors[side] = FLOOR_SHARE * p->sides[side].toward / (p->sides[side].weight + 1e-30f);
+        p->sides[side] = (side_pull){0};
     }
+    *value = step_of(p);
+}
+
+static inline void add_terms(irradiance_terms *sum, irradiance_terms added, float weight) {
+    for (int k = 0; k < TERMS; k++)
+        sum->terms[k] += weight * added.terms[k];
+}
+
+static inline void lift_to_floors(irradiance_terms *value, const lanes4 floors[6]) {
+    const lanes4 *t = value->terms, zero = {0};
+    const lanes4 linear[3] = {t[3], t[1], t[2]}, quadratic[3] = {t[8] - t[6] / 2, -t[8] - t[6] / 2, t[6]};
+    pull lift = {0};
+#pragma GCC unroll 6
+    for (int side = 0; side < 6; side++) {
+        lanes4 found = sharpened_harmonics(value, side % 2 ? -linear[side / 2] : linear[side / 2], quadratic[side / 2]);
+        lanes4 lack = lanes_select(floors[side] > 0, lanes_max(floors[side] - found, zero), zero);
+        lift.sides[side] = (side_pull){lack, lanes_all(1)};
+    }
+    add_terms(value, step_of(&lift), 1);
+}
+
+/* Keeps the probe within what can be stored, so that it still agrees with those that hang on it once it is. */
+static inline void move_probe(irradiance_terms *value, const lanes4 floors[6], const pull *p, float stride) {
     lanes4 least = value->terms[0] / 3, most = lanes_all(INFINITY);
+    add_terms(value, step_of(p), stride);
+    lift_to_floors(value, floors);
     for (int k = 0; k < TERMS; k++) {
-        value->terms[k] = lanes_min(lanes_max(value->terms[k] + stride * change.terms[k], least), most);
+        value->terms[k] = lanes_min(lanes_max(value->terms[k], least), most);
         most = WIDEST_SHAPE * value->terms[0], least = -most;
     }
 }
@@ -200,8 +234,13 @@ void take_step(const fitting *f, step_kind step, float stride) {
                     pull_leaf(f, f->by_block[i], step);
         }
 #pragma omp for
-        for (uint32_t i = 0; i < f->probes->probe_count; i++)
-            move_probe(&f->values[i], &f->pulls[i], step, stride);
+        for (uint32_t i = 0; i < f->probes->probe_count; i++) {
+            if (step == LATER_STEP)
+                move_probe(&f->values[i], f->floors[i], &f->pulls[i], stride);
+            else
+                start_probe(&f->values[i], f->floors[i], &f->pulls[i]);
+            f->pulls[i] = (pull){0};
+        }
         for (uint32_t group = 0; group < GROUPS; group += 8) {
             uint32_t first = f->block_starts[f->group_starts[group]], end = f->block_starts[f->group_starts[group + 8]];
             if (first == end)

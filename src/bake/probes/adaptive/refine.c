@@ -55,7 +55,8 @@ static bool split_best(octree *tree, voxel_list leaves, float least, double most
     return ok;
 }
 
-/* Samples alone would miss a house in a voxel the size of a field. */
+/* Samples alone would miss a house in a voxel the size of a field, and its walls would leak: so no budget stops this.
+ */
 static bool split_around_detail(refinement *r, kiln_error *err) {
     octree *tree = &r->tree;
     bool ok = true;

@@ -56,8 +56,8 @@ static k_job job_for(const volume_plan *p, uint32_t kind, uint32_t weight) {
 static k_source source_of(const tracing *t, uint32_t place) {
     vec3 normal = octahedral_unpack(t->orders[place].normal);
     basis frame = basis_about(normal);
-    return (k_source){t->orders[place].origin, t->first_chunk * CHUNK + place, normal, v3_scale(frame.tangent, NO_WIDTH),
-                      v3_scale(frame.bitangent, NO_WIDTH)};
+    return (k_source){t->orders[place].origin, t->first_chunk * CHUNK + place, normal,
+                      v3_scale(frame.tangent, NO_WIDTH), v3_scale(frame.bitangent, NO_WIDTH)};
 }
 
 static bool prepare(void *context, kiln_error *err) {
