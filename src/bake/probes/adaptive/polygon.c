@@ -62,8 +62,10 @@ vec3 convex_middle(const convex *c) {
 vec3 convex_point(const convex *c, float area, vec2 share) {
     uint32_t i = 1;
     float left = share.x * area, own = fan_area(c, i);
-    for (; i + 2 < c->count && left > own; own = fan_area(c, ++i))
+    while (i + 2 < c->count && left > own) {
         left -= own;
+        own = fan_area(c, ++i);
+    }
     vec3 on_edge = v3_mix(c->corners[i], c->corners[i + 1], own > 0 ? saturate(left / own) : 0);
     return v3_mix(c->corners[0], on_edge, sqrtf(share.y));
 }

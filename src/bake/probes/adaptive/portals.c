@@ -31,8 +31,8 @@ static void add_portal(void *context, uint32_t region_in_front, const convex *po
     add_to_middle(s->found, region_in_front, portal, v3_scale(normal, band));
     bool is_crack = convex_width(portal) < s->crack;
     float reach = 2 * band + s->least_step, count = is_crack ? 2 : ceilf(2 + CROSSINGS_PER_AREA * area);
-    for (float i = 0; i < count && s->found->count < MOST_CROSSINGS; i++) {
-        vec3 point = convex_point(portal, area, v2((i + 0.5f) / count, fmodf(0.45f + 0.618034f * i, 1)));
+    for (uint32_t i = 0; i < (uint32_t)count && s->found->count < MOST_CROSSINGS; i++) {
+        vec3 point = convex_point(portal, area, v2(((float)i + 0.5f) / count, fmodf(0.45f + 0.618034f * (float)i, 1)));
         s->found->crossings[s->found->count++] =
             (crossing){v3_madd(v3_mix(point, middle, EDGE_MARGIN), normal, -reach),
                        v3_scale(normal, 2 * reach),

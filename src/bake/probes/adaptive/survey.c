@@ -59,11 +59,12 @@ static void take_facet(void *context, const facet *f) {
     if (in->walls && part_blocks_light(in->tree->scene, f->part))
         walls_add(in->walls, f);
     float share = f->area * in->density;
-    for (; in->due < share; in->due++) {
+    while (in->due < share) {
         float along = (float)fmod(k_unit_float(in->seed) + 0.618034 * (in->count / 2.0), 1);
         vec3 point = convex_point(&f->outline, f->area, v2(in->due / share, along));
         ask_of_surface(in, f, point, false);
         ask_of_surface(in, f, point, true);
+        in->due++;
     }
     in->due -= share;
 }
