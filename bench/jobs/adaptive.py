@@ -56,8 +56,9 @@ def whole_town(bench: Bench) -> Iterator[Row]:
     _, near, far = map(float, bench.program("readers", "probes", baked).printed.split())
     yield cost.row(
         f"`init`'s recipe for {rooms[-1].building + 1} furnished buildings on 2 km of land",
-        note=f"{size_of(baked)} of probes; the median room is {np.median(errors):.1%} off and the worst {max(errors):.1%}; "
-        f"closets hold at most {max(leaks):.2%} of the sky's light; {near * 1e9:.0f} to {far * 1e9:.0f} ns a sample",
+        note=f"{size_of(baked)} of probes; the median room is {np.median(errors):.1%} off "
+        f"and the worst {max(errors):.1%}; closets hold at most {max(leaks):.2%} of the sky's light; "
+        f"{near * 1e9:.0f} to {far * 1e9:.0f} ns a sample",
     )
 
 

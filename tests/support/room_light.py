@@ -1,17 +1,20 @@
-"""Compares an adaptive volume of a town with single probes of dense volumes, which share none of its placing or fitting."""
+"""Compares a town's adaptive volume with single probes of dense volumes, which share none of its fitting."""
 
 import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 from artifacts import AXES, read_probes
+from gltf_builder import Array
 from probe_scenes import volume
 from probe_tree import ProbeTree
+from town import Room
 
 HEAD_HIGH = (0.3, 0.75, 0.3)  # clear of the furniture, and of the lamp in the middle
 
 
-def room_errors(kiln, scene, baked, rooms, device):
+def room_errors(kiln: Path, scene: Path, baked: Path, rooms: list[Room], device: str) -> tuple[list[float], Array]:
     """At the first anchor: each lit room's relative error over six normals, and each closet's light over the sky's."""
     light, lit = ProbeTree(baked), [room for room in rooms if room.light != "none"]
     places = [room.at(HEAD_HIGH).round(2) for room in lit]
