@@ -39,7 +39,7 @@ float kiln_depth_in_box(vec3 low, vec3 high, vec3 point) { return -kiln_largest(
 // With antialiasing, a pixel where two walls cross is shaded up to a pixel's width inside one of them. This moves its
 // position out, along the clear line `to_eye`. `per_pixel` is dFdx() of a position that is not a centroid.
 vec3 kiln_out_of_corner(vec3 position, vec3 to_eye, vec3 per_pixel) {
-    return position + to_eye * min(4.0 * length(cross(per_pixel, to_eye)) / max(dot(to_eye, to_eye), 1e-30), 0.02);
+    return position + to_eye * min(4.0 * length(cross(per_pixel, to_eye)) / max(dot(to_eye, to_eye), 1e-30), 0.008);
 }
 
 // Faces run +X, -X, +Y, -Y, +Z, -Z. `place` runs from 0 to 1, rightward and downward.

@@ -4,7 +4,7 @@ import numpy as np
 from browser import evaluate
 from probe_scenes import adaptive_volume, even_sky, sealed_box, write_scene
 
-WIDTH, HEIGHT, GLOW = 96, 64, 0.01
+WIDTH, HEIGHT, GLOW = 360, 320, 0.01  # a pixel is no wider than kiln_out_of_corner() may move a point
 TOUR = """(() => {
     const { canvas, renderer } = viewer, gl = renderer.gl;
     function picture(changes) {
